@@ -1,0 +1,3 @@
+from mcp_critic.cli import main
+
+main()

@@ -1,0 +1,84 @@
+"""The Python API."""
+
+import asyncio
+import concurrent.futures
+import functools
+import os
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from mcp_critic.model.events import Listener, ignore
+from mcp_critic.model.options import Options, SandboxChoice
+from mcp_critic.model.report import Report
+from mcp_critic.pipeline.evaluate import evaluate_target
+from mcp_critic.pipeline.save import check_output_dir, save_report
+from mcp_critic.settings import load_settings
+from mcp_critic.targets.parse import parse_target
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def evaluate_async(
+    target: str | os.PathLike[str] | Sequence[str],
+    *,
+    smart: bool = Options.smart,
+    evaluate: bool = Options.evaluate,
+    timeout: float = Options.timeout,
+    call_timeout: float = Options.call_timeout,
+    env: Mapping[str, str] | None = None,
+    args: Sequence[str] = (),
+    sandbox: SandboxChoice = Options.sandbox,
+    offline: bool = Options.offline,
+    allow_writes: bool = Options.allow_writes,
+    seed: int = Options.seed,
+    fresh: bool = Options.fresh,
+    cleanup: bool = Options.cleanup,
+    output_dir: str | os.PathLike[str] | None = None,
+    on_event: Listener = ignore,
+) -> Report:
+    """Evaluate an MCP server and return its report.
+
+    `target` is a package spec, a GitHub URL, the path of a package folder or tarball, or a command as a list of words.
+    The options are those of the command line. Files are written only if `output_dir` is given.
+
+    Raises UsageError for bad input or a machine without a sandbox. A server that fails gets a report, not an error.
+    """
+    options = Options(
+        smart=smart,
+        evaluate=evaluate,
+        timeout=timeout,
+        call_timeout=call_timeout,
+        env=dict(env or {}),
+        args=(args,) if isinstance(args, str) else tuple(args),
+        sandbox=sandbox,
+        offline=offline,
+        allow_writes=allow_writes,
+        seed=seed,
+        fresh=fresh,
+        cleanup=cleanup,
+    )
+    parsed = parse_target(target)
+    if output_dir is not None:
+        check_output_dir(Path(output_dir))
+    report = await evaluate_target(parsed, options, load_settings(), on_event)
+    if output_dir is not None:
+        save_report(report, Path(output_dir))
+    return report
+
+
+def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    @functools.wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        if asyncio._get_running_loop() is None:
+            return asyncio.run(function(*args, **kwargs))
+        # A notebook's own loop is already running in this thread.
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, function(*args, **kwargs)).result()
+
+    run.__name__ = run.__qualname__ = function.__name__.removesuffix("_async")
+    return run
+
+
+evaluate = _blocking(evaluate_async)

@@ -1,0 +1,83 @@
+"""Unpacking archives that strangers made."""
+
+import contextlib
+import os
+import shutil
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from mcp_critic.model.limits import GIB
+from mcp_critic.model.text import size
+
+_MOST_BYTES = GIB
+_MOST_FILES = 200_000
+
+
+class BadArchive(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Member:
+    name: str
+    size: int = 0
+    content: IO[bytes] | None = None
+    executable: bool = False
+    link: str | None = None
+
+
+def unpack(archive: Path, destination: Path, *, strip: int = 1) -> None:
+    """Write the archive's files, and the links that stay among them, without the first `strip` folders of each name."""
+    destination.mkdir(parents=True, exist_ok=True)
+    links: dict[Path, str] = {}
+    total = 0
+    try:
+        for number, member in enumerate(_members(archive)):
+            total += member.size
+            if total > _MOST_BYTES or number >= _MOST_FILES:
+                raise BadArchive(f"it holds more than {size(_MOST_BYTES)} or {_MOST_FILES:,} files")
+            name = PurePosixPath(member.name)
+            if name.is_absolute() or ".." in name.parts or len(name.parts) <= strip:
+                continue
+            path = destination.joinpath(*name.parts[strip:])
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if member.link is not None:
+                links[path] = member.link
+            elif member.content:
+                with path.open("wb") as file:
+                    shutil.copyfileobj(member.content, file)
+                path.chmod(0o755 if member.executable else 0o644)
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
+        raise BadArchive(str(error).partition("\n")[0].rstrip(":") or "it ends too early") from error
+    _place_links(links, destination.resolve())
+
+
+def _place_links(links: dict[Path, str], root: Path) -> None:
+    """After every file and folder, so that nothing is ever written through a link."""
+    for path, target in links.items():
+        with contextlib.suppress(OSError, ValueError):
+            path.symlink_to(target)
+    escaping = [path for path in links if not Path(os.path.realpath(path)).is_relative_to(root)]
+    for path in escaping:
+        path.unlink()
+
+
+def _members(archive: Path) -> Iterator[_Member]:
+    if archive.suffix in (".zip", ".whl"):
+        with zipfile.ZipFile(archive) as zipped:
+            for entry in zipped.infolist():
+                if not entry.is_dir():
+                    with zipped.open(entry) as content:
+                        yield _Member(entry.filename, entry.file_size, content)
+        return
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if member.isreg():
+                yield _Member(member.name, member.size, tar.extractfile(member), bool(member.mode & 0o100))
+            elif member.issym():
+                yield _Member(member.name, link=member.linkname)

@@ -1,0 +1,47 @@
+"""The commands that evaluate a server. They import the pipeline only once they run, to keep --help quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mcp_critic.cli.shared_options import SharedOptions, with_shared_options
+from mcp_critic.model.target import Target
+from mcp_critic.targets.commands import parse_command
+from mcp_critic.targets.packages import parse_package
+from mcp_critic.targets.urls import parse_repository_url
+
+
+@with_shared_options
+def test_package(
+    spec: Annotated[
+        str, typer.Argument(metavar="SPEC", help="name[@version], pypi:name[==version], ./folder or a tarball.")
+    ],
+    shared: SharedOptions,
+) -> None:
+    """Evaluate an npm or PyPI package, or a local package folder or tarball."""
+    _evaluate(parse_package(spec), shared)
+
+
+@with_shared_options
+def test_url(
+    url: Annotated[str, typer.Argument(metavar="URL", help="https://github.com/OWNER/NAME[/tree/REF/FOLDER]")],
+    shared: SharedOptions,
+) -> None:
+    """Evaluate the server in a GitHub repository."""
+    _evaluate(parse_repository_url(url), shared)
+
+
+@with_shared_options
+def test_command(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What starts the server.")],
+    shared: SharedOptions,
+) -> None:
+    """Evaluate a local server, sandboxed, on a throwaway view of this folder."""
+    _evaluate(parse_command(command, Path.cwd()), shared)
+
+
+def _evaluate(target: Target, shared: SharedOptions) -> None:
+    from mcp_critic.cli.session import evaluate_and_show
+
+    raise typer.Exit(evaluate_and_show(target, shared))

@@ -1,0 +1,30 @@
+"""What the process's exit status means."""
+
+from enum import IntEnum
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from mcp_critic.model.report import Report
+
+FailOn: TypeAlias = Literal["avoid", "caution", "never"]
+
+_FAILING = {"avoid": ("avoid",), "caution": ("avoid", "caution"), "never": ()}
+
+
+class ExitCode(IntEnum):
+    GATE_MET = 0
+    GATE_FAILED = 1
+    BAD_INPUT = 2
+    UNTESTED = 3
+    OUR_FAULT = 4
+    INTERRUPTED = 130
+
+
+def exit_code(report: "Report", fail_on: FailOn) -> ExitCode:
+    layers, obstacle = report.layers, report.evidence.obstacle
+    if "evaluator_error" in (obstacle and obstacle.cause, layers.repository.cause):
+        return ExitCode.OUR_FAULT
+    if report.recommendation in _FAILING[fail_on]:
+        return ExitCode.GATE_FAILED
+    untested = "untested" in (layers.protocol.verdict, layers.behavior.verdict)
+    return ExitCode.UNTESTED if report.recommendation is None and untested and fail_on != "never" else ExitCode.GATE_MET

@@ -1,0 +1,51 @@
+"""Progress on stderr: one live line on a terminal, plain lines anywhere else."""
+
+import json
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from mcp_critic.cli.output import tell
+from mcp_critic.model.events import Event, Finished, StageStarted, ToolCalled
+from mcp_critic.model.evidence import Call
+from mcp_critic.model.report import Report
+from mcp_critic.model.text import duration, one_line, visible
+
+
+class Progress:
+    def __init__(self, *, verbose: bool) -> None:
+        self._verbose = verbose
+        console = Console(stderr=True)
+        self._status = Status("Choosing a sandbox", console=console) if console.is_interactive else None
+        self.report: Report | None = None
+
+    def __enter__(self) -> "Progress":
+        if self._status:
+            self._status.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._status:
+            self._status.stop()
+
+    def show(self, event: Event) -> None:
+        match event:
+            case StageStarted(message) if self._status:
+                self._status.update(Text(visible(message)))
+            case StageStarted(message):
+                tell(message)
+            case ToolCalled(call, done, total):
+                if self._status:
+                    self._status.update(Text(f"Calling tools: {done} of {total} done"))
+                if self._verbose:
+                    tell(_describe(call))
+            case Finished(report):
+                self.report = report
+
+
+def _describe(call: Call) -> str:
+    exchange = call.exchange
+    reply = one_line(json.dumps(exchange.reply, ensure_ascii=False), 300) if exchange.answered else exchange.outcome
+    arguments = one_line(json.dumps(call.arguments, ensure_ascii=False))
+    return f"  {one_line(call.tool, 80)} {arguments} -> {reply} ({duration(exchange.duration_ms)})"

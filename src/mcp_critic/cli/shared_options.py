@@ -1,0 +1,80 @@
+"""The options that every evaluating command has."""
+
+import dataclasses
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mcp_critic.cli.exit_codes import FailOn
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.options import Options, SandboxChoice
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedOptions:
+    smart: Annotated[bool, Option(help="Test behavior, by calling every tool.")] = Options.smart
+    evaluate: Annotated[bool, Option(help="Judge the repository's upkeep.")] = Options.evaluate
+    save_report: Annotated[bool, Option(help="Write one JSON and one HTML file.")] = True
+    output_dir: Annotated[Path, Option(metavar="FOLDER", help="Where to write them.", readable=False)] = Path(
+        "data/test_results"
+    )
+    json: Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else, on stdout.")] = False
+    fail_on: Annotated[FailOn, Option(help="The recommendation at which to exit with 1.")] = "avoid"
+    timeout: Annotated[float, Option("--timeout", "-t", metavar="SECONDS", help="For the whole run.")] = Options.timeout
+    call_timeout: Annotated[float, Option(metavar="SECONDS", help="For one request.")] = Options.call_timeout
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Show each call and what it returned.")] = False
+    env: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[=VALUE]", help="A variable for the server; without a value, your own. Repeatable."),
+    ] = None
+    arg: Annotated[list[str] | None, Option(metavar="WORD", help="An argument for the server. Repeatable.")] = None
+    sandbox: Annotated[SandboxChoice, Option(help="Where the server runs. 'none' is your own machine.")] = (
+        Options.sandbox
+    )
+    offline: Annotated[bool, Option("--offline", help="Contact only the package registry and loopback.")] = False
+    allow_writes: Annotated[
+        bool, Option("--allow-writes", help="With --sandbox none, also call tools that may write.")
+    ] = False
+    seed: Annotated[int, Option(help="The same seed gives the same calls.")] = Options.seed
+    fresh: Annotated[bool, Option("--fresh", help="Install again, ignoring the cache.")] = False
+    cleanup: Annotated[bool, Option(help="Remove the sandbox's workspace afterwards.")] = Options.cleanup
+    no_llm: Annotated[bool, Option("--no-llm", help="Use no model. This release never does.")] = False
+    no_db_export: Annotated[bool, Option("--no-db-export", help="Export to no database. This release never does.")] = (
+        False
+    )
+
+    def for_evaluation(self) -> Options:
+        own = {field.name for field in dataclasses.fields(self)} - {"env"}
+        same_name = {
+            field.name: getattr(self, field.name) for field in dataclasses.fields(Options) if field.name in own
+        }
+        return Options(**same_name, env=dict(map(_variable, self.env or ())), args=tuple(self.arg or ()))
+
+
+def _variable(word: str) -> tuple[str, str]:
+    name, equals, value = word.partition("=")
+    if not equals and name.isidentifier() and name not in os.environ:
+        raise UsageError(
+            f"--env {name} passes on your own {name}, which is not set. Set it, or write --env {name}=VALUE."
+        )
+    return name, value if equals else os.environ.get(name, "")
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer each field of SharedOptions as an option, and hands them to the command as `shared`."""
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "shared"]
+    shared = inspect.signature(SharedOptions).parameters
+
+    @functools.wraps(command)
+    def wrapper(**values: Any) -> None:
+        command(shared=SharedOptions(**{name: values.pop(name) for name in shared}), **values)
+
+    wrapper.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared.values())}
+    return wrapper

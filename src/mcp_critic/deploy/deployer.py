@@ -1,0 +1,126 @@
+"""From a package to something that can be started."""
+
+import contextlib
+import hashlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mcp_critic.deploy.cache import Entry, InstallCache, Installed
+from mcp_critic.deploy.installer import Installer, Layout
+from mcp_critic.deploy.npm import Npm
+from mcp_critic.deploy.pypi import PyPI
+from mcp_critic.deploy.registry_access import npm_access, uv_access
+from mcp_critic.deploy.workshop import APP, StepFailed, Workshop
+from mcp_critic.model.errors import Blocked, UsageError
+from mcp_critic.model.evidence import Install
+from mcp_critic.model.target import PackageInfo, RegistryPackage
+from mcp_critic.model.text import some
+from mcp_critic.model.vocabulary import Ecosystem
+from mcp_critic.sandbox.base import Sandbox
+from mcp_critic.sandbox.job import Job, Mount
+from mcp_critic.targets.packages import exact_version
+
+
+class InstallFailed(Exception):
+    def __init__(self, record: Install) -> None:
+        super().__init__(record.steps[-1].output)
+        self.record = record
+
+
+@dataclass(frozen=True)
+class Deployment:
+    install: Install
+    layout: Layout
+    app: Path
+
+    def job(self, program: str | None = None) -> Job:
+        programs = self.layout.programs
+        if not programs:
+            raise Blocked(
+                "not_a_server", "The package has no program to start, so it is a library rather than a server."
+            )
+        if program is not None and program not in programs:
+            raise UsageError(f"The package has no program {program}. It has {some(list(programs))}.")
+        argv = programs[program or next(iter(programs))]
+        return Job(argv, cwd=self.layout.cwd, mounts=[Mount(self.app, APP, "throwaway")], path=self.layout.path)
+
+
+class Deployer:
+    """Installs the packages of one ecosystem. Its methods raise InstallFailed."""
+
+    def __init__(
+        self, ecosystem: Ecosystem, sandbox: Sandbox, cache_dir: Path, leases: contextlib.ExitStack, *, fresh: bool
+    ) -> None:
+        self._ecosystem = ecosystem
+        self._fresh = fresh
+        access = npm_access() if ecosystem == "npm" else uv_access()
+        # Code that ran without isolation may have written to the downloads, so those are kept apart.
+        downloads = cache_dir / "downloads" / (ecosystem if sandbox.isolates else f"{ecosystem}-host")
+        self._workshop = Workshop(sandbox, access, downloads)
+        self._installer: Installer = (Npm if ecosystem == "npm" else PyPI)(self._workshop)
+        runtimes = [sandbox.runtime_id(runtime) for runtime in (self._installer.runtime, self._installer.manager)]
+        self._context = f"{ecosystem}\n{runtimes[0]}\n{access.identity}"
+        self._cache = InstallCache(cache_dir / "installs", leases)
+        self._found: dict[str, Entry] = {}
+
+    async def describe(self, package: RegistryPackage) -> PackageInfo:
+        """Asks no registry about a pinned version that is cached. Raises Unpublished."""
+        key = self._key(package, exact_version(package))
+        if exact_version(package) and not self._fresh and (entry := self._cache.lookup(key)):
+            self._found[key] = entry
+            return entry.installed.info
+        try:
+            return await self._installer.describe(package)
+        except StepFailed:
+            raise InstallFailed(self._record(succeeded=False)) from None
+
+    async def install_published(self, package: RegistryPackage, info: PackageInfo) -> Deployment:
+        key = self._key(package, info.version)
+        return await self._cached(key, info, lambda app: self._installer.install_published(info, package.extras, app))
+
+    async def install_archive(self, info: PackageInfo, archive: Path) -> Deployment:
+        key = f"{self._context}\n{hashlib.sha256(archive.read_bytes()).hexdigest()}"
+        return await self._cached(key, info, lambda app: self._installer.install_archive(info, archive, app))
+
+    async def install_source(self, info: PackageInfo, root: Path, folder: str, *, as_published: bool) -> Deployment:
+        """Never cached: a source changes without changing its version."""
+        app = self._workshop.sandbox.scratch.folder("app")
+        installed = await self._install(
+            info, lambda app: self._installer.install_source(info, root, folder, app, as_published=as_published), app
+        )
+        return Deployment(installed.install, installed.layout, app)
+
+    def _key(self, package: RegistryPackage, version: str | None) -> str:
+        return f"{self._context}\n{package.name}\n{package.extras}\n{version}"
+
+    async def _cached(self, key: str, info: PackageInfo, install: Callable[[Path], Awaitable[Layout]]) -> Deployment:
+        entry = self._found.get(key) or await self._cache.get_or_install(
+            key, lambda app: self._install(info, install, app), fresh=self._fresh
+        )
+        return Deployment(replace(entry.installed.install, cached=entry.cached), entry.installed.layout, entry.app)
+
+    async def _install(self, info: PackageInfo, install: Callable[[Path], Awaitable[Layout]], app: Path) -> Installed:
+        try:
+            layout = await install(app)
+        except StepFailed:
+            raise InstallFailed(self._record(succeeded=False)) from None
+        record = replace(
+            self._record(succeeded=True),
+            runtime=await self._workshop.sandbox.version_of(self._installer.runtime),
+            packages=layout.packages,
+            with_scripts=layout.with_scripts,
+        )
+        return Installed(info, record, layout)
+
+    def _record(self, *, succeeded: bool) -> Install:
+        return Install(
+            ecosystem=self._ecosystem,
+            succeeded=succeeded,
+            installed_at=datetime.now(UTC),
+            steps=self._workshop.steps,
+            foreign_tooling=self._workshop.foreign_tooling,
+        )

@@ -1,0 +1,121 @@
+"""File operations that stay correct beside concurrent runs, kills, and trees that untrusted code has written."""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from mcp_critic.model.limits import INPUT_FILE_BYTES
+
+
+def write_atomic(path: Path, data: bytes, *, overwrite: bool = True) -> bool:
+    """A reader sees the old file or the whole new one. False if the file exists and may not be overwritten."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(data)
+        if not overwrite:
+            # Linking claims the name in one step. A file system without links leaves a check that can race.
+            with contextlib.suppress(OSError):
+                os.link(partial, path)
+                return True
+            if os.path.lexists(path):
+                return False
+        partial.replace(path)
+        return True
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def file_inside(root: Path, relative: str | Path) -> Path | None:
+    """The regular file at that place, unless a link leads out of `root`."""
+    try:
+        path = (root / relative).resolve(strict=True)
+    except (OSError, RuntimeError, ValueError):
+        return None
+    return path if path.is_relative_to(root.resolve()) and path.is_file() else None
+
+
+def read_inside(root: Path, relative: str | Path) -> str | None:
+    path = file_inside(root, relative)
+    if path is None or path.stat().st_size > INPUT_FILE_BYTES:
+        return None
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything below `root`. Follows no link, and passes over what vanishes or can't be entered."""
+    pending = [str(root)]
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                with contextlib.suppress(OSError):
+                    status = entry.stat(follow_symlinks=False)
+                    if stat.S_ISDIR(status.st_mode):
+                        pending.append(entry.path)
+                    yield entry.path, status
+
+
+def disk_usage(root: Path) -> int:
+    return sum(status.st_blocks * 512 for _, status in walk(root))
+
+
+def copy_tree(source: Path, destination: Path) -> None:
+    """Copy links as links, and leave out pipes and sockets."""
+    destination.mkdir(parents=True, exist_ok=True)
+    for path, status in walk(source):
+        copy = str(destination) + path.removeprefix(str(source))
+        if stat.S_ISDIR(status.st_mode):
+            os.mkdir(copy)
+        elif stat.S_ISLNK(status.st_mode):
+            os.symlink(os.readlink(path), copy)
+        elif stat.S_ISREG(status.st_mode):
+            copy_file(path, copy, status)
+
+
+def copy_file(source: str | Path, destination: str | Path, status: os.stat_result) -> None:
+    shutil.copyfile(source, destination)
+    os.chmod(destination, status.st_mode & 0o755 | 0o600)
+    # Python's bytecode caches and build tools go by modification times.
+    os.utime(destination, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def remove_tree(root: Path) -> None:
+    """Remove what can be removed, including folders whose permissions were taken away."""
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(root, ignore_errors=True)
+        if root.exists():
+            for path, status in walk(root):
+                if stat.S_ISDIR(status.st_mode):
+                    with contextlib.suppress(OSError):
+                        os.chmod(path, 0o700)
+            shutil.rmtree(root, ignore_errors=True)
+
+
+class FolderLock:
+    """An advisory lock on a folder, which the kernel releases however its holder ends."""
+
+    def __init__(self, folder: Path) -> None:
+        self._descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+
+    def __enter__(self) -> "FolderLock":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+
+    def try_acquire(self, *, shared: bool = False) -> bool:
+        try:
+            fcntl.flock(self._descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    async def acquire(self) -> None:
+        # Polled, because a blocking flock in a thread could not be cancelled by the run's timeout.
+        while not self.try_acquire():
+            await asyncio.sleep(0.02)

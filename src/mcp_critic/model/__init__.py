@@ -1,0 +1,1 @@
+"""Frozen types, and the few pure helpers, that two or more packages share."""

@@ -1,0 +1,102 @@
+"""Turning what a server said into evidence: secrets out, sizes capped."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from mcp_critic.model.limits import EVIDENCE_BYTES
+
+REDACTED = "[redacted]"
+CUT = "[… cut]"
+
+SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|cookie|dsn", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+# Redacting "1" or "true" everywhere would wreck the evidence and hide nothing.
+_SHORTEST_NAMED_SECRET = 4
+_SHORTEST_UNNAMED_SECRET = 8
+
+
+def secrets_in(env: Mapping[str, str], args: Iterable[str] = ()) -> list[str]:
+    """The values, among those that a user hands to a server, that must stay out of reports."""
+    found = [
+        value
+        for name, value in env.items()
+        if len(value) >= (_SHORTEST_NAMED_SECRET if SECRET_NAME.search(name) else _SHORTEST_UNNAMED_SECRET)
+    ]
+    words = list(args)
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        name, equals, value = word.partition("=")
+        if SECRET_NAME.search(name) and (equals or name.startswith("-")):
+            value = value if equals else following
+            if len(value) >= _SHORTEST_UNNAMED_SECRET and not value.startswith("-"):
+                found.append(value)
+    passwords = (password for text in (*env.values(), *words) for password in _URL_PASSWORD.findall(text))
+    return found + [password for password in passwords if len(password) >= _SHORTEST_NAMED_SECRET]
+
+
+class Redactor:
+    """Removes known secrets from text, in the spellings that programs echo them in."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for spelling in self._spellings:
+            text = text.replace(spelling, REDACTED)
+        return text
+
+    def value(self, value: Any) -> Any:
+        if not self._spellings:
+            return value
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item) for key, item in value.items()}
+        return value
+
+    def excerpt(self, text: str, limit: int) -> str:
+        """The start of `text`. Redaction comes first, because half a secret would no longer be recognized."""
+        text = self.text(text)
+        return text if len(text) <= limit else text[:limit] + CUT
+
+
+def _spellings(secret: str) -> set[str]:
+    raw = secret.encode(errors="replace")
+    spellings = {secret, quote(raw, safe=""), quote(raw), quote_plus(raw), json.dumps(secret)[1:-1]}
+    # Inside a longer base64 text the secret can start at any of three offsets, and shares its edge characters.
+    for offset, lead in ((0, 0), (1, 2), (2, 3)):
+        padded = bytes(offset) + raw
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            core = encode(padded).decode()[lead : len(padded) * 4 // 3]
+            if len(core) >= _SHORTEST_UNNAMED_SECRET:
+                spellings.add(core)
+    return spellings
+
+
+def capped(value: Any, limit: int = EVIDENCE_BYTES) -> tuple[Any, bool]:
+    """`value` with its shape kept and at most `limit` bytes of JSON, and whether anything had to go."""
+    room = limit
+    kept = value
+    while len(json.dumps(kept, ensure_ascii=False).encode()) > limit:
+        room //= 2
+        kept = _shrunk(value, room)
+    return kept, kept is not value
+
+
+def _shrunk(value: Any, room: int) -> Any:
+    if isinstance(value, str):
+        return value if len(value) <= max(room, 40) else value[: max(room, 40)] + CUT
+    if not isinstance(value, list | dict) or not value:
+        return value
+    length = min(len(value), room // 64)
+    if length == 0:
+        return CUT
+    if isinstance(value, list):
+        return [_shrunk(item, room // length) for item in value[:length]] + [CUT] * (length < len(value))
+    return {key[:200]: _shrunk(value[key], room // length) for key, _ in zip(value, range(length), strict=False)}

@@ -1,0 +1,35 @@
+"""Progress. The pipeline emits these, and whoever started it decides what to show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from mcp_critic.model.evidence import Call
+from mcp_critic.model.report import Report
+
+
+@dataclass(frozen=True)
+class StageStarted:
+    message: str
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    call: Call
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Also sent when the run is cancelled, with whatever had been found by then."""
+
+    report: Report
+
+
+Event: TypeAlias = StageStarted | ToolCalled | Finished
+Listener: TypeAlias = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of a caller who wants no progress."""

@@ -1,0 +1,175 @@
+"""What we saw while installing and using a server. Rules judge nothing else."""
+
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from mcp_critic.model.repository import RepositoryEvidence
+from mcp_critic.model.vocabulary import Ecosystem, JsonObject, Obstacle, Record
+
+Resource: TypeAlias = Literal["memory", "disk"]
+Ending: TypeAlias = Literal["exited", "closed_stdin", "killed", "stopped"]
+Purpose: TypeAlias = Literal["resolve", "download", "scripts", "build"]
+
+
+class InstallStep(Record, frozen=True, kw_only=True):
+    """One command of an installation."""
+
+    purpose: Purpose
+    command: list[str]
+    online: bool
+    exit_code: int
+    duration_ms: float
+    output: str
+    limit_hit: Resource | None = None
+
+
+class Install(Record, frozen=True, kw_only=True):
+    """How the package was installed. If that failed, the last step is the one that did."""
+
+    ecosystem: Ecosystem
+    succeeded: bool
+    installed_at: datetime
+    steps: list[InstallStep]
+    cached: bool = False
+    runtime: str | None = None
+    packages: list[str] = []
+    """Everything that was installed, as name@version."""
+    with_scripts: list[str] = []
+    """The packages that have install scripts, or had to be built."""
+    foreign_tooling: str | None = None
+    """The package manager that the source expects, where that is not the one that we used."""
+
+
+class Message(Record, frozen=True):
+    """One line of a transcript."""
+
+    at_ms: float
+    direction: Literal["sent", "received"]
+    text: str
+
+
+AnomalyKind: TypeAlias = Literal[
+    "noise", "invalid_utf8", "bad_envelope", "unknown_id", "retyped_id", "repeated_id", "unprompted", "limit"
+]
+
+
+class Anomaly(Record, frozen=True, kw_only=True):
+    """Something on the wire that shouldn't be there: its first occurrence, and how often it came."""
+
+    kind: AnomalyKind
+    detail: str
+    sample: str
+    method: str | None = None
+    tool: str | None = None
+    count: int = 1
+
+
+class Exchange(Record, frozen=True, kw_only=True):
+    """One request and what became of it."""
+
+    method: str
+    params: JsonObject | None = None
+    outcome: Literal["result", "error", "timeout", "closed", "unreadable"]
+    reply: Any = None
+    """The response's `result` or `error` member."""
+    cut: bool = False
+    duration_ms: float
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in ("result", "error")
+
+    @property
+    def result(self) -> JsonObject:
+        return self.reply if self.outcome == "result" and isinstance(self.reply, dict) else {}
+
+    @property
+    def error(self) -> JsonObject:
+        return self.reply if self.outcome == "error" and isinstance(self.reply, dict) else {}
+
+
+class Start(Record, frozen=True, kw_only=True):
+    """One process of the server, from launch to end."""
+
+    command: list[str]
+    env_names: list[str] = []
+    handshake: Exchange | None = None
+    ready: bool = False
+    ending: Ending
+    """It exited by itself; exited once stdin closed; had to be killed after that; or was stopped by us unasked."""
+    exit_code: int | None = None
+    limit_hit: Resource | None = None
+    tried_network: bool = False
+    """Whether it tried to reach the network before a handshake that failed."""
+    stderr: str = ""
+    stdout_noise: str = ""
+    anomalies: list[Anomaly] = []
+    transcript: list[Message] = []
+    transcript_cut: bool = False
+
+
+class Listing(Record, frozen=True, kw_only=True):
+    """All the pages of one list."""
+
+    method: str
+    items: list[Any] = []
+    pages: int = 0
+    ending: Literal["complete", "failed", "loop", "limit"] = "complete"
+    last_exchange: Exchange | None = None
+    """Kept only when the list did not complete."""
+
+
+class Definitions(Record, frozen=True, kw_only=True):
+    """What the server says that it is and offers."""
+
+    protocol_version: str
+    server_info: JsonObject = {}
+    capabilities: JsonObject = {}
+    instructions: str | None = None
+    listings: list[Listing] = []
+
+    def items(self, method: str) -> list[Any]:
+        return next((listing.items for listing in self.listings if listing.method == method), [])
+
+    @property
+    def tools(self) -> dict[str, JsonObject]:
+        """The tools that can be called, by name."""
+        listed = self.items("tools/list")
+        return {tool["name"]: tool for tool in listed if isinstance(tool, dict) and isinstance(tool.get("name"), str)}
+
+
+class Call(Record, frozen=True, kw_only=True):
+    """One call of a tool."""
+
+    tool: str
+    arguments: JsonObject
+    exchange: Exchange
+    problems: list[str] = []
+    """How the result breaks the protocol or its output schema, checked before it was cut or redacted."""
+    stderr: str = ""
+    tried_network: bool = False
+    exit_code: int | None = None
+    limit_hit: Resource | None = None
+
+
+class Case(Record, frozen=True, kw_only=True):
+    """One test of a tool. A call that ended a used process is followed by its repeat in a fresh one, which decides."""
+
+    id: str
+    tool: str
+    calls: list[Call]
+
+
+class Evidence(Record, frozen=True, kw_only=True):
+    install: Install | None = None
+    starts: list[Start] = []
+    definitions: Definitions | None = None
+    behavior_tested: bool = False
+    """Whether the run was to call every tool, or only to make a first call."""
+    cases: list[Case] = []
+    """The first is also the protocol layer's first call."""
+    uncalled: dict[str, Obstacle] = {}
+    """Why each tool without a case got none."""
+    obstacle: Obstacle | None = None
+    """What ended the run early."""
+    repository: RepositoryEvidence | None = None

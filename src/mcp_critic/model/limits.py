@@ -1,0 +1,25 @@
+"""Every bound that we put on a server, an input or our own evidence."""
+
+from mcp_critic.model.vocabulary import Record
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+MESSAGE_BYTES = 16 * MIB
+MESSAGE_NESTING = 200
+# A parsed value takes some twenty times its size on the wire, so bytes alone don't bound our memory.
+MESSAGE_VALUES = 500_000
+LIST_ITEMS = 10_000
+LIST_PAGES = 1_000
+LIST_BYTES = 32 * MIB
+EVIDENCE_BYTES = 64 * KIB
+INPUT_FILE_BYTES = 32 * MIB
+
+
+class SandboxLimits(Record, frozen=True):
+    """What one sandbox may use."""
+
+    memory_bytes: int = 2 * GIB
+    processes: int = 256
+    disk_bytes: int = GIB

@@ -1,0 +1,110 @@
+"""The report: one versioned document, from which every other format is rendered."""
+
+from datetime import datetime
+from typing import Literal
+
+from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.limits import SandboxLimits
+from mcp_critic.model.repository import ScorePart
+from mcp_critic.model.target import TargetInfo
+from mcp_critic.model.vocabulary import Cause, Recommendation, Record, Severity, ToolStatus, Verdict
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    """One thing that a rule found."""
+
+    rule: str
+    severity: Severity
+    tool: str | None = None
+    message: str
+    expected: str | None = None
+    observed: str | None = None
+    remedy: str
+    case: str | None = None
+
+
+class Layer(Record, frozen=True, kw_only=True):
+    verdict: Verdict
+    cause: Cause | None = None
+    reason: str
+
+    def __post_init__(self) -> None:
+        if (self.verdict == "untested") != (self.cause is not None):
+            raise ValueError("a layer has a cause exactly when it is untested")
+
+
+class ProtocolLayer(Layer, frozen=True, kw_only=True):
+    """Does it install, start, speak MCP, list its tools and answer a first call?"""
+
+    protocol_versions: list[str] = []
+
+
+class BehaviorLayer(Layer, frozen=True, kw_only=True):
+    """Do its tools work?"""
+
+    success_rate: float | None = None
+    coverage: float | None = None
+
+
+class RepositoryLayer(Layer, frozen=True, kw_only=True):
+    """Will it still work next quarter?"""
+
+    final_score: int | None = None
+    sustainability: int | None = None
+    popularity: int | None = None
+    parts: list[ScorePart] = []
+    active_authors: int | None = None
+
+
+class Layers(Record, frozen=True):
+    protocol: ProtocolLayer
+    behavior: BehaviorLayer
+    repository: RepositoryLayer
+
+    def by_name(self) -> dict[str, Layer]:
+        return {"protocol": self.protocol, "behavior": self.behavior, "repository": self.repository}
+
+
+class ToolResult(Record, frozen=True, kw_only=True):
+    """How one tool fared."""
+
+    name: str
+    status: ToolStatus
+    cause: Cause | None = None
+    reason: str | None = None
+    success_rate: float | None = None
+    latency_ms: float | None = None
+    cases: list[str] = []
+
+    def __post_init__(self) -> None:
+        if (self.status == "untested") != (self.cause is not None):
+            raise ValueError("a tool has a cause exactly when it is untested")
+
+
+class SandboxInfo(Record, frozen=True, kw_only=True):
+    """Where the server ran, and what it could see of the user's files."""
+
+    backend: str
+    limits: SandboxLimits | None = None
+    shown: list[str] = []
+    masked: list[str] = []
+    kept_at: str | None = None
+
+
+class Report(Record, frozen=True, kw_only=True):
+    """One evaluation of one MCP server by mcp-critic."""
+
+    schema_version: Literal[1] = 1
+    critic_version: str
+    started_at: datetime
+    duration_ms: float
+    seed: int
+    target: TargetInfo
+    sandbox: SandboxInfo
+    recommendation: Recommendation | None
+    reason: str
+    complete: bool
+    layers: Layers
+    tools: list[ToolResult]
+    findings: list[Finding]
+    evidence: Evidence

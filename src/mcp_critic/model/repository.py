@@ -1,0 +1,68 @@
+"""What is known about a server's repository. None always means unknown, never zero."""
+
+from datetime import datetime
+from typing import Literal
+
+from mcp_critic.model.vocabulary import Obstacle, Record
+
+
+class Commit(Record, frozen=True):
+    date: datetime
+    author: str | None
+
+
+class Issue(Record, frozen=True):
+    created_at: datetime
+    open: bool
+    closed_at: datetime | None
+
+
+class Release(Record, frozen=True):
+    name: str
+    published_at: datetime
+
+
+class Claim(Record, frozen=True):
+    """Whether the repository names the package that points to it."""
+
+    status: Literal["confirmed", "contradicted", "unverified"]
+    detail: str
+
+
+class RepositoryFacts(Record, frozen=True, kw_only=True):
+    full_name: str
+    collected_at: datetime
+    renamed_from: str | None = None
+    default_branch: str | None = None
+    stars: int | None = None
+    forks: int | None = None
+    archived: bool = False
+    license: str | None = None
+    pushed_at: datetime | None = None
+    commits: list[Commit] | None = None
+    """The latest 100."""
+    issues: list[Issue] | None = None
+    """The issues among the latest 100 issues and pull requests."""
+    last_release: Release | None = None
+    folder: str | None = None
+    folder_committed_at: datetime | None = None
+    claim: Claim | None = None
+
+
+class RepositoryEvidence(Record, frozen=True, kw_only=True):
+    facts: RepositoryFacts | None = None
+    deprecated: str | None = None
+    """The registry's deprecation message for this version."""
+    missing: str | None = None
+    """The repository that the package names, if GitHub doesn't have it."""
+    obstacle: Obstacle | None = None
+    """Why the facts are absent or incomplete."""
+    cached: bool = False
+
+
+class ScorePart(Record, frozen=True, kw_only=True):
+    name: str
+    group: Literal["sustainability", "popularity"]
+    points: int | None
+    out_of: int
+    basis: str

@@ -1,0 +1,84 @@
+"""What can be evaluated: first as the user named it, then as the report describes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from mcp_critic.model.vocabulary import Ecosystem, Record
+
+
+@dataclass(frozen=True)
+class RegistryPackage:
+    ecosystem: Ecosystem
+    name: str
+    wanted: str = ""
+    """A version, range or tag in the ecosystem's own syntax. Empty means the latest."""
+    extras: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    program: str | None = None
+    """Which of the package's programs to start, if the user said."""
+
+    @property
+    def spec(self) -> str:
+        if self.ecosystem == "pypi":
+            return f"pypi:{self.name}{self.wanted}"
+        return f"{self.name}@{self.wanted}" if self.wanted else self.name
+
+
+@dataclass(frozen=True)
+class LocalPackage:
+    """A package's source folder, or an archive of it."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class LocalCommand:
+    argv: tuple[str, ...]
+    folder: Path
+
+
+@dataclass(frozen=True)
+class GitHubRepository:
+    owner: str
+    name: str
+    tree: tuple[str, ...] = ()
+    """The segments after /tree/. Only GitHub knows where the ref ends and the folder begins."""
+    folder: str = ""
+
+    @property
+    def slug(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.slug}"
+
+
+Target: TypeAlias = RegistryPackage | LocalPackage | LocalCommand | GitHubRepository
+TargetKind: TypeAlias = Literal["npm", "pypi", "folder", "tarball", "command", "github"]
+
+
+class PackageInfo(Record, frozen=True, kw_only=True):
+    """What a package says about itself."""
+
+    ecosystem: Ecosystem
+    name: str
+    version: str | None = None
+    description: str | None = None
+    repository: str | None = None
+    """In whatever spelling the author chose."""
+    repository_folder: str = ""
+    deprecated: str | None = None
+
+
+class TargetInfo(Record, frozen=True, kw_only=True):
+    """What was evaluated."""
+
+    kind: TargetKind
+    name: str
+    version: str | None = None
+    repository: str | None = None
+    description: str | None = None
+    origin: str | None = None
+    """How a repository URL led to this package."""

@@ -1,0 +1,59 @@
+"""Making untrusted text fit to show."""
+
+import re
+import unicodedata
+
+_TERMINAL_COLOR = re.compile(r"\x1b\[[0-9;]{0,40}m")
+_NOT_PLAIN = re.compile(r"[^\x20-\x7e\n\t]")
+_HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Zl", "Zp"})
+
+
+def visible(text: str) -> str:
+    """Spell out the characters that would steer a terminal, reorder a line or hide from a reader."""
+
+    def spell(match: re.Match[str]) -> str:
+        char = match[0]
+        return char.encode("unicode_escape").decode() if unicodedata.category(char) in _HIDDEN_CATEGORIES else char
+
+    return _NOT_PLAIN.sub(spell, text)
+
+
+def without_color(text: str) -> str:
+    return _TERMINAL_COLOR.sub("", text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "…")) else text + "."
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def some(names: list[str], limit: int = 3) -> str:
+    """'a, b, c and 4 more'."""
+    shown = ", ".join(one_line(name, 60) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:.1f} s"
+    return f"{milliseconds:.0f} ms" if milliseconds >= 10 else f"{milliseconds:.1f} ms"
+
+
+def size(byte_count: int) -> str:
+    for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if byte_count >= scale:
+            return f"{byte_count / scale:.3g} {unit}"
+    return f"{byte_count} bytes"
+
+
+def words(identifier: str) -> list[str]:
+    """The lower-case words of a snake_case, kebab-case or camelCase name."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", identifier)]

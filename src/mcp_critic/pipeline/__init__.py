@@ -1,0 +1,1 @@
+"""Evaluating one target: resolve, deploy, probe, judge, report."""

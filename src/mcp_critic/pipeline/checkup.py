@@ -1,0 +1,91 @@
+"""What works on this machine, and how to fix the rest."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from mcp_critic.model.errors import Blocked, UsageError
+from mcp_critic.model.events import ignore
+from mcp_critic.model.text import duration
+from mcp_critic.sandbox.base import Runtime, Sandbox, Unusable
+from mcp_critic.sandbox.choose import AUTO, backend
+from mcp_critic.sandbox.container import Container
+from mcp_critic.sandbox.job import Job
+from mcp_critic.sandbox.scratch import Scratch, open_scratch
+from mcp_critic.services.github import GitHub
+from mcp_critic.services.threads import in_background
+from mcp_critic.settings import Settings
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    status: Literal["ok", "limited", "missing"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Checkup:
+    checks: list[Check]
+    sandbox: str | None
+    """The backend that `auto` would choose."""
+
+
+async def check_up(settings: Settings) -> Checkup:
+    async with open_scratch(settings.cache_dir) as scratch:
+        checks, working = await _check_backends(scratch, settings)
+        if working:
+            checks += [await _check_runtime(working, "npm packages", ("node", "npm"))]
+            checks += [await _check_runtime(working, "Python packages", ("python3", "uv"))]
+    chosen = next((check.subject for check in checks if check.subject in AUTO and check.status != "missing"), None)
+    checks += [await in_background(_check_github, settings), Check("cache", "ok", str(settings.cache_dir))]
+    return Checkup(checks, chosen)
+
+
+async def _check_backends(scratch: Scratch, settings: Settings) -> tuple[list[Check], Sandbox | None]:
+    checks, working = [], None
+    for name in AUTO:
+        sandbox = backend(name, scratch, settings.base_image, ignore)
+        try:
+            if isinstance(sandbox, Container) and not await sandbox.check_engine():
+                checks.append(
+                    Check(name, "limited", "Its engine answers. The sandbox image will be built on first use.")
+                )
+                continue
+            await sandbox.prepare()
+        except Unusable as failure:
+            checks.append(Check(name, "missing", f"{failure.problem[0].upper()}{failure.problem[1:]}. {failure.fix}"))
+            continue
+        started = time.perf_counter()
+        await sandbox.run(Job(["/bin/sh", "-c", ":"]))
+        checks.append(Check(name, "ok", f"Ran a command in {duration((time.perf_counter() - started) * 1000)}."))
+        working = working or sandbox
+    return checks, working
+
+
+async def _check_runtime(sandbox: Sandbox, subject: str, runtimes: tuple[Runtime, ...]) -> Check:
+    try:
+        for runtime in runtimes:
+            sandbox.runtime_id(runtime)
+    except UsageError as error:
+        return Check(subject, "missing", str(error))
+    versions = [await sandbox.version_of(runtime) for runtime in runtimes]
+    if None in versions:
+        broken = runtimes[versions.index(None)]
+        return Check(
+            subject,
+            "missing",
+            f"{broken} doesn't run in {sandbox.name}. Make its files readable, or use another --sandbox.",
+        )
+    return Check(subject, "ok", f"{' and '.join(filter(None, versions))} run in {sandbox.name}.")
+
+
+def _check_github(settings: Settings) -> Check:
+    try:
+        left = GitHub(settings).requests_left()
+    except Blocked as blocked:
+        return Check("GitHub", "missing", str(blocked))
+    budget = "It answers." if left is None else f"{left:,} requests are left this hour, and a repository takes up to 6."
+    if settings.github_token:
+        return Check("GitHub", "limited" if left == 0 else "ok", budget)
+    return Check("GitHub", "limited", f"{budget} Set GITHUB_TOKEN for 5,000 an hour.")

@@ -1,0 +1,37 @@
+"""From a finished run to its report."""
+
+import time
+
+from msgspec.structs import replace
+
+from mcp_critic.model.report import Layers, Report
+from mcp_critic.pipeline.run import Run
+from mcp_critic.pipeline.upkeep import repository_evidence
+from mcp_critic.rules.layers import behavior_layer, protocol_layer, repository_layer, tool_results
+from mcp_critic.rules.recommendation import is_complete, recommend
+from mcp_critic.rules.registry import find
+from mcp_critic.version import VERSION
+
+
+def judge(run: Run) -> Report:
+    evidence = replace(run.evidence, repository=repository_evidence(run))
+    findings = find(evidence)
+    tools = tool_results(evidence)
+    protocol = protocol_layer(evidence, findings)
+    layers = Layers(protocol, behavior_layer(evidence, protocol, tools, findings), repository_layer(evidence, findings))
+    recommendation, reason = recommend(layers, findings)
+    return Report(
+        critic_version=VERSION,
+        started_at=run.started_at,
+        duration_ms=round((time.monotonic() - run.started) * 1000),
+        seed=run.options.seed,
+        target=run.target,
+        sandbox=run.sandbox_info,
+        recommendation=recommendation,
+        reason=reason,
+        complete=is_complete(layers),
+        layers=layers,
+        tools=tools,
+        findings=findings,
+        evidence=evidence,
+    )

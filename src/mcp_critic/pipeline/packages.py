@@ -1,0 +1,55 @@
+"""Deploying a package: from a registry, an archive or a folder."""
+
+from msgspec.structs import replace
+
+from mcp_critic.deploy.deployer import Deployer, Deployment
+from mcp_critic.deploy.launch import Launch, with_arguments
+from mcp_critic.model.target import LocalPackage, PackageInfo, RegistryPackage, TargetKind
+from mcp_critic.model.text import one_line
+from mcp_critic.pipeline.run import Run
+from mcp_critic.pipeline.upkeep import follow_package
+from mcp_critic.sandbox.base import Sandbox
+from mcp_critic.sandbox.view import copy_source
+from mcp_critic.targets.local import archive_info, checked_folder_info
+
+
+async def deploy_registry_package(run: Run, sandbox: Sandbox, package: RegistryPackage) -> Launch:
+    deployer = run.deployer(package.ecosystem, sandbox)
+    run.stage(f"Looking up {package.spec}")
+    info = await deployer.describe(package)
+    follow_package(run, info)
+    return await install_published(run, sandbox, deployer, package, info)
+
+
+async def install_published(
+    run: Run, sandbox: Sandbox, deployer: Deployer, package: RegistryPackage, info: PackageInfo
+) -> Launch:
+    identify(run, info.ecosystem, info)
+    run.stage(f"Installing {info.name} {info.version}")
+    return launch(run, sandbox, await deployer.install_published(package, info), package)
+
+
+async def deploy_local_package(run: Run, sandbox: Sandbox, package: LocalPackage) -> Launch:
+    is_folder = package.path.is_dir()
+    source = sandbox.scratch.folder("source")
+    info = checked_folder_info(package.path) if is_folder else archive_info(package.path, source)
+    deployer = run.deployer(info.ecosystem, sandbox)
+    identify(run, "folder" if is_folder else "tarball", info)
+    follow_package(run, info)
+    run.stage(f"Installing {info.name} from {package.path}")
+    if not is_folder:
+        return launch(run, sandbox, await deployer.install_archive(info, package.path))
+    run.record_view(copy_source(package.path, source, sandbox.scratch))
+    return launch(run, sandbox, await deployer.install_source(info, source, "", as_published=True))
+
+
+def identify(run: Run, kind: TargetKind, info: PackageInfo) -> None:
+    description = info.description and one_line(info.description, 500)
+    run.target = replace(run.target, kind=kind, name=info.name, version=info.version, description=description)
+    run.deprecated = info.deprecated
+
+
+def launch(run: Run, sandbox: Sandbox, deployment: Deployment, package: RegistryPackage | None = None) -> Launch:
+    run.record(install=deployment.install)
+    job = deployment.job(package.program if package else None)
+    return with_arguments(job, (*(package.args if package else ()), *run.options.args), sandbox)

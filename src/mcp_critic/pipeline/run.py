@@ -1,0 +1,55 @@
+"""One evaluation in progress. What it has learned so far is always enough for a report."""
+
+import asyncio
+import contextlib
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from mcp_critic.deploy.deployer import Deployer
+from mcp_critic.model.events import Listener, StageStarted
+from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.options import Options
+from mcp_critic.model.report import SandboxInfo
+from mcp_critic.model.repository import RepositoryEvidence
+from mcp_critic.model.target import TargetInfo
+from mcp_critic.model.vocabulary import Ecosystem
+from mcp_critic.sandbox.base import Sandbox
+from mcp_critic.sandbox.view import View
+from mcp_critic.settings import Settings
+
+
+@dataclass
+class Run:
+    options: Options
+    settings: Settings
+    listener: Listener
+    target: TargetInfo
+    sandbox_info: SandboxInfo
+    evidence: Evidence
+    leases: contextlib.ExitStack
+    """Keeps cache entries in place until the run ends."""
+    repository: asyncio.Task[RepositoryEvidence] | None = None
+    deprecated: str | None = None
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def deadline(self) -> float:
+        return self.started + self.options.timeout
+
+    def stage(self, message: str) -> None:
+        self.listener(StageStarted(message))
+
+    def record(self, **evidence: Any) -> None:
+        self.evidence = replace(self.evidence, **evidence)
+
+    def record_view(self, view: View) -> None:
+        info = self.sandbox_info
+        self.sandbox_info = replace(info, shown=info.shown + view.shown, masked=info.masked + view.masked)
+
+    def deployer(self, ecosystem: Ecosystem, sandbox: Sandbox) -> Deployer:
+        return Deployer(ecosystem, sandbox, self.settings.cache_dir, self.leases, fresh=self.options.fresh)

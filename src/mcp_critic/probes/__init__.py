@@ -1,0 +1,1 @@
+"""Using a live server, or asking about its repository, and returning evidence."""

@@ -1,0 +1,91 @@
+"""Calling a server's tools."""
+
+from collections.abc import AsyncIterator
+
+from mcp_critic.deploy.server import Instance, Server
+from mcp_critic.model.evidence import Call, Case
+from mcp_critic.model.vocabulary import JsonObject, Obstacle
+from mcp_critic.probes.arguments import valid_arguments
+from mcp_critic.rules.results import result_problems
+from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, needs_task_support, phase
+from mcp_critic.targets.manifests import table
+
+_UNSAFE = Obstacle(
+    "unsafe_to_call", "It may change something, and nothing isolates it. Use a sandbox, or pass --allow-writes."
+)
+_NEEDS_TASKS = Obstacle("no_valid_input", "It can only be called as a task, which mcp-critic doesn't do.")
+_NO_ARGUMENTS = Obstacle("no_valid_input", "We found no arguments that its input schema accepts.")
+_STDERR_CHARS = 8000
+
+
+class ToolProbe:
+    def __init__(self, server: Server, *, seed: int, allow_writes: bool) -> None:
+        self._server = server
+        self._seed = seed
+        self._may_write = server.sandbox.isolates or allow_writes
+        self._cases = 0
+
+    async def each_tool(self, tools: dict[str, JsonObject]) -> AsyncIterator[tuple[str, Case | Obstacle]]:
+        """One call to every tool, those that create things first."""
+        for tool in sorted(tools.values(), key=phase):
+            yield self._server.redactor.text(tool["name"]), await self._try(tool)
+
+    async def first_call(self, tools: dict[str, JsonObject]) -> AsyncIterator[tuple[str, Case | Obstacle]]:
+        """One call in all, to the tool that is least likely to do anything or to need anything."""
+
+        def risk(tool: JsonObject) -> tuple[bool, bool, bool, bool]:
+            needs_arguments = bool(table(tool, "inputSchema").get("required"))
+            return phase(tool) == Phase.STOP, is_meant_to_wait(tool), not is_read_only(tool), needs_arguments
+
+        for tool in sorted(tools.values(), key=risk):
+            outcome = await self._try(tool)
+            yield self._server.redactor.text(tool["name"]), outcome
+            if isinstance(outcome, Case):
+                return
+
+    async def _try(self, tool: JsonObject) -> Case | Obstacle:
+        if not (self._may_write or is_read_only(tool)):
+            return _UNSAFE
+        if needs_task_support(tool):
+            return _NEEDS_TASKS
+        instance = await self._server.running()
+        was_used = instance.calls > 0
+        calls = [await self._call(instance, tool)]
+        # An earlier call may have doomed the process. Repeating is harmless only where nothing real can be reached.
+        if (
+            calls[0]
+            and calls[0].exchange.outcome == "closed"
+            and was_used
+            and (self._server.sandbox.isolates or is_read_only(tool))
+        ):
+            calls.append(await self._call(await self._server.running(), tool))
+        if calls[0] is None:
+            return _NO_ARGUMENTS
+        self._cases += 1
+        return Case(id=f"c{self._cases}", tool=calls[0].tool, calls=[call for call in calls if call])
+
+    async def _call(self, instance: Instance, tool: JsonObject) -> Call | None:
+        server, process = self._server, instance.process
+        arguments = valid_arguments(tool, process.workspace, self._seed)
+        if arguments is None:
+            return None
+        stderr_before, attempts_before = process.stderr.length, await server.sandbox.network_attempts(process)
+        params = {"name": tool["name"], "arguments": arguments}
+        exchange = await instance.session.request("tools/call", params, server.call_timeout)
+        instance.calls += 1
+        instance.broken = not exchange.answered or phase(tool) == Phase.STOP
+        if exchange.outcome == "closed":
+            await process.exits_within(server.sandbox.exit_seconds)
+        problems = (
+            result_problems(exchange.reply, tool, instance.session.version) if exchange.outcome == "result" else []
+        )
+        return Call(
+            tool=server.redactor.text(tool["name"]),
+            arguments=server.redactor.value(arguments),
+            exchange=server.capture(exchange),
+            problems=server.redactor.value(problems),
+            tried_network=await server.sandbox.network_attempts(process) > attempts_before,
+            stderr=server.redactor.text(process.stderr.text(stderr_before))[-_STDERR_CHARS:],
+            exit_code=None if process.killed else process.exit_code,
+            limit_hit=process.limit_hit,
+        )

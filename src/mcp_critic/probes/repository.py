@@ -1,0 +1,157 @@
+"""Collecting a repository's facts in at most five requests, and one more to see whether it names the package back."""
+
+import contextlib
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from mcp_critic.model.errors import Blocked
+from mcp_critic.model.repository import Claim, Commit, Issue, Release, RepositoryEvidence, RepositoryFacts
+from mcp_critic.model.target import GitHubRepository, PackageInfo
+from mcp_critic.model.text import one_line
+from mcp_critic.model.vocabulary import JsonObject, Obstacle
+from mcp_critic.services.github import GitHub, NotFound
+from mcp_critic.targets.manifests import MANIFESTS, manifest_info, parse_json, same_name, string, table
+
+
+def collect_repository(
+    github: GitHub, repository: GitHubRepository, claimant: PackageInfo | None
+) -> RepositoryEvidence:
+    """Blocks. `claimant` is a published package whose pointer to this repository is still to be checked."""
+    try:
+        facts = _overview(table(github.get(f"/repos/{repository.slug}")), repository)
+    except NotFound:
+        reason = f"GitHub has no repository {repository.slug}. If it is private, set GITHUB_TOKEN."
+        return RepositoryEvidence(missing=repository.slug, obstacle=Obstacle("unavailable", reason))
+    except Blocked as blocked:
+        return RepositoryEvidence(obstacle=blocked.obstacle)
+
+    base = f"/repos/{facts.full_name}"
+    obstacle = None
+    try:
+        facts = replace(facts, commits=_commits(github.get(f"{base}/commits", per_page=100)))
+        issues = github.get(f"{base}/issues", state="all", sort="created", direction="desc", per_page=100)
+        facts = replace(facts, issues=_issues(issues))
+    except Blocked as blocked:
+        obstacle = blocked.obstacle
+    except NotFound:
+        obstacle = Obstacle(
+            "unavailable", f"GitHub withholds the commits or issues of {facts.full_name}. Check the token's access."
+        )
+    if facts.commits == []:
+        obstacle = Obstacle("unavailable", f"{facts.full_name} is empty, so it has no upkeep to judge.")
+    if obstacle is None:
+        facts = _with_details(github, facts, claimant)
+    return RepositoryEvidence(facts=facts, obstacle=obstacle, cached=not github.asked)
+
+
+def _with_details(github: GitHub, facts: RepositoryFacts, claimant: PackageInfo | None) -> RepositoryFacts:
+    """What is shown beside the score. None of it is needed for a verdict."""
+    base = f"/repos/{facts.full_name}"
+    if claimant:
+        facts = replace(
+            facts, claim=Claim("unverified", "GitHub didn't answer whether the repository names this package.")
+        )
+    with contextlib.suppress(Blocked, NotFound):
+        if claimant:
+            facts = replace(facts, claim=_check_claim(github, facts, claimant))
+        if facts.folder:
+            latest = _commits(github.get(f"{base}/commits", path=facts.folder, per_page=1))
+            facts = replace(facts, folder_committed_at=latest[0].date if latest else None)
+        # The fourth request may have gone to the folder or the file list, and the fifth to following a rename.
+        fourth_used = facts.folder or (facts.claim and facts.claim.status != "confirmed")
+        if not (fourth_used and facts.renamed_from):
+            facts = replace(facts, last_release=_last_release(github.get(f"{base}/releases", per_page=30)))
+    return facts
+
+
+def _check_claim(github: GitHub, facts: RepositoryFacts, package: PackageInfo) -> Claim:
+    file_name = MANIFESTS[package.ecosystem]
+    path = f"{facts.folder}/{file_name}" if facts.folder else file_name
+    text = github.file_text(facts.full_name, path)
+    declared = manifest_info(package.ecosystem, text)
+    if declared and same_name(package.ecosystem, declared.name, package.name):
+        return Claim("confirmed", f"{facts.full_name} names this package in {path}.")
+    unverified = Claim(
+        "unverified", f"{path} in {facts.full_name} doesn't name this package, and it may come from another folder."
+    )
+    manifest = parse_json(text)
+    if declared is None or manifest.get("private") or "workspaces" in manifest:
+        return unverified
+    if not facts.folder:
+        listing = table(
+            github.get(
+                f"/repos/{facts.full_name}/git/trees/{quote(facts.default_branch or 'HEAD', safe='')}", recursive=1
+            )
+        )
+        paths = [PurePosixPath(str(entry.get("path"))) for entry in _objects(listing.get("tree"))]
+        if listing.get("truncated") or sum(one.name == file_name for one in paths) != 1:
+            return unverified
+    return Claim(
+        "contradicted",
+        f"The package points to {facts.full_name}, but {path} there publishes {one_line(declared.name, 80)}.",
+    )
+
+
+def _overview(data: JsonObject, repository: GitHubRepository) -> RepositoryFacts:
+    full_name = string(data.get("full_name"))
+    if full_name is None:
+        raise Blocked("unavailable", "GitHub's answer is not a repository. Check GITHUB_API_URL.")
+    licence = table(data, "license")
+    return RepositoryFacts(
+        full_name=full_name,
+        collected_at=datetime.now(UTC),
+        renamed_from=repository.slug if repository.slug.lower() != full_name.lower() else None,
+        default_branch=string(data.get("default_branch")),
+        stars=_integer(data.get("stargazers_count")),
+        forks=_integer(data.get("forks_count")),
+        archived=data.get("archived") is True,
+        license=string(licence.get("name") if licence.get("spdx_id") in (None, "NOASSERTION") else licence["spdx_id"]),
+        pushed_at=_date(data.get("pushed_at")) or _date(data.get("created_at")),
+        folder=repository.folder or None,
+    )
+
+
+def _commits(data: Any) -> list[Commit]:
+    commits = []
+    for item in _objects(data):
+        author = table(item, "commit", "author")
+        if date := _date(table(item, "commit", "committer").get("date")) or _date(author.get("date")):
+            commits.append(Commit(date, string(table(item, "author").get("login")) or string(author.get("name"))))
+    return commits
+
+
+def _issues(data: Any) -> list[Issue]:
+    return [
+        Issue(created, item.get("state") == "open", _date(item.get("closed_at")))
+        for item in _objects(data)
+        if "pull_request" not in item and (created := _date(item.get("created_at")))
+    ]
+
+
+def _last_release(data: Any) -> Release | None:
+    published = [
+        Release(str(item.get("tag_name")), date)
+        for item in _objects(data)
+        if not item.get("draft") and (date := _date(item.get("published_at")))
+    ]
+    return max(published, key=lambda release: release.published_at, default=None)
+
+
+def _objects(data: Any) -> list[JsonObject]:
+    return [item for item in data if isinstance(item, dict)] if isinstance(data, list) else []
+
+
+def _integer(value: Any) -> int | None:
+    return value if type(value) is int else None
+
+
+def _date(value: Any) -> datetime | None:
+    try:
+        date = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)

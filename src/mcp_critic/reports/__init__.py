@@ -1,0 +1,1 @@
+"""Pure functions from a report to each format. They use nothing but the report."""

@@ -1,0 +1,96 @@
+"""The report as one self-contained page, with no script and nothing to fetch."""
+
+import functools
+import json
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from mcp_critic.model import text
+from mcp_critic.model.report import Report
+from mcp_critic.reports import wording
+
+_CHARTED_TOOLS = 15
+# The JSON has the rest. A page of ten thousand calls would open for nobody.
+_DETAILED_TOOLS = 300
+_SHOWN_CHARS = 6000
+
+
+@dataclass(frozen=True)
+class _Bar:
+    name: str
+    milliseconds: float
+    percent: float
+
+
+def to_html(report: Report) -> str:
+    definitions = report.evidence.definitions
+    repository = report.target.repository or ""
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            report=report,
+            evidence=report.evidence,
+            facts=report.evidence.repository.facts if report.evidence.repository else None,
+            repository_link=repository if re.fullmatch(r"https://github\.com/[\w.-]+/[\w.-]+", repository) else None,
+            cases={case.id: case for case in report.evidence.cases},
+            definitions=definitions.tools if definitions else {},
+            detailed_tools=_DETAILED_TOOLS,
+            wording=wording,
+            **_latency_chart(report),
+        )
+    )
+
+
+def _latency_chart(report: Report) -> dict[str, Any]:
+    """The slowest tools, on a logarithmic axis: one call takes a thousand times another."""
+    timed = sorted(((tool.latency_ms, tool.name) for tool in report.tools if tool.latency_ms is not None), reverse=True)
+    if not timed:
+        return {"bars": []}
+    decades = max(2, math.ceil(math.log10(max(timed[0][0], 0.1))) + 1)
+    bars = [
+        _Bar(name, ms, max(1, 100 * (math.log10(max(ms, 0.1)) + 1) / decades)) for ms, name in timed[:_CHARTED_TOOLS]
+    ]
+    ticks = [10.0 ** (power - 1) for power in range(decades + 1)]
+    return {
+        "bars": bars,
+        "timed_tools": len(timed),
+        "ticks": [f"{ms:g} ms" if ms < 1000 else f"{ms / 1000:g} s" for ms in ticks],
+    }
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mcp_critic.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "pretty": _pretty,
+        "duration": text.duration,
+        "count": text.count,
+        "size": text.size,
+        "one_line": text.one_line,
+    }
+    return environment
+
+
+def _shown(value: Any) -> Any:
+    """Escaping stops markup, but not characters that reorder or hide what is around them."""
+    return (
+        text.visible(text.without_color(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+    )
+
+
+def _pretty(value: Any) -> str:
+    shown = json.dumps(value, indent=2, ensure_ascii=False)
+    return shown if len(shown) <= _SHOWN_CHARS else f"{shown[:_SHOWN_CHARS]}\n… the JSON report has more"

@@ -1,0 +1,111 @@
+"""The result for a terminal, to be read in five seconds."""
+
+from collections import defaultdict
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from mcp_critic.model.report import Finding, Report
+from mcp_critic.model.text import one_line, some, visible, without_color
+from mcp_critic.reports import wording
+
+_STYLES = {
+    **dict.fromkeys(("pass", "use"), "bold green"),
+    **dict.fromkeys(("warn", "caution", "warning"), "bold yellow"),
+    **dict.fromkeys(("fail", "avoid", "critical", "error"), "bold red"),
+}
+_STDERR_LINES = 8
+
+
+def to_terminal(report: Report, console: Console) -> Text:
+    """Laid out for `console`, without the spaces that would pad each line to its width."""
+    lines = [
+        Text.assemble(*((part.text, part.style or "") for part in line))
+        for line in console.render_lines(_layout(report), pad=False)
+    ]
+    for line in lines:
+        line.rstrip()
+    return Text("\n").join(lines)
+
+
+def _layout(report: Report) -> RenderableType:
+    heading = _text(wording.title(report), "bold") + _text(f" ({wording.kind(report)}), {wording.where(report)}")
+    blocks: list[RenderableType] = [_verdicts(report), *map(_finding, _by_rule(report.findings))]
+    blocks += filter(None, (_untested_tools(report), _stderr(report)))
+    label = _text(
+        wording.RECOMMENDATIONS[report.recommendation].upper(), _STYLES.get(report.recommendation or "", "bold")
+    )
+    if partial := wording.partial(report):
+        label += _text(f" ({partial})")
+    blocks.append(Group(label, _text(report.reason)))
+    origin = [_text(report.target.origin, "dim")] if report.target.origin else []
+    return Group(heading, *origin, *(Padding(block, (1, 0, 0, 2), expand=False) for block in blocks))
+
+
+def _text(untrusted: str, style: str = "") -> Text:
+    return Text(visible(untrusted), style, overflow="fold")
+
+
+def _grid(*widths: int) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    for width in widths:
+        grid.add_column(width=width, no_wrap=True)
+    grid.add_column(overflow="fold")
+    return grid
+
+
+def _verdicts(report: Report) -> Table:
+    grid = _grid(10, 8)
+    for name, layer in report.layers.by_name().items():
+        grid.add_row(
+            name.capitalize(), _text(layer.verdict.upper(), _STYLES.get(layer.verdict, "dim")), _text(layer.reason)
+        )
+    return grid
+
+
+def _by_rule(findings: list[Finding]) -> list[list[Finding]]:
+    groups: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.rule, finding.severity, "" if finding.tool else finding.message].append(finding)
+    return list(groups.values())
+
+
+def _finding(group: list[Finding]) -> Table:
+    first = group[0]
+    tools = some([finding.tool for finding in group if finding.tool])
+    grid = _grid(8)
+    grid.add_row(
+        _text(first.severity, _STYLES.get(first.severity, "dim")), _text(first.rule, "bold") + _text(f"  {tools}")
+    )
+    grid.add_row("", _text(first.message))
+    if first.observed and "\n" not in first.observed.strip() and one_line(first.observed) not in first.message:
+        grid.add_row("", _text(f"> {one_line(first.observed)}", "dim"))
+    return grid
+
+
+def _untested_tools(report: Report) -> Table | None:
+    grid = _grid(8)
+    for gap in wording.tool_gaps(report):
+        grid.add_row(_text("untested", "dim"), _text(f"{gap.what}: {gap.why}"))
+    return grid if grid.row_count else None
+
+
+def _stderr(report: Report) -> Table | None:
+    """The last words of a server that never came up."""
+    evidence = report.evidence
+    if evidence.install and not evidence.install.succeeded:
+        output = evidence.install.steps[-1].output
+    elif evidence.starts and not any(start.ready for start in evidence.starts):
+        output = evidence.starts[-1].stderr or evidence.starts[-1].stdout_noise
+    else:
+        return None
+    lines = [
+        one_line(line)
+        for line in without_color(output).splitlines()
+        if line.strip() and not line.lstrip().startswith("at ")
+    ]
+    grid = _grid(8)
+    grid.add_row(_text("output", "dim"), _text("\n".join(lines[-_STDERR_LINES:]), "dim"))
+    return grid if lines else None

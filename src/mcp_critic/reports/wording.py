@@ -1,0 +1,64 @@
+"""What every format says in the same words."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from mcp_critic.model.report import Report
+from mcp_critic.model.text import count, some
+
+RECOMMENDATIONS = {"use": "Use", "caution": "Use with caution", "avoid": "Avoid", None: "No recommendation"}
+
+_KINDS = {"pypi": "PyPI", "github": "built from source", "command": "local command", "folder": "local folder"}
+_CAUSES = {
+    "needs_config": "needs configuration",
+    "needs_network": "needs the network",
+    "unsafe_to_call": "unsafe to call",
+    "no_valid_input": "no input that it accepts",
+    "timeout": "out of time",
+    "evaluator_error": "a fault of mcp-critic",
+}
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that was not tested."""
+
+    what: str
+    why: str
+
+
+def title(report: Report) -> str:
+    return " ".join(filter(None, (report.target.name, report.target.version)))
+
+
+def kind(report: Report) -> str:
+    return _KINDS.get(report.target.kind, report.target.kind)
+
+
+def where(report: Report) -> str:
+    return "with no sandbox" if report.sandbox.backend == "none" else f"in {report.sandbox.backend}"
+
+
+def cause(name: str) -> str:
+    return _CAUSES.get(name, name.replace("_", " "))
+
+
+def partial(report: Report) -> str:
+    """Such as "partial: repository untested". Empty for a complete report."""
+    layers = report.layers.by_name().items()
+    missing = [f"{name} {layer.verdict}" for name, layer in layers if layer.verdict in ("untested", "skipped")]
+    return f"partial: {', '.join(missing)}" if missing else ""
+
+
+def layer_gaps(report: Report) -> list[Gap]:
+    layers = report.layers.by_name().items()
+    return [Gap(name.capitalize(), layer.reason) for name, layer in layers if layer.verdict in ("untested", "skipped")]
+
+
+def tool_gaps(report: Report) -> list[Gap]:
+    """The untested tools, one entry for each cause."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for tool in report.tools:
+        if tool.cause and tool.cause != "skipped":
+            names[tool.cause].append(tool.name)
+    return [Gap(f"{count(len(tools), 'tool')}, {cause(name)}", some(tools, 5)) for name, tools in names.items()]

@@ -1,0 +1,177 @@
+"""What each call shows: that the tool works, that it is at fault, or nothing either way."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+from mcp_critic.model.evidence import Call, Case, Evidence
+from mcp_critic.model.protocol import INVALID_PARAMS
+from mcp_critic.model.text import duration, one_line, sentence
+from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
+from mcp_critic.rules import signs
+from mcp_critic.rules.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle
+from mcp_critic.rules.results import is_unfinished, result_text
+from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, phase
+
+Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "unexplained_error"]
+
+_OPENS_WITH_ERROR = re.compile(
+    r"\W{0,4}(\w*error ?:|error (\w+ing|occurred|while|during)\b|an? (\w+ )?error (has )?occurred|"
+    r"(failed|unable) to \w|traceback \(most recent|fetch failed)",
+    re.IGNORECASE,
+)
+_READ_CHARS = 4000
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """With neither a fault nor an obstacle, the call worked. With both, the obstacle excuses the tool."""
+
+    fault: Fault | None = None
+    obstacle: Obstacle | None = None
+    detail: str = ""
+    disguised: Literal["certain", "suspected"] | None = None
+    """Set if this is a failure that came back as a success."""
+
+    @property
+    def worked(self) -> bool:
+        return self.fault is None and self.obstacle is None
+
+
+def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
+    """Each case, with errors that explain nothing by themselves read in the light of the others."""
+    tools = evidence.definitions.tools if evidence.definitions else {}
+    assessed = [(case, assess(case.calls[-1], tools.get(case.tool, {"name": case.tool}))) for case in evidence.cases]
+    causes = Counter(one.obstacle.cause for _, one in assessed if one.obstacle)
+    working = sum(one.worked for _, one in assessed)
+    widespread = (cause for cause, times in causes.most_common() if times >= working)
+    outside = next((cause for cause in widespread if cause in ("needs_network", "needs_config")), None)
+    nothing_works = len(assessed) > 1 and all(one.fault and not one.obstacle for _, one in assessed)
+
+    def in_context(case: Case, one: Assessment) -> Assessment:
+        if one.fault != "unexplained_error" or (nothing_works and not one.disguised):
+            return one
+        if outside:
+            return replace(one, fault=None, obstacle=_obstacle(outside, one.detail))
+        if case.calls[-1].arguments or one.disguised:
+            return replace(one, fault=None, obstacle=_obstacle("no_valid_input", one.detail))
+        return one
+
+    return [(case, in_context(case, one)) for case, one in assessed]
+
+
+def assess(call: Call, tool: JsonObject) -> Assessment:
+    exchange = call.exchange
+    if not exchange.answered:
+        return _assess_silence(call, tool)
+    if is_unfinished(exchange.result):
+        return Assessment(obstacle=Obstacle("no_valid_input", "It asks for input from a user or a model."))
+    if call.problems:
+        return Assessment("invalid_result", detail="; ".join(call.problems))
+    if exchange.outcome == "error":
+        return _assess_error(call, error_text(exchange))
+    if exchange.result.get("isError"):
+        return _assess_error(call, result_text(exchange.result))
+    if error := _error_inside_success(call):
+        assessment = _assess_error(call, error)
+        # Offline, a network failure is a fact, and so is a stack trace. Other wording may be the tool's real answer.
+        certain = assessment.fault == "internal_error" or bool(signs.NETWORK.search(error[:_READ_CHARS]))
+        return replace(assessment, disguised="certain" if certain else "suspected")
+    return Assessment()
+
+
+def _assess_silence(call: Call, tool: JsonObject) -> Assessment:
+    stderr = signs.readable(call.stderr)
+    if limit := limit_obstacle(call.limit_hit, stderr):
+        return Assessment(obstacle=limit)
+    if call.exchange.outcome == "unreadable":
+        return Assessment(obstacle=Obstacle("unavailable", "Its reply is past our limits on a message."))
+    said = signs.telling_line(stderr)
+    outside = _outside_cause(stderr, call)
+    obstacle = _obstacle(outside, said or "no answer") if outside else None
+    if call.exchange.outcome == "closed":
+        if phase(tool) == Phase.STOP and not call.exit_code:
+            return Assessment(obstacle=Obstacle("unsafe_to_call", "It ends the server, as its name says."))
+        ending = "closed its stdout" if call.exit_code is None else f"exited with status {call.exit_code}"
+        return Assessment("crash", obstacle, f"The server {ending}" + (f": {said}" if said else ""))
+    waited = f"No answer came in {duration(call.exchange.duration_ms)}"
+    if obstacle or is_meant_to_wait(tool):
+        return Assessment(
+            obstacle=obstacle or Obstacle("timeout", f"{waited}, and it may be meant to wait. Raise --call-timeout.")
+        )
+    return Assessment("hang", detail=waited)
+
+
+def _assess_error(call: Call, text: str) -> Assessment:
+    text = text[:_READ_CHARS]
+    detail = one_line(text) or "an error with no text"
+    if signs.OWN_OUTPUT_REJECTED.search(text):
+        return Assessment("invalid_result", detail=f"its own SDK rejected it: {detail}")
+    # Some SDKs withhold an exception's text from the client, and log it instead.
+    for source in (text.replace(call.tool, ""), signs.readable(call.stderr)[-_READ_CHARS:]):
+        if limit := limit_obstacle(call.limit_hit, source):
+            return Assessment(obstacle=limit, detail=detail)
+        if outside := _outside_cause(source, call):
+            return Assessment(obstacle=_obstacle(outside, detail), detail=detail)
+        is_bug = signs.PROGRAMMING_ERROR.search(source) or signs.BROKEN_PACKAGE.search(source)
+        refused = signs.OUR_ARGUMENT.search(source) or call.exchange.error.get("code") == INVALID_PARAMS
+        if _quotes_an_argument(text, call.arguments) or (refused and not is_bug):
+            return Assessment(obstacle=_obstacle("no_valid_input", detail), detail=detail)
+        if is_bug or signs.UNHANDLED_ERROR.search(source):
+            return Assessment("internal_error", detail=detail)
+    return Assessment("unexplained_error", detail=detail)
+
+
+def _outside_cause(text: str, call: Call) -> Cause | None:
+    if signs.NETWORK.search(text):
+        return "needs_network"
+    if any(
+        pattern.search(text) for pattern in (signs.CREDENTIALS, signs.ENVIRONMENT, signs.NATIVE_CODE, signs.OLD_RUNTIME)
+    ):
+        return "needs_config"
+    return "needs_network" if call.tried_network else None
+
+
+def _obstacle(cause: Cause, said: str) -> Obstacle:
+    what, fix = {
+        "needs_network": ("It needs the network", NO_NETWORK),
+        "needs_config": ("It needs a key, a setting or a program", SUPPLY_CONFIG),
+    }.get(cause, ("It refused the arguments that we made up", ""))
+    return Obstacle(cause, f"{what}: {sentence(one_line(said, 160))} {fix}".rstrip())
+
+
+def _error_inside_success(call: Call) -> str | None:
+    result = call.exchange.result
+    text = result_text(result).strip()
+    # Neither an echo of our input, nor an error that we asked to see.
+    if any(
+        sent.lower() == "error" or (_OPENS_WITH_ERROR.match(sent) and sent in text) for sent in _strings(call.arguments)
+    ):
+        return None
+    if _OPENS_WITH_ERROR.match(text):
+        return text
+    try:
+        body = json.loads(text) if text.startswith("{") else result.get("structuredContent")
+    except (ValueError, RecursionError):
+        return None
+    # A validator's {"valid": false, "error": ...} is its answer, not its failure.
+    if not isinstance(body, dict) or any("valid" in key.lower() for key in body):
+        return None
+    failed = body.get("success") is False or body.get("ok") is False or body.get("status") == "error"
+    error = body.get("error")
+    return (text or json.dumps(body)) if failed or (error and isinstance(error, str | dict | bool)) else None
+
+
+def _quotes_an_argument(text: str, arguments: JsonObject) -> bool:
+    return any(len(sent) >= 4 and sent in text for sent in _strings(arguments))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,149 @@
+"""From evidence and findings to each tool's status and each layer's verdict."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from mcp_critic.model.evidence import Case, Evidence
+from mcp_critic.model.report import BehaviorLayer, Finding, ProtocolLayer, RepositoryLayer, ToolResult
+from mcp_critic.model.text import count, duration, one_line, sentence
+from mcp_critic.model.vocabulary import Obstacle, Verdict
+from mcp_critic.rules import health
+from mcp_critic.rules.calls import Assessment, assess_cases
+from mcp_critic.rules.lifecycle import failed_start
+from mcp_critic.rules.listings import failed_listings
+from mcp_critic.rules.obstacles import install_obstacle, start_obstacle, tool_list_obstacle
+
+LEAST_COVERAGE = 0.5
+LEAST_SUCCESS_RATE = 0.7
+
+_NOT_ASKED = Obstacle("skipped", "Behavior tests were turned off with --no-smart.")
+_STOPPED = Obstacle("skipped", "The protocol layer stopped the run.")
+
+
+def _worst(findings: Sequence[Finding], *prefixes: str) -> tuple[Verdict, Finding | None]:
+    """The verdict that a layer's findings alone give, and the finding that decides it."""
+    own = [finding for finding in findings if finding.rule.startswith(prefixes)]
+    if critical := next((finding for finding in own if finding.severity == "critical"), None):
+        return "fail", critical
+    error = next((finding for finding in own if finding.severity == "error"), None)
+    return "warn" if error else "pass", error
+
+
+def protocol_layer(evidence: Evidence, findings: Sequence[Finding]) -> ProtocolLayer:
+    definitions = evidence.definitions
+    versions = [definitions.protocol_version] if definitions else []
+    verdict, finding = _worst(findings, "protocol.")
+    if verdict == "fail" and finding:
+        return ProtocolLayer(verdict="fail", reason=finding.message, protocol_versions=versions)
+    if obstacle := protocol_obstacle(evidence):
+        return ProtocolLayer(
+            verdict="untested", cause=obstacle.cause, reason=obstacle.reason, protocol_versions=versions
+        )
+    assert definitions
+    summary = [one_line(definitions.protocol_version, 40), count(len(definitions.tools), "tool")]
+    if evidence.cases and (first := evidence.cases[0].calls[0].exchange).answered:
+        summary.append(f"first call answered in {duration(first.duration_ms)}")
+    return ProtocolLayer(verdict=verdict, reason=", ".join(summary), protocol_versions=versions)
+
+
+def protocol_obstacle(evidence: Evidence) -> Obstacle | None:
+    if evidence.install and not evidence.install.succeeded:
+        return install_obstacle(evidence.install)
+    if start := failed_start(evidence):
+        return start_obstacle(start, evidence.install)
+    if evidence.definitions is None or (evidence.obstacle and not evidence.cases):
+        return evidence.obstacle
+    for listing in failed_listings(evidence):
+        if listing.method == "tools/list" and listing.last_exchange:
+            return tool_list_obstacle(evidence, listing.last_exchange)
+    return None
+
+
+def tool_results(evidence: Evidence) -> list[ToolResult]:
+    by_tool: dict[str, list[tuple[Case, Assessment]]] = defaultdict(list)
+    for case, assessment in assess_cases(evidence) if evidence.behavior_tested else []:
+        by_tool[case.tool].append((case, assessment))
+    fallback = (evidence.obstacle or _STOPPED) if evidence.behavior_tested else _NOT_ASKED
+    return [
+        _tool_result(
+            name, by_tool[name], evidence.uncalled.get(name, fallback) if evidence.behavior_tested else fallback
+        )
+        for name in (evidence.definitions.tools if evidence.definitions else ())
+    ]
+
+
+def _tool_result(name: str, assessed: list[tuple[Case, Assessment]], uncalled: Obstacle) -> ToolResult:
+    exchanges = [case.calls[-1].exchange for case, _ in assessed]
+    latencies = [exchange.duration_ms for exchange in exchanges if exchange.answered]
+    result = ToolResult(
+        name=name,
+        status="answered",
+        latency_ms=statistics.median(latencies) if latencies else None,
+        cases=[case.id for case, _ in assessed],
+    )
+    judged = [one for _, one in assessed if one.obstacle is None]
+    if not judged:
+        obstacle = next((one.obstacle for _, one in assessed if one.obstacle), uncalled)
+        return replace(result, status="untested", cause=obstacle.cause, reason=obstacle.reason)
+    rate = sum(one.worked for one in judged) / len(judged)
+    if rate == 0:
+        return replace(result, status="failed", reason=sentence(judged[0].detail), success_rate=0.0)
+    return replace(result, success_rate=rate)
+
+
+def behavior_layer(
+    evidence: Evidence, protocol: ProtocolLayer, tools: Sequence[ToolResult], findings: Sequence[Finding]
+) -> BehaviorLayer:
+    if not evidence.behavior_tested:
+        return BehaviorLayer(verdict="skipped", reason=_NOT_ASKED.reason)
+    if protocol.verdict in ("fail", "untested") and not evidence.cases:
+        return BehaviorLayer(verdict="skipped", reason=_STOPPED.reason)
+    if not tools:
+        return BehaviorLayer(verdict="untested", cause="no_tools", reason="The server offers no tools.")
+
+    rates = [tool.success_rate for tool in tools if tool.success_rate is not None]
+    coverage, rate = len(rates) / len(tools), statistics.fmean(rates) if rates else None
+    summary = f"{len(rates)} of {count(len(tools), 'tool')} exercised"
+    verdict, finding = _worst(findings, "behavior.", "conduct.")
+    layer = BehaviorLayer(verdict=verdict, reason=summary, success_rate=rate, coverage=coverage)
+    if verdict == "fail" and finding:
+        return replace(layer, reason=finding.message)
+    if evidence.obstacle and evidence.obstacle.cause == "evaluator_error":
+        return replace(layer, verdict="untested", cause="evaluator_error", reason=evidence.obstacle.reason)
+    if rate is None or coverage < LEAST_COVERAGE:
+        ((cause, _),) = Counter(tool.cause for tool in tools if tool.cause).most_common(1)
+        example = next(tool.reason for tool in tools if tool.cause == cause)
+        return replace(layer, verdict="untested", cause=cause, reason=f"{summary}. {example}")
+    return replace(
+        layer, verdict="fail" if rate < LEAST_SUCCESS_RATE else verdict, reason=f"{summary}, success rate {rate:.0%}"
+    )
+
+
+def repository_layer(evidence: Evidence, findings: Sequence[Finding]) -> RepositoryLayer:
+    repository = evidence.repository
+    if repository is None:
+        return RepositoryLayer(verdict="skipped", reason="The repository check was turned off with --no-evaluate.")
+    facts = repository.facts
+    parts = health.score_parts(facts) if facts else []
+    sustainability, popularity = (health.group_score(parts, group) for group in ("sustainability", "popularity"))
+    score = None if sustainability is None or popularity is None else (sustainability + popularity) // 2
+    verdict, finding = _worst(findings, "repository.")
+    layer = RepositoryLayer(
+        verdict=verdict,
+        reason=finding.message if finding else "",
+        final_score=score,
+        sustainability=sustainability,
+        popularity=popularity,
+        parts=parts,
+        active_authors=health.active_authors(facts) if facts else None,
+    )
+    if finding:
+        return layer
+    if repository.obstacle:
+        return replace(layer, verdict="untested", cause=repository.obstacle.cause, reason=repository.obstacle.reason)
+    assert facts
+    summary = [facts.full_name, parts[0].basis, *([f"health score {score} of 100"] if score is not None else [])]
+    return replace(layer, reason=", ".join(summary))

@@ -1,0 +1,130 @@
+"""Rules on the lists of tools, resources and prompts."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from mcp_critic.model.evidence import Evidence, Listing
+from mcp_critic.model.protocol import LISTS, METHOD_NOT_FOUND
+from mcp_critic.model.text import count, duration, one_line, sentence, some
+from mcp_critic.rules.obstacles import error_text, tool_list_obstacle
+from mcp_critic.rules.rule import Hit, rule
+from mcp_critic.rules.schemas import schema_problem
+
+_REQUIRED_MEMBERS = {
+    "tools/list": ("name",),
+    "resources/list": ("uri", "name"),
+    "resources/templates/list": ("uriTemplate", "name"),
+    "prompts/list": ("name",),
+}
+
+
+def _listings(evidence: Evidence) -> list[Listing]:
+    return evidence.definitions.listings if evidence.definitions else []
+
+
+def failed_listings(evidence: Evidence) -> list[Listing]:
+    """The lists that the server declared, and then didn't give."""
+    declared = evidence.definitions.capabilities if evidence.definitions else {}
+    return [one for one in _listings(evidence) if one.ending == "failed" and LISTS[one.method][0] in declared]
+
+
+@rule(
+    "protocol.list_failed",
+    "warning",
+    expected="A declared capability answers its list request. This is critical for tools.",
+    remedy="Answer the request with an array, or don't declare the capability.",
+    source="MCP specification, Lifecycle: capability negotiation",
+)
+def list_failed(evidence: Evidence) -> Iterator[Hit]:
+    for listing in failed_listings(evidence):
+        exchange = listing.last_exchange
+        assert exchange
+        unimplemented = exchange.error.get("code") == METHOD_NOT_FOUND
+        # Templates are optional, and a message past our limits has a rule of its own.
+        if (unimplemented and listing.method == "resources/templates/list") or exchange.outcome == "unreadable":
+            continue
+        if tool_list_obstacle(evidence, exchange):
+            continue
+        what = {
+            "result": f"has no {LISTS[listing.method][1]} array",
+            "error": f"failed: {one_line(error_text(exchange))}",
+            "timeout": f"got no answer in {duration(exchange.duration_ms)}",
+            "closed": "ended the server",
+        }[exchange.outcome]
+        fatal = listing.method == "tools/list" and not unimplemented
+        yield Hit(sentence(f"{listing.method} {what}"), severity="critical" if fatal else None)
+
+
+@rule(
+    "protocol.pagination_loop",
+    "critical",
+    expected="Following nextCursor comes to an end.",
+    remedy="Leave nextCursor out of the last page.",
+    source="MCP specification, Pagination",
+)
+def pagination_loop(evidence: Evidence) -> Iterator[Hit]:
+    for listing in _listings(evidence):
+        if listing.ending == "loop" and listing.last_exchange:
+            cursor = listing.last_exchange.result.get("nextCursor")
+            # The specification makes "" a cursor, but the common clients take it for the end.
+            yield Hit(
+                f"{listing.method} repeats a cursor on page {listing.pages}, so following it never ends.",
+                one_line(json.dumps({"nextCursor": cursor})),
+                severity="warning" if cursor == "" else None,
+            )
+
+
+@rule(
+    "protocol.invalid_list_item",
+    "error",
+    expected="Each tool and prompt has a name, and each resource a name and a URI.",
+    remedy="Add the missing members. Strict clients drop the whole list over one bad item.",
+    source="MCP specification, Tools, Resources and Prompts",
+)
+def invalid_list_item(evidence: Evidence) -> Iterator[Hit]:
+    for listing in _listings(evidence):
+        required = _REQUIRED_MEMBERS[listing.method]
+        bad = [
+            item
+            for item in listing.items
+            if not (isinstance(item, dict) and all(isinstance(item.get(member), str) for member in required))
+        ]
+        if bad:
+            message = f"{listing.method} has {count(len(bad), 'item')} without a string {' or '.join(required)}."
+            yield Hit(message, one_line(json.dumps(bad[0])))
+
+
+@rule(
+    "protocol.duplicate_tool",
+    "warning",
+    expected="Tool names are unique.",
+    remedy="Rename or remove one of them.",
+    source="MCP specification, Tools",
+)
+def duplicate_tool(evidence: Evidence) -> Iterator[Hit]:
+    listed = evidence.definitions.items("tools/list") if evidence.definitions else []
+    names = Counter(tool["name"] for tool in listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
+    endless = any(listing.ending == "limit" for listing in _listings(evidence))
+    if not endless and (repeated := [name for name, times in names.items() if times > 1]):
+        yield Hit(f"Listed more than once: {some(repeated)}.")
+
+
+@rule(
+    "protocol.invalid_input_schema",
+    "critical",
+    expected='Each tool\'s inputSchema is a valid JSON Schema whose type is "object".',
+    remedy="Correct the schema. If it is generated, check which version of the generator a fresh install gets.",
+    source="MCP specification, Tools",
+)
+def invalid_input_schema(evidence: Evidence) -> Iterator[Hit]:
+    tools = evidence.definitions.tools if evidence.definitions else {}
+    problems = {name: problem for name, tool in tools.items() if (problem := schema_problem(tool.get("inputSchema")))}
+    if problems:
+        name, problem = next(iter(problems.items()))
+        observed = one_line(json.dumps(tools[name].get("inputSchema")), 600)
+        if len(problems) == 1:
+            yield Hit(sentence(f"The input schema of {one_line(name, 60)} is invalid: {problem}"), observed, name)
+        else:
+            which = f"{len(problems)} of {len(tools)} input schemas are invalid ({some(list(problems))})"
+            yield Hit(sentence(f"{which}. Of the first, {problem}"), observed)

@@ -1,0 +1,158 @@
+"""Why an install or a start failed, when the cause lies outside the server."""
+
+import re
+
+from mcp_critic.model.evidence import Evidence, Exchange, Install, Resource, Start
+from mcp_critic.model.text import one_line, sentence
+from mcp_critic.model.vocabulary import Cause, Obstacle
+from mcp_critic.rules import signs
+
+# Cold servers on busy machines have taken this long to say their first word.
+FAIR_START_SECONDS = 10
+
+NO_NETWORK = "The sandbox has no network."
+SUPPLY_CONFIG = "Supply what it needs with --env NAME=VALUE or --arg."
+_BY_HAND = "Install it yourself, and use test-command."
+
+_REGISTRY_REFUSED = re.compile(r"\b(E401|E403|ENEEDAUTH)\b|401 Unauthorized|403 Forbidden")
+_REGISTRY_DOWN = re.compile(
+    r"\b(E5\d\d|E429|EINTEGRITY|\w*CERT\w*|UNABLE_TO_VERIFY\w*)\b|invalid peer cert|server error \(5"
+)
+_NEEDS_CODE_TO_DOWNLOAD = re.compile(
+    r"EALLOWGIT|/bin/false|unknown git error|PYTHONHASHSEED|building from source is disabled|no usable wheels"
+)
+_OTHER_TOOLING = re.compile(r"EUNSUPPORTEDPROTOCOL|\bcompiler\b|no wheels with a matching", re.IGNORECASE)
+
+
+def limit_obstacle(limit_hit: Resource | None, output: str) -> Obstacle | None:
+    """Our limits are not the server's fault, however they showed."""
+    patterns = {"memory": signs.OUT_OF_MEMORY, "process": signs.OUT_OF_PROCESSES, "disk": signs.OUT_OF_DISK}
+    shown = next((name for name, pattern in patterns.items() if pattern.search(output)), None)
+    limit = limit_hit or shown
+    if limit is None:
+        return None
+    return Obstacle(
+        "unavailable", f"It reached our sandbox's {limit} limit, which says nothing about how it runs elsewhere."
+    )
+
+
+def install_obstacle(install: Install) -> Obstacle | None:
+    step = install.steps[-1]
+    if limit := limit_obstacle(step.limit_hit, step.output):
+        return limit
+    explanations: list[tuple[re.Pattern[str], Cause, str, str]]
+    if step.online:
+        fix = "Check the network and your registry settings."
+        explanations = [
+            (_REGISTRY_REFUSED, "needs_config", "The registry refused us", "Check your registry credentials."),
+            (signs.NETWORK, "unavailable", "The registry can't be reached", fix),
+            (_REGISTRY_DOWN, "unavailable", "The registry can't be used", fix),
+            (
+                _NEEDS_CODE_TO_DOWNLOAD,
+                "unavailable",
+                "A dependency can't be fetched without running its code",
+                _BY_HAND,
+            ),
+        ]
+    else:
+        explanations = [
+            (signs.NETWORK, "needs_network", "Its build needs the network", _BY_HAND),
+            (signs.ENVIRONMENT, "needs_config", "Its build needs something that the sandbox lacks", _BY_HAND),
+        ]
+    explanations += [
+        (
+            signs.OLD_RUNTIME,
+            "needs_config",
+            "It is made for another runtime or platform",
+            "Run mcp-critic with that one.",
+        ),
+        (_OTHER_TOOLING, "needs_config", "It needs other build tools than ours", _BY_HAND),
+    ]
+    if explained := _explain(step.output, explanations):
+        return explained
+    if install.foreign_tooling:
+        return Obstacle("needs_config", f"It is built with {install.foreign_tooling}, and ours failed. {_BY_HAND}")
+    return None
+
+
+def start_obstacle(start: Start, install: Install | None) -> Obstacle | None:
+    output = start_output(start)
+    if limit := limit_obstacle(start.limit_hit, output):
+        return limit
+    if not_ours := _runtime_obstacle(output, install):
+        return not_ours
+    if signs.BROKEN_PACKAGE.search(output):
+        return None
+    if explained := _outside_cause(output, "to start"):
+        return explained
+    silent = start.handshake is not None and start.handshake.outcome == "timeout"
+    if silent and signs.LISTENING.search(output):
+        said = signs.telling_line(output, signs.LISTENING)
+        return Obstacle(
+            "needs_config", f"It serves HTTP, not stdio: {sentence(said)} Pass its stdio option with --arg."
+        )
+    if start.tried_network:
+        return Obstacle("needs_network", f"It tried to reach the network, and didn't start. {NO_NETWORK}")
+    if silent and start.handshake and start.handshake.duration_ms < FAIR_START_SECONDS * 1000:
+        return Obstacle("timeout", "The run's time was up before it had started. Raise --timeout.")
+    return None
+
+
+def tool_list_obstacle(evidence: Evidence, exchange: Exchange) -> Obstacle | None:
+    start = evidence.starts[0]
+    output = signs.readable(error_text(exchange) if exchange.answered else start.stderr)
+    return limit_obstacle(start.limit_hit, output) or _outside_cause(output, "to list its tools")
+
+
+def start_output(start: Start) -> str:
+    """Everything that a failed start told us."""
+    refusal = error_text(start.handshake) if start.handshake else ""
+    return signs.readable("\n".join(filter(None, (start.stdout_noise, start.stderr, refusal))))
+
+
+def error_text(exchange: Exchange) -> str:
+    error = exchange.error
+    return " ".join(str(error[key]) for key in ("message", "data") if error.get(key))
+
+
+def _runtime_obstacle(output: str, install: Install | None) -> Obstacle | None:
+    steps = install.steps if install else []
+    newer_runtime = "Put a runtime that it supports first on PATH."
+    if signs.OLD_RUNTIME.search(output):
+        return _explain(output, [(signs.OLD_RUNTIME, "needs_config", "It needs another runtime", newer_runtime)])
+    # `engines` is only a hint, since many packages run below it. It explains a failure that looks like newer syntax.
+    too_new = re.search(
+        r"^SyntaxError: (Unexpected|Invalid)|^(Type|Reference)Error|ERR_REQUIRE_ESM", output, re.MULTILINE
+    )
+    if install and too_new and any("EBADENGINE" in step.output for step in steps):
+        said = sentence(signs.telling_line(output))
+        return Obstacle("needs_config", f"It asks for a newer runtime than {install.runtime}: {said} {newer_runtime}")
+    unbuilt = any(step.purpose == "scripts" and step.exit_code and signs.NETWORK.search(step.output) for step in steps)
+    if signs.NATIVE_CODE.search(output) or (unbuilt and not signs.CREDENTIALS.search(output)):
+        said = sentence(signs.telling_line(output) or "it printed nothing")
+        return Obstacle(
+            "needs_config", f"It lacks something that an install script fetches or builds: {said} {_BY_HAND}"
+        )
+    return None
+
+
+def _outside_cause(output: str, goal: str) -> Obstacle | None:
+    # A server can warn of a missing optional key, and then die of a bug of its own.
+    if signs.PROGRAMMING_ERROR.search(output) and not signs.NETWORK.search(output):
+        return None
+    return _explain(
+        output,
+        [
+            (signs.NETWORK, "needs_network", f"It needs the network {goal}", NO_NETWORK),
+            (signs.CREDENTIALS, "needs_config", f"It needs a setting {goal}", SUPPLY_CONFIG),
+            (signs.USAGE, "needs_config", f"It needs an argument or a setting {goal}", SUPPLY_CONFIG),
+            (signs.ENVIRONMENT, "needs_config", f"It needs something that the sandbox lacks {goal}", SUPPLY_CONFIG),
+        ],
+    )
+
+
+def _explain(output: str, explanations: list[tuple[re.Pattern[str], Cause, str, str]]) -> Obstacle | None:
+    for pattern, cause, what, fix in explanations:
+        if pattern.search(output):
+            return Obstacle(cause, f"{what}: {sentence(one_line(signs.telling_line(output, pattern), 160))} {fix}")
+    return None

@@ -1,0 +1,51 @@
+"""From the three verdicts to one recommendation, and the sentence that explains it."""
+
+from collections.abc import Sequence
+
+from mcp_critic.model.report import Finding, Layers
+from mcp_critic.model.text import one_line, sentence
+from mcp_critic.model.vocabulary import Recommendation
+
+# 500 stars reach it alone.
+_POPULAR = 48
+
+
+def recommend(layers: Layers, findings: Sequence[Finding]) -> tuple[Recommendation | None, str]:
+    working = (layers.protocol, layers.behavior)
+    if failed := next((layer for layer in working if layer.verdict == "fail"), None):
+        popular = (layers.repository.popularity or 0) >= _POPULAR
+        lead = "The repository is popular, but this release is broken" if popular else "This release is broken"
+        return "avoid", sentence(f"{lead}: {_continued(failed.reason)}")
+    if threat := next(
+        (one for one in findings if one.rule.startswith("security.") and one.severity == "critical"), None
+    ):
+        return "avoid", threat.message
+    if concerns := [finding for finding in findings if finding.severity in ("critical", "error")]:
+        first = concerns[0]
+        return "caution", f"{one_line(first.tool, 60)}: {_continued(first.message)}" if first.tool else first.message
+    if warned := next((layer for layer in layers.by_name().values() if layer.verdict in ("warn", "fail")), None):
+        return "caution", sentence(warned.reason)
+    if layers.protocol.verdict == "untested":
+        return None, layers.protocol.reason
+    if layers.behavior.verdict == "skipped":
+        return None, "It speaks MCP, but its tools were not tested: run without --no-smart for a recommendation."
+    if layers.behavior.verdict == "untested":
+        return None, f"It speaks MCP, but its behavior is unproven: {_continued(layers.behavior.reason)}"
+    tools = "the tools that we could test answered"
+    if layers.behavior.success_rate != 1:
+        tools = "most of the tools that we could test answered"
+    elif layers.behavior.coverage == 1:
+        tools = "every tool answered"
+    if layers.repository.verdict == "pass":
+        return "use", f"It speaks MCP, {tools}, and its repository is kept up."
+    return "use", f"It speaks MCP, and {tools}."
+
+
+def is_complete(layers: Layers) -> bool:
+    return all(layer.verdict not in ("untested", "skipped") for layer in layers.by_name().values())
+
+
+def _continued(text: str) -> str:
+    """`text` as the rest of a sentence."""
+    first = text.partition(" ")[0]
+    return text[0].lower() + text[1:] if first.istitle() or first == "A" else text

@@ -1,0 +1,53 @@
+"""A rule is one declaration beside the function that looks for it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.report import Finding
+from mcp_critic.model.vocabulary import Severity
+
+
+@dataclass(frozen=True)
+class Hit:
+    message: str
+    observed: str | None = None
+    tool: str | None = None
+    case: str | None = None
+    severity: Severity | None = None
+    """Set where this occurrence is more or less certain than the rule usually is."""
+
+
+Check: TypeAlias = Callable[[Evidence], Iterable[Hit]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    severity: Severity
+    expected: str
+    remedy: str
+    source: str
+    check: Check
+
+    def findings(self, evidence: Evidence) -> list[Finding]:
+        return [
+            Finding(
+                rule=self.id,
+                severity=hit.severity or self.severity,
+                tool=hit.tool,
+                message=hit.message,
+                expected=self.expected,
+                observed=hit.observed or None,
+                remedy=self.remedy,
+                case=hit.case,
+            )
+            for hit in self.check(evidence)
+        ]
+
+
+def rule(
+    id: str, severity: Severity, *, expected: str, remedy: str, source: str = "mcp-critic"
+) -> Callable[[Check], Rule]:
+    return lambda check: Rule(id, severity, expected, remedy, source, check)

@@ -1,0 +1,1 @@
+"""Running untrusted commands: one interface, and one file per backend."""

@@ -1,0 +1,163 @@
+"""The interface that every backend implements, and the life cycle that they share."""
+
+import asyncio
+import contextlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar, Literal, TypeAlias
+
+from mcp_critic.files import copy_tree, disk_usage, remove_tree
+from mcp_critic.model.limits import MESSAGE_BYTES
+from mcp_critic.sandbox.job import HOME, WORKSPACE, Completed, Job, Mount, Program
+from mcp_critic.sandbox.process import HostCommand, SandboxedProcess
+from mcp_critic.sandbox.procfs import failed_connections
+from mcp_critic.sandbox.scratch import Scratch, hand_over
+from mcp_critic.sandbox.watchdog import Watchdog
+
+Runtime: TypeAlias = Literal["node", "npm", "python3", "uv"]
+
+SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+
+
+class Unusable(Exception):
+    """This backend doesn't work on this machine."""
+
+    def __init__(self, problem: str, fix: str) -> None:
+        super().__init__(f"{problem}. {fix}")
+        self.problem = problem
+        self.fix = fix
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One job's own folder on the host, and all its mounts, outermost first."""
+
+    folder: Path
+    mounts: Sequence[Mount]
+
+
+class Sandbox(ABC):
+    name: str
+    isolates: ClassVar[bool] = True
+    limits_total_memory: ClassVar[bool] = False
+    exit_seconds: ClassVar[float] = 2
+    """How long a command is given to exit, including the time that the backend takes to notice."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self.scratch = scratch
+
+    @abstractmethod
+    async def prepare(self) -> None:
+        """Get ready, and prove it by running a command. Raises Unusable."""
+
+    @abstractmethod
+    def runtime_id(self, runtime: Runtime) -> str:
+        """Changes whenever the runtime does. Raises UsageError if jobs can't use it."""
+
+    @abstractmethod
+    def locate(self, program: str, folder: Path) -> Program | None:
+        """What the user would get by typing `program` in `folder`, or its nearest match inside."""
+
+    @abstractmethod
+    def _launch(self, job: Job, cell: Cell) -> contextlib.AbstractAsyncContextManager[SandboxedProcess]:
+        """Start the job. Once the context is left, none of its processes remains."""
+
+    async def _inner_pid(self, process: SandboxedProcess) -> int | None:
+        """The host's id of some process in the job's network namespace, where that can be known."""
+        return None
+
+    async def network_attempts(self, process: SandboxedProcess) -> int:
+        """How often the job has tried and failed to reach the network so far. Zero where that can't be seen."""
+        pid = await self._inner_pid(process) if process.exit_code is None else None
+        return failed_connections(pid) if pid else 0
+
+    def _overlays(self, mount: Mount) -> bool:
+        """Whether the backend can make this folder throwaway without a copy."""
+        return False
+
+    @contextlib.asynccontextmanager
+    async def spawn(self, job: Job) -> AsyncIterator[SandboxedProcess]:
+        """Run `job` for as long as the context lasts. Raises SandboxError if the sandbox doesn't come up."""
+        folder = self.scratch.folder("job")
+        try:
+            cell = self._build_cell(job, folder)
+            writable = [folder, *(mount.source for mount in job.mounts if mount.access == "write")]
+            watchdog = Watchdog(
+                job.limits,
+                writable,
+                given_bytes=sum(map(disk_usage, writable)),
+                memory=not self.limits_total_memory,
+            )
+            async with self._launch(job, cell) as process:
+                await process.until_ready()
+                watching = asyncio.create_task(watchdog.watch(process))
+                try:
+                    yield process
+                finally:
+                    watching.cancel()
+        finally:
+            # An online job's files can hold registry credentials.
+            if job.online or not self.scratch.keep:
+                remove_tree(folder)
+
+    async def run(self, job: Job) -> Completed:
+        """Run `job` to its end, with no input."""
+        async with self.spawn(job) as process:
+            process.stdin.close()
+            output = bytearray()
+            while chunk := await process.stdout.read(1 << 16):
+                output += chunk[: MESSAGE_BYTES - len(output)]
+            exit_code = await process.wait()
+        return Completed(exit_code, output.decode(errors="replace"), process.stderr.text(), process.limit_hit)
+
+    async def version_of(self, runtime: Runtime) -> str | None:
+        """Such as "node 22.1.0". None if it doesn't run."""
+        done = await self.run(Job([runtime, "--version"]))
+        version = re.search(r"\d+\.\S+", done.stdout)
+        return f"{runtime} {version[0]}" if version and done.exit_code == 0 else None
+
+    def _build_cell(self, job: Job, folder: Path) -> Cell:
+        mounts = [Mount(folder / Path(target).name, target, "write") for target in (HOME, WORKSPACE, "/tmp")]
+        for mount in mounts:
+            mount.source.mkdir()
+        if job.furnish:
+            job.furnish(folder / Path(WORKSPACE).name)
+        for number, mount in enumerate({mount.target: mount for mount in job.mounts}.values()):
+            if mount.access == "throwaway" and not self._overlays(mount):
+                copy = folder / f"copy-{number}"
+                copy_tree(mount.source, copy)
+                mount = replace(mount, source=copy, access="write")
+            mounts.append(mount)
+        if self.isolates:
+            hand_over(folder)
+        return Cell(folder, sorted(mounts, key=lambda mount: len(Path(mount.target).parts)))
+
+
+@contextlib.asynccontextmanager
+async def running(command: HostCommand, workspace: str = WORKSPACE) -> AsyncIterator[SandboxedProcess]:
+    process = await SandboxedProcess.start(command, workspace)
+    try:
+        yield process
+    finally:
+        await process.close()
+
+
+def environment(job: Job, path: Sequence[str]) -> dict[str, str]:
+    """All the variables that a job gets."""
+    return {"PATH": ":".join([*job.path, *path]), "HOME": HOME, "USER": "sandbox", "LANG": "C.UTF-8", **job.env}
+
+
+def identity_files(folder: Path, uid: int, gid: int) -> list[Mount]:
+    """A passwd and a group file that know only the sandbox's user. Runtimes fail without an entry for it."""
+    contents = {"passwd": f"sandbox:x:{uid}:{gid}::{HOME}:/bin/sh\n", "group": f"sandbox:x:{gid}:\n"}
+    return [text_mount(folder, f"/etc/{name}", text) for name, text in contents.items()]
+
+
+def text_mount(folder: Path, target: str, text: str) -> Mount:
+    source = folder / Path(target).name
+    source.write_text(text)
+    source.chmod(0o644)
+    return Mount(source, target)

@@ -1,0 +1,198 @@
+"""The bubblewrap backend: Linux namespaces around the host's own runtimes, in about ten milliseconds."""
+
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from mcp_critic.model.errors import SandboxError
+from mcp_critic.sandbox import toolchain
+from mcp_critic.sandbox.base import (
+    SYSTEM_PATH,
+    Cell,
+    Runtime,
+    Sandbox,
+    Unusable,
+    environment,
+    identity_files,
+    running,
+    text_mount,
+)
+from mcp_critic.sandbox.job import Job, Mount, Program
+from mcp_critic.sandbox.process import ANNOUNCE, HostCommand, SandboxedProcess
+from mcp_critic.sandbox.procfs import process_tree
+from mcp_critic.sandbox.scratch import Scratch, hand_over, sandbox_ids
+
+_UID = 1000
+_TOOLS = "/sandbox/bin"
+_SYSTEM_CONFIG = (
+    "/etc/alternatives",
+    "/etc/ca-certificates",
+    "/etc/fonts",
+    "/etc/ld.so.cache",
+    "/etc/mime.types",
+    "/etc/os-release",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls/certs",
+    "/etc/ssl/cert.pem",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+)
+_NETWORK_CONFIG = ("/etc/hosts", "/etc/nsswitch.conf", "/etc/resolv.conf")
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+
+
+class Bubblewrap(Sandbox):
+    name = "bubblewrap"
+
+    def __init__(self, scratch: Scratch) -> None:
+        super().__init__(scratch)
+        self._toolchain = toolchain.Toolchain()
+        self._bwrap = shutil.which("bwrap") or ""
+        self._tools = scratch.root
+        self._has_overlay = True
+        self._can_disable_userns = True
+
+    async def prepare(self) -> None:
+        if sys.platform != "linux":
+            raise Unusable("it runs only on Linux", "Install Docker or Podman.")
+        if not self._bwrap:
+            raise Unusable("it is not installed", "Install the bubblewrap package (apt install bubblewrap).")
+        self._tools = self._toolchain.link_into(self.scratch.folder("tools"))
+        lower = self.scratch.folder("probe")
+        hand_over(lower)
+        job = Job(["/bin/sh", "-c", ": > written"], cwd="/probe", mounts=[Mount(lower, "/probe", "throwaway")])
+        # Overlays need bubblewrap 0.11 and a willing file system; --disable-userns needs 0.8.
+        for self._has_overlay, self._can_disable_userns in ((True, True), (False, True), (False, False)):
+            try:
+                done = await self.run(job)
+            except SandboxError as error:
+                problem = error.detail
+            else:
+                if done.exit_code == 0:
+                    return
+                problem = done.stderr.strip()
+        raise Unusable(f"it can't make a sandbox here ({problem})", _namespace_fix())
+
+    def runtime_id(self, runtime: Runtime) -> str:
+        return self._toolchain.runtime_id(runtime)
+
+    def locate(self, program: str, folder: Path) -> Program | None:
+        return toolchain.locate(program, folder)
+
+    async def _inner_pid(self, process: SandboxedProcess) -> int | None:
+        return process_tree(process.pid)[-1]
+
+    def _overlays(self, mount: Mount) -> bool:
+        return self._has_overlay and mount.source.stat().st_uid == sandbox_ids()[0]
+
+    def _launch(self, job: Job, cell: Cell) -> contextlib.AbstractAsyncContextManager[SandboxedProcess]:
+        stage = _Stage()
+        options = [*self._isolation(job), *self._file_system(job, cell, stage), "--chdir", job.cwd]
+        for name, value in environment(job, (_TOOLS, *SYSTEM_PATH)).items():
+            options += ["--setenv", name, value]
+        # Through a descriptor, because a command line would show the job's secrets to every user of the machine.
+        descriptor = os.memfd_create("bwrap-options")
+        os.write(descriptor, b"".join(os.fsencode(option) + b"\0" for option in options))
+        os.lseek(descriptor, 0, os.SEEK_SET)
+
+        limits = job.limits
+        # Set inside, the process limit counts this sandbox alone. An address-space limit would stop V8 from starting.
+        prlimit = [f"--data={limits.memory_bytes}", f"--nproc={limits.processes}", f"--fsize={limits.disk_bytes}"]
+        inside = ["prlimit", *prlimit, "--core=0", "/bin/sh", "-c", f'{ANNOUNCE} && exec "$@"', "sh", *job.argv]
+        argv = [*stage.command(self._bwrap), self._bwrap, "--args", str(descriptor), "--", *inside]
+        return running(HostCommand(argv, env={"PATH": ":".join(SYSTEM_PATH)}, pass_fds=[descriptor]))
+
+    def _isolation(self, job: Job) -> list[str]:
+        return [
+            *("--unshare-all", "--unshare-user", "--uid", str(_UID), "--gid", str(_UID), "--hostname", "sandbox"),
+            *("--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+            *(["--disable-userns"] if self._can_disable_userns else []),
+            *(["--share-net"] if job.online else []),
+        ]
+
+    def _file_system(self, job: Job, cell: Cell, stage: "_Stage") -> Iterator[str]:
+        for path in toolchain.SYSTEM_FOLDERS:
+            yield from ("--symlink", os.readlink(path), path) if os.path.islink(path) else ("--ro-bind-try", path, path)
+        for path in _SYSTEM_CONFIG + (_NETWORK_CONFIG if job.online else ()):
+            yield from ("--ro-bind-try", path, path)
+        yield from ("--proc", "/proc", "--dev", "/dev")
+
+        (cell.folder / "shm").mkdir()
+        hand_over(cell.folder / "shm")
+        own = [Mount(self._tools, _TOOLS), Mount(cell.folder / "shm", "/dev/shm", "write")]
+        own += identity_files(cell.folder, _UID, _UID)
+        if not job.online:
+            own.append(text_mount(cell.folder, "/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"))
+        mounts = {mount.target: mount for mount in (*self._toolchain.mounts, *own, *cell.mounts)}
+        placed: list[Mount] = []
+        for mount in sorted(mounts.values(), key=lambda mount: len(Path(mount.target).parts)):
+            if not _already_shown(mount, placed):
+                yield from _mount_options(mount, cell.folder / f"overlay-{len(placed)}", stage)
+                placed.append(mount)
+        # Both are otherwise writable memory, up to half the machine's.
+        yield from ("--remount-ro", "/dev", "--remount-ro", "/")
+
+
+def _already_shown(mount: Mount, placed: list[Mount]) -> bool:
+    """Whether a host path that is mounted at its own place came with a folder above it."""
+    return str(mount.source) == mount.target and any(
+        str(outer.source) == outer.target and mount.source.is_relative_to(outer.source) for outer in placed
+    )
+
+
+def _mount_options(mount: Mount, layers: Path, stage: "_Stage") -> list[str]:
+    if mount.access == "throwaway":
+        for part in ("upper", "work"):
+            (layers / part).mkdir(parents=True)
+        hand_over(layers)
+        staged = stage.add(layers)
+        return [
+            "--overlay-src",
+            stage.add(mount.source),
+            "--overlay",
+            f"{staged}/upper",
+            f"{staged}/work",
+            mount.target,
+        ]
+    if str(mount.source) == mount.target and mount.source.is_symlink() and mount.source.is_file():
+        # A runtime finds its libraries from its real path, which binding the link would hide.
+        return ["--symlink", str(mount.source.resolve()), mount.target]
+    return ["--bind" if mount.access == "write" else "--ro-bind", stage.add(mount.source), mount.target]
+
+
+class _Stage:
+    """Lets root start the sandbox as nobody, who may be unable to reach the sources, such as those under /root.
+
+    An outer bubblewrap, still privileged, binds each source where anyone can reach it, and only then drops root.
+    """
+
+    def __init__(self) -> None:
+        self._needed = os.geteuid() == 0
+        self._binds: list[str] = []
+
+    def add(self, source: Path) -> str:
+        if not self._needed:
+            return str(source)
+        staged = f"/tmp/{len(self._binds) // 3}"
+        self._binds += ["--bind", str(source), staged]
+        return staged
+
+    def command(self, bwrap: str) -> list[str]:
+        if not self._needed:
+            return []
+        uid, gid = sandbox_ids()
+        drop_root = ["setpriv", f"--reuid={uid}", f"--regid={gid}", "--clear-groups"]
+        return [bwrap, "--dev-bind", "/", "/", "--tmpfs", "/tmp", *self._binds, "--die-with-parent", "--", *drop_root]
+
+
+def _namespace_fix() -> str:
+    with contextlib.suppress(OSError):
+        if _APPARMOR_SWITCH.read_text().strip() == "1":
+            return (
+                "AppArmor blocks its user namespaces: give bwrap an AppArmor profile that allows userns, "
+                "or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+            )
+    return "It needs util-linux and unprivileged user namespaces, which containers and hardened kernels often deny."

@@ -1,0 +1,177 @@
+"""The container backend, for Podman and Docker alike."""
+
+import contextlib
+import csv
+import io
+import math
+import os
+import shlex
+import shutil
+import signal
+import sys
+import uuid
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Literal, get_args
+from weakref import WeakKeyDictionary
+
+from mcp_critic.model.errors import SandboxError, UsageError
+from mcp_critic.model.events import Listener, ignore
+from mcp_critic.sandbox import image
+from mcp_critic.sandbox.base import Cell, Runtime, Sandbox, Unusable, environment, identity_files, running
+from mcp_critic.sandbox.job import Job, Mount, Program
+from mcp_critic.sandbox.process import ANNOUNCE, HostCommand, SandboxedProcess
+from mcp_critic.sandbox.procfs import command_line
+from mcp_critic.sandbox.reaper import Reaper
+from mcp_critic.sandbox.scratch import Scratch, hand_over, sandbox_ids
+
+# The job's variables travel inside this one, so that they are on no command line and can't steer the engine's client.
+_CARRIER = "MCP_CRITIC_JOB"
+# Both engines copy the user's proxy settings, passwords included, into every container.
+_PROXY_NAMES = " ".join(f"{kind}_proxy {kind.upper()}_PROXY" for kind in ("http", "https", "ftp", "all", "no"))
+_ENTRY = f'job=${_CARRIER}; unset {_CARRIER} {_PROXY_NAMES}; eval "$job"'
+
+
+class Container(Sandbox):
+    limits_total_memory = True
+    exit_seconds = 6
+
+    def __init__(
+        self, engine: Literal["podman", "docker"], scratch: Scratch, base_image: str | None, listener: Listener = ignore
+    ) -> None:
+        super().__init__(scratch)
+        self.name = engine
+        self._base_image = base_image
+        self._listener = listener
+        self._engine = shutil.which(engine) or ""
+        self._image = ""
+        self._runtimes: list[str] = []
+        self._ids = sandbox_ids()
+        self._names: WeakKeyDictionary[SandboxedProcess, str] = WeakKeyDictionary()
+        self._pids: WeakKeyDictionary[SandboxedProcess, int | None] = WeakKeyDictionary()
+
+    async def check_engine(self) -> bool:
+        """Whether the image is there already. Raises Unusable if the engine itself doesn't work."""
+        if not self._engine:
+            raise Unusable("it is not installed", f"Install {self.name.capitalize()}.")
+        self._image = await image.image_id(self._engine, self._base_image) or ""
+        if self._image and self.name == "podman":
+            return True
+        answers, info = await image.ask(self._engine, "info")
+        if not answers:
+            start = "Start the Docker daemon" if self.name == "docker" else "Make `podman info` work"
+            raise Unusable(f"its engine doesn't answer ({info})", f"{start}, and check that your user may use it.")
+        if self.name == "docker" and "rootless" in info.split() and os.geteuid() != 0:
+            # There, only the container's root is the calling user, who owns the mounted folders.
+            self._ids = (0, 0)
+        return bool(self._image)
+
+    async def prepare(self) -> None:
+        if not await self.check_engine():
+            self._image = await image.build_image(self._engine, self._base_image, self.scratch, self._listener)
+        script = (
+            f': > written && for name in {" ".join(get_args(Runtime))}; do command -v "$name"; done; [ -f written ]'
+        )
+        try:
+            done = await self.run(Job(["/bin/sh", "-c", script]))
+            problem = done.stderr.strip() if done.exit_code else None
+        except SandboxError as error:
+            problem = error.detail
+        if problem is not None:
+            raise Unusable(
+                f"it can't run a container here ({problem})",
+                f"Make `{self.name} run --rm {image.image_tag(self._base_image)} node -v` work, "
+                "and keep MCP_CRITIC_HOME in a folder that the engine can mount.",
+            )
+        self._runtimes = [Path(line).name for line in done.stdout.split()]
+
+    def runtime_id(self, runtime: Runtime) -> str:
+        if runtime not in self._runtimes:
+            raise UsageError(
+                f"The sandbox image has no {runtime}. Unset MCP_CRITIC_BASE_IMAGE, or set it to an image that has it."
+            )
+        return self._image
+
+    def locate(self, program: str, folder: Path) -> Program | None:
+        # The host's interpreters don't run in the image, so its own stand in for them.
+        name = Path(program).name
+        if name.startswith("python"):
+            return Program("python3")
+        return Program(name if name == "node" else program)
+
+    async def _inner_pid(self, process: SandboxedProcess) -> int | None:
+        if process not in self._pids:
+            found, pid = await image.ask(self._engine, "inspect", "--format", "{{.State.Pid}}", self._names[process])
+            # An engine in a virtual machine names a process of that machine.
+            self._pids[process] = int(pid) if found and _CARRIER in command_line(pid) else None
+        return self._pids[process]
+
+    @contextlib.asynccontextmanager
+    async def _launch(self, job: Job, cell: Cell) -> AsyncIterator[SandboxedProcess]:
+        name = f"mcp-critic-{uuid.uuid4().hex[:12]}"
+        argv = [self._engine, "run", "--name", name, *self._isolation(job), "--workdir", job.cwd]
+        _make_mount_points(cell)
+        for mount in (*identity_files(cell.folder, *self._ids), *cell.mounts):
+            argv += ["--mount", _mount_option(mount)]
+        argv += ["--env", _CARRIER, "--entrypoint", "/bin/sh", self._image, "-c", _ENTRY]
+
+        # Killing an engine's client leaves its container running.
+        reaper = Reaper([self._engine, "rm", "--force", *(["--time", "0"] if self.name == "podman" else []), name])
+        ended_by_itself = False
+        try:
+            async with running(HostCommand(argv, env={**os.environ, _CARRIER: _script(job)})) as process:
+                reaper.follow(process.pid)
+                self._names[process] = name
+                # The engines' own OOMKilled flag is unreliable.
+                process.out_of_memory_status = 128 + signal.SIGKILL
+                yield process
+            ended_by_itself = not process.killed
+        finally:
+            await reaper.finish(clean_up=not ended_by_itself)
+
+    def _isolation(self, job: Job) -> list[str]:
+        memory, (uid, gid) = str(job.limits.memory_bytes), self._ids
+        options = [
+            *("--rm", "--interactive", "--log-driver", "none", "--network", "host" if job.online else "none"),
+            *("--read-only", "--user", f"{uid}:{gid}", "--cap-drop", "ALL"),
+            *("--security-opt", "no-new-privileges", "--security-opt", "label=disable"),
+            *("--memory", memory, "--memory-swap", memory, "--pids-limit", str(job.limits.processes)),
+        ]
+        if self.name == "podman":
+            options += ["--http-proxy=false", "--timeout", str(math.ceil(job.lifetime))]
+            if os.geteuid() != 0:
+                options.append("--userns=keep-id" + ("" if sys.platform == "linux" else f":uid={uid},gid={gid}"))
+        return options
+
+
+def _script(job: Job) -> str:
+    """The container's first process. It stays a shell, so that orphans are reaped and the lifetime is kept."""
+    variables = environment(job, ())
+    path = shlex.quote(variables.pop("PATH")) + ('${PATH:+:"$PATH"}' if job.path else '"$PATH"') * (
+        "PATH" not in job.env
+    )
+    exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    return (
+        f"(sleep {math.ceil(job.lifetime)} && kill -9 -1) </dev/null >/dev/null 2>&1 &\n"
+        f"ulimit -c 0; ulimit -f {job.limits.disk_bytes // 512}\n"
+        f"{ANNOUNCE} && (export PATH={path} {exports}; exec {shlex.join(job.argv)}); exit $?"
+    )
+
+
+def _mount_option(mount: Mount) -> str:
+    fields = ["type=bind", f"source={mount.source}", f"target={mount.target}"]
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(fields + ["readonly"] * (mount.access == "read"))
+    return line.getvalue()
+
+
+def _make_mount_points(cell: Cell) -> None:
+    """The engine would create those inside our own folders as root, and we could then not remove them."""
+    for index, mount in enumerate(cell.mounts):
+        outer = [other for other in cell.mounts[:index] if Path(mount.target).is_relative_to(other.target)]
+        if outer and outer[-1].source.is_relative_to(cell.folder):
+            point = outer[-1].source / Path(mount.target).relative_to(outer[-1].target)
+            if not os.path.lexists(point):
+                point.parent.mkdir(parents=True, exist_ok=True)
+                point.mkdir() if mount.source.is_dir() else point.touch()
+                hand_over(outer[-1].source)

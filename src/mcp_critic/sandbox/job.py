@@ -1,0 +1,53 @@
+"""A command to run in a sandbox, and everything that it may see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from mcp_critic.model.evidence import Resource
+from mcp_critic.model.limits import SandboxLimits
+
+HOME = "/sandbox/home"
+WORKSPACE = "/sandbox/workspace"
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: str
+    access: Literal["read", "write", "throwaway"] = "read"
+    """A throwaway folder can be written, but its source stays as it was."""
+
+
+@dataclass(frozen=True)
+class Job:
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = WORKSPACE
+    mounts: Sequence[Mount] = ()
+    path: Sequence[str] = ()
+    """Folders to put at the front of PATH."""
+    online: bool = False
+    """The host's whole network. Only for package managers that run no package code."""
+    limits: SandboxLimits = field(default_factory=SandboxLimits)
+    lifetime: float = 3600
+    """Seconds after which a container ends by itself, should everything that supervises it be gone."""
+    furnish: Callable[[Path], None] | None = None
+    """Fills the workspace before the command starts."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """One of the user's programs, as a sandbox can run it."""
+
+    path: str
+    mounts: Sequence[Mount] = ()
+
+
+@dataclass(frozen=True)
+class Completed:
+    exit_code: int
+    stdout: str
+    stderr: str
+    limit_hit: Resource | None

@@ -1,0 +1,45 @@
+"""What /proc tells the host about a sandbox. Where there is no /proc, it tells nothing."""
+
+import os
+import re
+from pathlib import Path
+
+_OWN_MEMORY = re.compile(r"^(?:RssAnon|RssShmem):\s+(\d+) kB", re.MULTILINE)
+# No route to an address; a name lookup that found no resolver; a refused connection on loopback.
+_FAILURE_COUNTERS = frozenset({"OutNoRoutes", "NoPorts", "AttemptFails"})
+
+
+def process_tree(root: int) -> list[int]:
+    """`root` and its descendants, parents first."""
+    tree = [root]
+    for pid in tree:
+        try:
+            tasks = os.listdir(f"/proc/{pid}/task")
+        except OSError:
+            continue
+        tree += (int(child) for task in tasks for child in _read(pid, f"task/{task}/children").split())
+    return tree
+
+
+def tree_memory(root: int) -> int:
+    return 1024 * sum(int(size) for pid in process_tree(root) for size in _OWN_MEMORY.findall(_read(pid, "status")))
+
+
+def failed_connections(pid: int) -> int:
+    """Counted by the kernel for the whole network namespace of `pid`."""
+    rows = [line.split() for line in _read(pid, "net/snmp").splitlines()]
+    counters = (
+        pair for names, values in zip(rows[::2], rows[1::2], strict=True) for pair in zip(names, values, strict=True)
+    )
+    return sum(int(value) for name, value in counters if name in _FAILURE_COUNTERS)
+
+
+def command_line(pid: int | str) -> str:
+    return _read(pid, "cmdline")
+
+
+def _read(pid: int | str, name: str) -> str:
+    try:
+        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+    except OSError:
+        return ""

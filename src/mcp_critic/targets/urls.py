@@ -1,0 +1,58 @@
+"""GitHub repository URLs, in the spellings that people paste and that packages declare."""
+
+import re
+from urllib.parse import unquote
+
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.target import GitHubRepository
+from mcp_critic.model.text import one_line
+
+_PREFIX = re.compile(
+    r"github:|(?:(?:git\+)?(?:https?|ssh|git)://)?(?:[^/@\s]+@)?(?:www\.)?github\.com(?::\d+/|[:/])/*", re.IGNORECASE
+)
+_OWNER = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
+_NAME = re.compile(r"(?!\.+$)[\w.-]{1,100}", re.ASCII)
+_SHORTHAND = re.compile(r"[\w-]+/[\w.-]+(?:#.*)?", re.ASCII)
+
+
+def looks_like_url(text: str) -> bool:
+    return "://" in text or bool(_PREFIX.match(text.strip()))
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"(?<=//)[^/@]*@|\?.*", "", url)
+
+
+def github_repository(url: str) -> GitHubRepository | None:
+    """None for anything that is not a repository on GitHub. A bare owner/name is one, as it is to npm."""
+    text = url.strip().strip("<>")
+    prefix = _PREFIX.match(text)
+    if not prefix and not _SHORTHAND.fullmatch(text):
+        return None
+    path = re.split(r"[?#]", text[prefix.end() if prefix else 0 :])[0]
+    owner, name, *rest = [*(part for part in unquote(path).split("/") if part), "", ""]
+    name = name.removesuffix(".git")
+    if not (_OWNER.fullmatch(owner) and _NAME.fullmatch(name)) or {".", ".."} & set(rest) or "\0" in unquote(path):
+        return None
+    view, *tree = [part for part in rest if part] or [""]
+    if view == "blob" and len(tree) > 1:
+        tree.pop()
+    return GitHubRepository(owner, name, tuple(tree) if view in ("tree", "blob") else ())
+
+
+def parse_repository_url(url: str) -> GitHubRepository:
+    if repository := github_repository(url):
+        return repository
+    shown = one_line(without_credentials(url), 100)
+    raise UsageError(
+        f"'{shown}' is not a GitHub repository's URL. Write https://github.com/OWNER/NAME[/tree/REF/FOLDER]."
+    )
+
+
+def declared_repository(url: str | None, folder: str = "") -> GitHubRepository | None:
+    """The repository and folder that a package's metadata points to."""
+    repository = github_repository(url or "")
+    if repository is None:
+        return None
+    parts = [part for part in folder.split("/") if part not in ("", ".")] or repository.tree[1:]
+    return GitHubRepository(repository.owner, repository.name, folder="" if ".." in parts else "/".join(parts))
