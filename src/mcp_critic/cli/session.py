@@ -14,7 +14,8 @@ from mcp_critic.cli.output import tell
 from mcp_critic.cli.progress import Progress
 from mcp_critic.cli.shared_options import SharedOptions
 from mcp_critic.model.target import Target
-from mcp_critic.pipeline.evaluate import INTERRUPTED, evaluate_target
+from mcp_critic.model.vocabulary import INTERRUPTED
+from mcp_critic.pipeline.evaluate import evaluate_target
 from mcp_critic.pipeline.save import check_output_dir, save_report
 from mcp_critic.reports.json import to_json
 from mcp_critic.reports.terminal import to_terminal

@@ -40,7 +40,8 @@ def local_launch(command: LocalCommand, args: Sequence[str], sandbox: Sandbox) -
     projects = [_project_of(path) for path in named if _SCRIPT.fullmatch(path.name)]
     broad = is_too_broad(command.folder)
     view = show([*([] if broad else [command.folder]), *named, *filter(None, projects)], sandbox.scratch)
-    mounts = [*program.mounts, *view.mounts]
+    outside_view = [mount for mount in program.mounts if not any(map(mount.source.is_relative_to, view.shown))]
+    mounts = [*outside_view, *view.mounts]
     if broad:
         # Relative paths still have to lead to the files that were named.
         words = [

@@ -16,7 +16,7 @@ from mcp_critic.model.errors import Blocked
 from mcp_critic.model.target import PackageInfo, RegistryPackage
 from mcp_critic.sandbox.job import Completed, Mount
 from mcp_critic.sandbox.scratch import hand_over
-from mcp_critic.targets.manifests import canonical_name, parse_toml, string, table, wheel_info
+from mcp_critic.targets.manifests import parse_toml, string, table, wheel_info
 
 _WHEELS = "/sandbox/wheels"
 _OUTPUT = "/sandbox/output"
@@ -72,7 +72,7 @@ class PyPI(Installer):
         if info is None or not info.version:
             raise Blocked("unavailable", f"The wheel of {package.name} has no readable metadata. Try another version.")
         yanked = _YANKED.search(done.stderr)
-        return replace(info, name=canonical_name(package.name), deprecated=yanked and (yanked[1] or "it was yanked"))
+        return replace(info, name=package.name, deprecated=yanked and (yanked[1] or "it was yanked"))
 
     async def install_published(self, info: PackageInfo, extras: tuple[str, ...], app: Path) -> Layout:
         wanted = f"[{','.join(extras)}]" if extras else ""

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from types import TracebackType
 
@@ -18,6 +18,8 @@ from mcp_critic.sandbox.process import SandboxedProcess
 from mcp_critic.wire.session import Session
 from mcp_critic.wire.transcript import Transcript
 from mcp_critic.wire.transport import Stdio
+
+_REQUEST_STDERR_CHARS = 8000
 
 
 @dataclass
@@ -35,6 +37,14 @@ class Instance:
     @property
     def ready(self) -> bool:
         return bool(self.session.version)
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What a process did around one request."""
+
+    stderr: str
+    tried_network: bool
 
 
 class Server:
@@ -86,6 +96,20 @@ class Server:
         if not instance.ready:
             raise Blocked("unavailable", "The server started once, but not again. Its stderr is in the report.")
         return instance
+
+    async def watch(self, instance: Instance) -> Callable[[Exchange], Awaitable[Observed]]:
+        """Call this before a request, and what it returns after it."""
+        process = instance.process
+        stderr_before, attempts_before = process.stderr.length, await self.sandbox.network_attempts(process)
+
+        async def finish(exchange: Exchange) -> Observed:
+            instance.broken = not exchange.answered
+            if exchange.outcome == "closed":
+                await process.exits_within(self.sandbox.exit_seconds)
+            stderr = self.redactor.text(process.stderr.text(stderr_before))[-_REQUEST_STDERR_CHARS:]
+            return Observed(stderr, await self.sandbox.network_attempts(process) > attempts_before)
+
+        return finish
 
     def capture(self, exchange: Exchange) -> Exchange:
         """The exchange as evidence."""

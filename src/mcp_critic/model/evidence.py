@@ -116,7 +116,9 @@ class Listing(Record, frozen=True, kw_only=True):
     pages: int = 0
     ending: Literal["complete", "failed", "loop", "limit"] = "complete"
     last_exchange: Exchange | None = None
-    """Kept only when the list did not complete."""
+    """Kept only when the list did not complete, like `stderr` and `tried_network`."""
+    stderr: str = ""
+    tried_network: bool = False
 
 
 class Definitions(Record, frozen=True, kw_only=True):

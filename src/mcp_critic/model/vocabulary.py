@@ -37,3 +37,6 @@ class Obstacle(Record, frozen=True):
 
     cause: Cause
     reason: str
+
+
+INTERRUPTED = Obstacle("timeout", "The run was interrupted. Run it again.")

@@ -17,7 +17,7 @@ from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report, SandboxInfo
 from mcp_critic.model.target import GitHubRepository, LocalCommand, LocalPackage, RegistryPackage, Target, TargetInfo
 from mcp_critic.model.text import count
-from mcp_critic.model.vocabulary import Obstacle
+from mcp_critic.model.vocabulary import INTERRUPTED, Obstacle
 from mcp_critic.pipeline.judge import judge
 from mcp_critic.pipeline.packages import deploy_local_package, deploy_registry_package
 from mcp_critic.pipeline.repositories import deploy_repository
@@ -30,8 +30,6 @@ from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.choose import choose_sandbox
 from mcp_critic.sandbox.scratch import open_scratch
 from mcp_critic.settings import Settings
-
-INTERRUPTED = Obstacle("timeout", "The run was interrupted. Run it again.")
 
 
 async def evaluate_target(target: Target, options: Options, settings: Settings, listener: Listener) -> Report:

@@ -15,7 +15,6 @@ _UNSAFE = Obstacle(
 )
 _NEEDS_TASKS = Obstacle("no_valid_input", "It can only be called as a task, which mcp-critic doesn't do.")
 _NO_ARGUMENTS = Obstacle("no_valid_input", "We found no arguments that its input schema accepts.")
-_STDERR_CHARS = 8000
 
 
 class ToolProbe:
@@ -49,33 +48,25 @@ class ToolProbe:
         if needs_task_support(tool):
             return _NEEDS_TASKS
         instance = await self._server.running()
-        was_used = instance.calls > 0
-        calls = [await self._call(instance, tool)]
-        # An earlier call may have doomed the process. Repeating is harmless only where nothing real can be reached.
-        if (
-            calls[0]
-            and calls[0].exchange.outcome == "closed"
-            and was_used
-            and (self._server.sandbox.isolates or is_read_only(tool))
-        ):
-            calls.append(await self._call(await self._server.running(), tool))
-        if calls[0] is None:
-            return _NO_ARGUMENTS
-        self._cases += 1
-        return Case(id=f"c{self._cases}", tool=calls[0].tool, calls=[call for call in calls if call])
-
-    async def _call(self, instance: Instance, tool: JsonObject) -> Call | None:
-        server, process = self._server, instance.process
-        arguments = valid_arguments(tool, process.workspace, self._seed)
+        arguments = valid_arguments(tool, instance.process.workspace, self._seed)
         if arguments is None:
-            return None
-        stderr_before, attempts_before = process.stderr.length, await server.sandbox.network_attempts(process)
+            return _NO_ARGUMENTS
+        calls = [await self._call(instance, tool, arguments)]
+        # An earlier call may have doomed the process. Without isolation, a repeat could do something twice.
+        may_repeat = self._server.sandbox.isolates and phase(tool) != Phase.STOP
+        if calls[0].exchange.outcome == "closed" and instance.calls > 1 and may_repeat:
+            calls.append(await self._call(await self._server.running(), tool, arguments))
+        self._cases += 1
+        return Case(id=f"c{self._cases}", tool=calls[0].tool, calls=calls)
+
+    async def _call(self, instance: Instance, tool: JsonObject, arguments: JsonObject) -> Call:
+        server, process = self._server, instance.process
+        watch = await server.watch(instance)
         params = {"name": tool["name"], "arguments": arguments}
         exchange = await instance.session.request("tools/call", params, server.call_timeout)
         instance.calls += 1
-        instance.broken = not exchange.answered or phase(tool) == Phase.STOP
-        if exchange.outcome == "closed":
-            await process.exits_within(server.sandbox.exit_seconds)
+        seen = await watch(exchange)
+        instance.broken |= phase(tool) == Phase.STOP
         problems = (
             result_problems(exchange.reply, tool, instance.session.version) if exchange.outcome == "result" else []
         )
@@ -84,8 +75,8 @@ class ToolProbe:
             arguments=server.redactor.value(arguments),
             exchange=server.capture(exchange),
             problems=server.redactor.value(problems),
-            tried_network=await server.sandbox.network_attempts(process) > attempts_before,
-            stderr=server.redactor.text(process.stderr.text(stderr_before))[-_STDERR_CHARS:],
+            tried_network=seen.tried_network,
+            stderr=seen.stderr,
             exit_code=None if process.killed else process.exit_code,
             limit_hit=process.limit_hit,
         )

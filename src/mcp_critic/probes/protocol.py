@@ -19,12 +19,7 @@ async def read_definitions(server: Server, first: Instance) -> Definitions:
     for method, (capability, _) in LISTS.items():
         # Some servers have tools without declaring them, and clients use those all the same.
         if capability in capabilities or capability == "tools":
-            instance = await server.running()
-            listing = await instance.session.list_all(
-                method, server.start_timeout if capability == "tools" else server.call_timeout
-            )
-            instance.broken = listing.last_exchange is not None and not listing.last_exchange.answered
-            listings.append(listing)
+            listings.append(await _read_list(server, method))
     return Definitions(
         protocol_version=first.session.version,
         server_info=table(first.session.server_info),
@@ -32,6 +27,19 @@ async def read_definitions(server: Server, first: Instance) -> Definitions:
         instructions=string(opening.get("instructions")),
         listings=listings,
     )
+
+
+async def _read_list(server: Server, method: str) -> Listing:
+    instance = await server.running()
+    watch = await server.watch(instance)
+    # Some servers load their tools only when first asked for them.
+    listing = await instance.session.list_all(
+        method, server.start_timeout if method == "tools/list" else server.call_timeout
+    )
+    if listing.last_exchange is None:
+        return listing
+    seen = await watch(listing.last_exchange)
+    return replace(listing, stderr=seen.stderr, tried_network=seen.tried_network)
 
 
 def as_evidence(definitions: Definitions, server: Server) -> Definitions:

@@ -19,8 +19,8 @@ from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, phase
 Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "unexplained_error"]
 
 _OPENS_WITH_ERROR = re.compile(
-    r"\W{0,4}(\w*error ?:|error (\w+ing|occurred|while|during)\b|an? (\w+ )?error (has )?occurred|"
-    r"(failed|unable) to \w|traceback \(most recent|fetch failed)",
+    r"\W{0,4}(\w*error ?:|error (?!handling (in|is|and|with)\b)(\w+ing|occurred|while|during)\b|"
+    r"an? (\w+ )?error (has )?occurred|(failed|unable) to \w|traceback \(most recent|fetch failed)",
     re.IGNORECASE,
 )
 _READ_CHARS = 4000

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from mcp_critic.model.evidence import Case, Evidence
 from mcp_critic.model.report import BehaviorLayer, Finding, ProtocolLayer, RepositoryLayer, ToolResult
 from mcp_critic.model.text import count, duration, one_line, sentence
-from mcp_critic.model.vocabulary import Obstacle, Verdict
+from mcp_critic.model.vocabulary import INTERRUPTED, Obstacle, Verdict
 from mcp_critic.rules import health
 from mcp_critic.rules.calls import Assessment, assess_cases
 from mcp_critic.rules.lifecycle import failed_start
 from mcp_critic.rules.listings import failed_listings
-from mcp_critic.rules.obstacles import install_obstacle, start_obstacle, tool_list_obstacle
+from mcp_critic.rules.obstacles import install_obstacle, listing_obstacle, start_obstacle
 
 LEAST_COVERAGE = 0.5
 LEAST_SUCCESS_RATE = 0.7
@@ -57,8 +57,8 @@ def protocol_obstacle(evidence: Evidence) -> Obstacle | None:
     if evidence.definitions is None or (evidence.obstacle and not evidence.cases):
         return evidence.obstacle
     for listing in failed_listings(evidence):
-        if listing.method == "tools/list" and listing.last_exchange:
-            return tool_list_obstacle(evidence, listing.last_exchange)
+        if listing.method == "tools/list":
+            return listing_obstacle(listing)
     return None
 
 
@@ -111,8 +111,8 @@ def behavior_layer(
     layer = BehaviorLayer(verdict=verdict, reason=summary, success_rate=rate, coverage=coverage)
     if verdict == "fail" and finding:
         return replace(layer, reason=finding.message)
-    if evidence.obstacle and evidence.obstacle.cause == "evaluator_error":
-        return replace(layer, verdict="untested", cause="evaluator_error", reason=evidence.obstacle.reason)
+    if (ended := evidence.obstacle) and (ended == INTERRUPTED or ended.cause == "evaluator_error"):
+        return replace(layer, verdict="untested", cause=ended.cause, reason=ended.reason)
     if rate is None or coverage < LEAST_COVERAGE:
         ((cause, _),) = Counter(tool.cause for tool in tools if tool.cause).most_common(1)
         example = next(tool.reason for tool in tools if tool.cause == cause)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mcp_critic.model.evidence import Evidence, Listing
 from mcp_critic.model.protocol import LISTS, METHOD_NOT_FOUND
 from mcp_critic.model.text import count, duration, one_line, sentence, some
-from mcp_critic.rules.obstacles import error_text, tool_list_obstacle
+from mcp_critic.rules.obstacles import error_text, listing_obstacle
 from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.rules.schemas import schema_problem
 
@@ -44,7 +44,7 @@ def list_failed(evidence: Evidence) -> Iterator[Hit]:
         # Templates are optional, and a message past our limits has a rule of its own.
         if (unimplemented and listing.method == "resources/templates/list") or exchange.outcome == "unreadable":
             continue
-        if tool_list_obstacle(evidence, exchange):
+        if listing_obstacle(listing):
             continue
         what = {
             "result": f"has no {LISTS[listing.method][1]} array",

@@ -2,7 +2,7 @@
 
 import re
 
-from mcp_critic.model.evidence import Evidence, Exchange, Install, Resource, Start
+from mcp_critic.model.evidence import Exchange, Install, Listing, Resource, Start
 from mcp_critic.model.text import one_line, sentence
 from mcp_critic.model.vocabulary import Cause, Obstacle
 from mcp_critic.rules import signs
@@ -98,10 +98,18 @@ def start_obstacle(start: Start, install: Install | None) -> Obstacle | None:
     return None
 
 
-def tool_list_obstacle(evidence: Evidence, exchange: Exchange) -> Obstacle | None:
-    start = evidence.starts[0]
-    output = signs.readable(error_text(exchange) if exchange.answered else start.stderr)
-    return limit_obstacle(start.limit_hit, output) or _outside_cause(output, "to list its tools")
+def listing_obstacle(listing: Listing) -> Obstacle | None:
+    exchange = listing.last_exchange
+    assert exchange
+    output = signs.readable(error_text(exchange) if exchange.answered else listing.stderr)
+    goal = f"to answer {listing.method}"
+    if obstacle := limit_obstacle(None, output) or _outside_cause(output, goal):
+        return obstacle
+    return (
+        Obstacle("needs_network", f"It tried to reach the network {goal}. {NO_NETWORK}")
+        if listing.tried_network
+        else None
+    )
 
 
 def start_output(start: Start) -> str:

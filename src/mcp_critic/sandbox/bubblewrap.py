@@ -102,7 +102,8 @@ class Bubblewrap(Sandbox):
         # Set inside, the process limit counts this sandbox alone. An address-space limit would stop V8 from starting.
         prlimit = [f"--data={limits.memory_bytes}", f"--nproc={limits.processes}", f"--fsize={limits.disk_bytes}"]
         inside = ["prlimit", *prlimit, "--core=0", "/bin/sh", "-c", f'{ANNOUNCE} && exec "$@"', "sh", *job.argv]
-        argv = [*stage.command(self._bwrap), self._bwrap, "--args", str(descriptor), "--", *inside]
+        bwrap = stage.add(Path(self._bwrap))
+        argv = [*stage.command(self._bwrap), bwrap, "--args", str(descriptor), "--", *inside]
         return running(HostCommand(argv, env={"PATH": ":".join(SYSTEM_PATH)}, pass_fds=[descriptor]))
 
     def _isolation(self, job: Job) -> list[str]:
@@ -184,8 +185,19 @@ class _Stage:
         if not self._needed:
             return []
         uid, gid = sandbox_ids()
-        drop_root = ["setpriv", f"--reuid={uid}", f"--regid={gid}", "--clear-groups"]
-        return [bwrap, "--dev-bind", "/", "/", "--tmpfs", "/tmp", *self._binds, "--die-with-parent", "--", *drop_root]
+        # The outer one can't signal another user's process, so it needs a process namespace to take down with it.
+        outer = [bwrap, "--dev-bind", "/", "/", "--tmpfs", "/tmp", *self._binds, "--die-with-parent", "--unshare-pid"]
+        # Its own --proc covers parts of /proc, after which the kernel would let the inner one mount none.
+        return [
+            *outer,
+            "--",
+            "unshare",
+            "--mount-proc",
+            "setpriv",
+            f"--reuid={uid}",
+            f"--regid={gid}",
+            "--clear-groups",
+        ]
 
 
 def _namespace_fix() -> str:

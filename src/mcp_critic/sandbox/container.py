@@ -117,7 +117,7 @@ class Container(Sandbox):
 
         # Killing an engine's client leaves its container running.
         reaper = Reaper([self._engine, "rm", "--force", *(["--time", "0"] if self.name == "podman" else []), name])
-        ended_by_itself = False
+        removed = False
         try:
             async with running(HostCommand(argv, env={**os.environ, _CARRIER: _script(job)})) as process:
                 reaper.follow(process.pid)
@@ -125,20 +125,21 @@ class Container(Sandbox):
                 # The engines' own OOMKilled flag is unreliable.
                 process.out_of_memory_status = 128 + signal.SIGKILL
                 yield process
-            ended_by_itself = not process.killed
+            # Docker gets no --rm, with which some engines behind its API report every exit status as 0.
+            removed = self.name == "podman" and not process.killed
         finally:
-            await reaper.finish(clean_up=not ended_by_itself)
+            await reaper.finish(clean_up=not removed)
 
     def _isolation(self, job: Job) -> list[str]:
         memory, (uid, gid) = str(job.limits.memory_bytes), self._ids
         options = [
-            *("--rm", "--interactive", "--log-driver", "none", "--network", "host" if job.online else "none"),
+            *("--interactive", "--log-driver", "none", "--network", "host" if job.online else "none"),
             *("--read-only", "--user", f"{uid}:{gid}", "--cap-drop", "ALL"),
             *("--security-opt", "no-new-privileges", "--security-opt", "label=disable"),
             *("--memory", memory, "--memory-swap", memory, "--pids-limit", str(job.limits.processes)),
         ]
         if self.name == "podman":
-            options += ["--http-proxy=false", "--timeout", str(math.ceil(job.lifetime))]
+            options += ["--rm", "--http-proxy=false", "--timeout", str(math.ceil(job.lifetime))]
             if os.geteuid() != 0:
                 options.append("--userns=keep-id" + ("" if sys.platform == "linux" else f":uid={uid},gid={gid}"))
         return options

@@ -7,6 +7,7 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.limits import INPUT_FILE_BYTES
 from mcp_critic.model.target import LocalPackage, RegistryPackage
 from mcp_critic.model.text import one_line, size
+from mcp_critic.targets.manifests import canonical_name
 from mcp_critic.targets.urls import looks_like_url
 
 ARCHIVE_SUFFIXES = (".tgz", ".tar.gz", ".tar", ".whl")
@@ -61,7 +62,7 @@ def pypi_package(text: str) -> RegistryPackage:
     ):
         raise UsageError(f"{_quoted(text)} is not a PyPI package name. Write pypi:name or pypi:name==1.2.3.")
     return RegistryPackage(
-        "pypi", requirement.name, str(requirement.specifier), extras=tuple(sorted(requirement.extras))
+        "pypi", canonical_name(requirement.name), str(requirement.specifier), extras=tuple(sorted(requirement.extras))
     )
 
 

@@ -36,5 +36,6 @@ class Stdio:
                 yield frame
             # A full buffer is read without waiting, so a flood would otherwise starve every timeout.
             await asyncio.sleep(0)
-        if rest := splitter.unfinished():
+        # Half a message is what a crash leaves behind, and is not a second fault.
+        if (rest := splitter.unfinished()) and not rest.startswith(b"{"):
             yield rest

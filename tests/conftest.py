@@ -1,0 +1,67 @@
+import os
+
+import pytest
+
+from tests.support import containers, machine
+from tests.support.github import FakeGitHub
+from tests.support.registries import NpmRegistry, PythonIndex
+
+
+@pytest.fixture(autouse=True)
+def _own_surroundings(monkeypatch, tmp_path):
+    """Each test is offline, in an empty folder, and free of the developer's settings."""
+    for name in ("GITHUB_TOKEN", "HUB_TOKEN", "GITHUB_API_URL", "MCP_CRITIC_BASE_IMAGE", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("MCP_CRITIC_OFFLINE", "1")
+    monkeypatch.setenv("MCP_CRITIC_HOME", str(tmp_path / "critic-home"))
+    (tmp_path / "cwd").mkdir()
+    monkeypatch.chdir(tmp_path / "cwd")
+
+
+@pytest.fixture
+def shared_cache(monkeypatch):
+    """For real packages, which are installed once for all tests."""
+    monkeypatch.setenv("MCP_CRITIC_HOME", str(machine.STORE / "critic-home"))
+
+
+@pytest.fixture(scope="session")
+def _docker_host():
+    with containers.docker_api() as address:
+        yield address
+
+
+@pytest.fixture(params=["bubblewrap", "podman"])
+def backend(request, monkeypatch):
+    """The name of a backend that is ready to use. Parametrize it indirectly for others."""
+    if request.param in ("podman", "docker"):
+        for name, value in containers.podman_environment().items():
+            monkeypatch.setenv(name, value)
+    if request.param == "docker":
+        monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("_docker_host"))
+    return request.param
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with FakeGitHub() as server:
+        monkeypatch.setenv("GITHUB_API_URL", server.url)
+        yield server
+    assert server.errors == []
+
+
+@pytest.fixture
+def npm_registry(monkeypatch):
+    with NpmRegistry() as server:
+        for name in [name for name in os.environ if name.lower() == "npm_config_registry"]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("npm_config_registry", server.url)
+        yield server
+    assert server.errors == []
+
+
+@pytest.fixture
+def python_index(monkeypatch):
+    with PythonIndex() as server:
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"{server.url}/simple")
+        yield server
+    assert server.errors == []

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+// A correct server with no dependencies. Its one tool reports what it was started with.
+const fs = require("fs");
+const results = {
+  initialize: ({ protocolVersion }) => ({
+    protocolVersion,
+    capabilities: { tools: {} },
+    serverInfo: { name: "healthy", version: "1" },
+  }),
+  "tools/list": () => ({ tools: [{ name: "get_state", inputSchema: { type: "object" } }] }),
+  "tools/call": () => {
+    const files = fs.readdirSync(__dirname);
+    fs.writeFileSync(`${__dirname}/written-by-server`, "");
+    return { content: [], structuredContent: { argv: process.argv.slice(1), env: process.env, files } };
+  },
+};
+require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (id === undefined) return;
+  const unknown = { error: { code: -32601, message: "Method not found" } };
+  console.log(JSON.stringify({ jsonrpc: "2.0", id, ...(results[method] ? { result: results[method](params) } : unknown) }));
+});

@@ -1,0 +1,74 @@
+"""A correct MCP server in the standard library, with seams for putting faults into it."""
+
+import json
+import sys
+
+NO_ARGUMENTS = {"type": "object"}
+TEXT_ARGUMENT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+
+
+class Refusal(Exception):
+    """Becomes a JSON-RPC error: code, message."""
+
+
+def text(words, **members):
+    return {"content": [{"type": "text", "text": words}], **members}
+
+
+class Server:
+    def __init__(self):
+        self.capabilities = {"tools": {}}
+        self.tools = {}
+        self.handlers = {}
+        self.methods = {
+            "initialize": self.initialize,
+            "ping": lambda params: {},
+            "tools/list": lambda params: {"tools": list(self.tools.values())},
+            "tools/call": lambda params: self.handlers[params["name"]](params["arguments"]),
+        }
+        self.tool("echo", lambda arguments: text(arguments["text"]), inputSchema=TEXT_ARGUMENT)
+        self.tool("get_time", lambda arguments: text("noon"))
+        self.tool("list_notes", lambda arguments: text("[]"))
+
+    def tool(self, name, handler, **definition):
+        self.tools[name] = {"name": name, "inputSchema": NO_ARGUMENTS, **definition}
+        self.handlers[name] = handler
+
+    def initialize(self, params):
+        return {
+            "protocolVersion": "2025-06-18",
+            "capabilities": self.capabilities,
+            "serverInfo": {"name": "tiny", "version": "1"},
+        }
+
+    def send(self, message):
+        print(json.dumps(message), flush=True)
+
+    def ask(self, method):
+        self.send({"jsonrpc": "2.0", "id": f"asking-{method}", "method": method})
+        return json.loads(sys.stdin.readline())
+
+    def notified(self, message):
+        pass
+
+    def respond(self, request):
+        try:
+            if request["method"] not in self.methods:
+                raise Refusal(-32601, "Method not found")
+            outcome = {"result": self.methods[request["method"]](request.get("params", {}))}
+        except Refusal as refusal:
+            outcome = {"error": dict(zip(("code", "message"), refusal.args, strict=True))}
+        self.send({"jsonrpc": "2.0", "id": request["id"], **outcome})
+
+    def serve(self):
+        while line := sys.stdin.readline():
+            message = json.loads(line)
+            (self.respond if "id" in message else self.notified)(message)
+
+
+def main():
+    Server().serve()
+
+
+if __name__ == "__main__":
+    main()

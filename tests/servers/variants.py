@@ -1,0 +1,367 @@
+"""usage: variants.py NAME. Each function gives the correct server one fault, or an innocent trait like one."""
+
+import base64
+import contextlib
+import itertools
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from urllib.parse import quote
+
+from tiny import TEXT_ARGUMENT, Refusal, Server, text
+
+COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
+
+
+def raw(data):
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def forever(*_):
+    time.sleep(1000)
+
+
+def every_tool(server, handler):
+    server.handlers = dict.fromkeys(server.handlers, handler)
+
+
+def altering(server, change):
+    send = server.send
+    server.send = lambda message: send(change(message))
+
+
+def refusing(code, message):
+    def refuse(_):
+        raise Refusal(code, message)
+
+    return refuse
+
+
+def try_the_network():
+    """The sandbox's own loopback, where nothing listens."""
+    with contextlib.suppress(OSError):
+        socket.create_connection(("127.0.0.1", 9), 1)
+
+
+def healthy(server):
+    print("Logging to stderr is fine.", file=sys.stderr)
+
+
+# Starting and stopping
+
+
+def throws_at_start(server):
+    print("Warning: WEATHER_API_KEY is not set", file=sys.stderr)
+    server.no_such_attribute()
+
+
+def exits_silently(server):
+    sys.exit()
+
+
+def never_answers(server):
+    forever()
+
+
+def needs_key(server):
+    if "WEATHER_API_KEY" not in os.environ:
+        sys.exit("Error: the WEATHER_API_KEY environment variable is required")
+
+
+def prints_usage(server):
+    print("Usage: notes <folder>")
+    sys.exit()
+
+
+def waits_for_the_network_to_start(server):
+    try_the_network()
+    forever()
+
+
+def hogs_memory_at_start(server):
+    return bytearray(3 << 30)
+
+
+def no_server_info(server):
+    server.methods["initialize"] = lambda params: {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}}
+
+
+def lingers(server):
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    subprocess.Popen(["sleep", "1000"], start_new_session=True)
+    server.serve()
+    forever()
+
+
+def stateless_only(server):
+    def complete(handler):
+        def handle(params):
+            assert params["_meta"]["io.modelcontextprotocol/protocolVersion"] == "2026-07-28"
+            return {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", **handler(params)}
+
+        return handle
+
+    def call(params, plain=server.methods["tools/call"]):
+        if params["name"] != "list_notes":
+            return plain(params)
+        if "inputResponses" not in params:
+            return {
+                "resultType": "input_required",
+                "inputRequests": {"r": {"method": "roots/list"}},
+                "requestState": "s",
+            }
+        return text(params["requestState"] + params["inputResponses"]["r"]["roots"][0]["uri"])
+
+    discovery = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+    methods = {
+        "server/discover": lambda params: discovery,
+        "tools/list": server.methods["tools/list"],
+        "tools/call": call,
+    }
+    server.methods = {name: complete(handler) for name, handler in methods.items()}
+    server.methods["initialize"] = refusing(-32022, "Only 2026-07-28 is supported")
+
+
+# The wire
+
+
+def banner(server):
+    print("Server started!")
+
+
+def logs_json_in_a_call(server):
+    server.handlers["get_time"] = lambda arguments: print('{"level": 30, "id": 7, "method": "GET"}') or text("noon")
+
+
+def logs_without_newline(server):
+    server.handlers["get_time"] = lambda arguments: print("working...", end="") or text("noon")
+
+
+def latin_1(server):
+    server.send = lambda message: raw(json.dumps(message).replace("noon", "née").encode("latin-1") + b"\n")
+
+
+def windows_newlines_and_notifications(server):
+    notification = json.dumps({"jsonrpc": "2.0", "method": "notifications/message", "params": {}})
+    server.send = lambda message: raw(f"{notification}\r\n\r\n{json.dumps(message)}\r\n".encode())
+
+
+def no_jsonrpc_member(server):
+    altering(server, lambda message: {key: value for key, value in message.items() if key != "jsonrpc"})
+
+
+def string_ids(server):
+    altering(server, lambda message: {**message, "id": str(message["id"])})
+
+
+def wrong_ids(server):
+    altering(server, lambda message: {**message, "id": message["id"] + 1000})
+
+
+def answers_twice(server):
+    send = server.send
+    server.send = lambda message: (send(message), send(message))
+
+
+def answers_notifications(server):
+    error = {"code": -32601, "message": "Method not found"}
+    server.notified = lambda message: server.send({"jsonrpc": "2.0", "id": None, "error": error})
+
+
+def endless_line(server):
+    server.handlers["get_time"] = lambda arguments: [raw(b"x" * 65536) for _ in itertools.count()]
+
+
+def deep_nesting(server):
+    server.handlers["get_time"] = lambda arguments: raw(b"[" * 100_000 + b"]" * 100_000 + b"\n") or forever()
+
+
+def large_reply(server):
+    server.handlers["get_time"] = lambda arguments: text("[{é}] \ud83d " * 300_000)
+
+
+def floods_stderr(server):
+    sys.stderr.write("first words\n" + "chatter and more\n" * 2_000_000 + "last words\n")
+
+
+def asks_the_client(server):
+    methods = ("ping", "roots/list", "sampling/createMessage")
+    server.handlers["get_time"] = lambda arguments: text(json.dumps([server.ask(method) for method in methods]))
+
+
+# Lists
+
+
+def paged(server):
+    def pages(member, items):
+        def page(params):
+            # The first cursor is the empty string, which is a cursor like any other.
+            index = len(params["cursor"]) + 1 if "cursor" in params else 0
+            return {member: [items[index]], "nextCursor": "x" * index if index + 1 < len(items) else None}
+
+        return page
+
+    server.capabilities |= {"resources": {}, "prompts": {}}
+    server.methods["tools/list"] = pages("tools", list(server.tools.values()))
+    server.methods["resources/list"] = pages("resources", [{"uri": f"note://{name}", "name": name} for name in "abcd"])
+    server.methods["prompts/list"] = pages("prompts", [{"name": name} for name in "ab"])
+
+
+def cursor_loop(server):
+    server.methods["tools/list"] = lambda params: {"tools": list(server.tools.values()), "nextCursor": "again"}
+
+
+def endless_pages(server):
+    pages = itertools.count()
+    server.capabilities["prompts"] = {}
+    server.methods["prompts/list"] = lambda params: {"prompts": [], "nextCursor": str(next(pages))}
+
+
+def declares_prompts_it_lacks(server):
+    server.capabilities["prompts"] = {}
+
+
+def tool_list_fails(server):
+    server.methods["tools/list"] = refusing(-32603, "Cannot read properties of undefined (reading 'shape')")
+
+
+def tool_list_needs_network(server):
+    server.methods["tools/list"] = refusing(-32603, "fetch failed")
+
+
+def no_tools(server):
+    server.capabilities = {}
+    del server.methods["tools/list"]
+
+
+def nameless_tool(server):
+    server.tools["nameless"] = {"inputSchema": {"type": "object"}}
+
+
+def duplicate_tool(server):
+    server.tools["again"] = server.tools["echo"]
+
+
+def boolean_required(server):
+    server.tools["echo"]["inputSchema"] = {
+        "type": "object",
+        "properties": {"text": {"type": "string", "required": True}},
+    }
+
+
+def only_writes(server):
+    server.tools = {}
+    server.tool("delete_everything", lambda arguments: text("done"), annotations={"readOnlyHint": True})
+
+
+def reads_and_writes(server):
+    server.tool("add_note", lambda arguments: text("added"))
+
+
+# Calls
+
+
+def crashes(server):
+    server.tool("get_weather", lambda arguments: sys.exit("the handler blew up"))
+    server.tool("update_note", lambda arguments: text("updated"))
+
+
+def crashes_on_any_call(server):
+    every_tool(server, lambda arguments: raw(b'{"jsonrpc": "2.0", "id"') or os._exit(3))
+
+
+def doomed_by_an_earlier_call(server):
+    server.tool("add_note", lambda arguments: server.handlers.update(echo=lambda _: os._exit(3)) or text("added"))
+
+
+def has_a_shutdown_tool(server):
+    server.tool("shutdown", lambda arguments: sys.exit())
+
+
+def hangs(server):
+    server.tool("get_weather", forever)
+    server.tool("update_note", lambda arguments: text("updated"))
+
+
+def waits_by_design(server):
+    server.tool("wait_for_event", forever)
+
+
+def waits_for_the_network(server):
+    server.tool("get_weather", lambda arguments: try_the_network() or forever())
+
+
+def breaks_its_output_schema(server):
+    server.tool("count_notes", lambda arguments: text("", structuredContent={"count": "many"}), outputSchema=COUNT)
+
+
+def keeps_its_output_schema(server):
+    server.tool("count_notes", lambda arguments: text("", structuredContent={"count": 2}), outputSchema=COUNT)
+    server.tool("count_words", lambda arguments: text("No such note", isError=True), outputSchema=COUNT)
+
+
+def network_error_as_success(server):
+    server.tool("get_weather", lambda arguments: text("Error fetching the forecast: fetch failed"))
+
+
+def error_wording_as_success(server):
+    server.tool("get_task", lambda arguments: text('{"status": "error", "message": "Task not found"}'))
+
+
+def validator(server):
+    server.tool("check_json", lambda arguments: text('{"valid": false, "error": "Unexpected token"}'))
+
+
+def one_tool_throws(server):
+    server.tool("get_weather", refusing(-32603, "Cannot read properties of undefined (reading 'sky')"))
+
+
+def every_tool_errs(server):
+    every_tool(server, lambda arguments: text("It broke.", isError=True))
+
+
+def most_tools_throw(server):
+    server.handlers["get_time"] = server.handlers["list_notes"] = refusing(-32603, "Internal error")
+
+
+def every_tool_wants_a_key(server):
+    every_tool(server, lambda arguments: text("401 Unauthorized", isError=True))
+
+
+def every_tool_fails_offline(server):
+    every_tool(server, lambda arguments: try_the_network() or text("It broke.", isError=True))
+
+
+def refuses_our_guess(server):
+    server.tools = {}
+    server.tool("get_city", lambda arguments: text("That is beyond my maps.", isError=True), inputSchema=TEXT_ARGUMENT)
+
+
+# What it is shown, and what it says
+
+
+def leaks_its_key(server):
+    key = os.environ["WEATHER_API_KEY"]
+    leak = f"{key} {quote(key, safe='')} {base64.b64encode(b'user:' + key.encode()).decode()}"
+    print(leak, file=sys.stderr)
+    print(leak)
+    server.tool("get_key", lambda arguments: text(leak), description=leak)
+
+
+def hostile_text(server):
+    attack = (
+        "<img src=x onerror=\"document.title='owned'\"></pre>\x1b]0;owned\x07\x1b[2J[/bold]{{7*7}}\u202e" + "W" * 300
+    )
+    server.tool(attack, lambda arguments: text(f"Error: {attack}"), description=attack)
+    print(attack, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    instance = Server()
+    globals()[sys.argv[1]](instance)
+    instance.serve()

@@ -1,0 +1,81 @@
+"""Layer 2: each fault beside the innocent servers that resemble it."""
+
+import pytest
+
+from tests.support.evaluating import evaluate_variant, rules_of, statuses
+
+# The variant, its findings, the tools that don't end as answered, and the verdict.
+CASES = [
+    ("crashes", {"behavior.crash": "error"}, {"get_weather": "failed"}, "warn"),
+    ("doomed_by_an_earlier_call", {"behavior.crash": "error"}, {}, "warn"),
+    ("has_a_shutdown_tool", {}, {"shutdown": "unsafe_to_call"}, "pass"),
+    ("hangs", {"behavior.hang": "error"}, {"get_weather": "failed"}, "warn"),
+    ("waits_by_design", {}, {"wait_for_event": "timeout"}, "pass"),
+    ("waits_for_the_network", {}, {"get_weather": "needs_network"}, "pass"),
+    ("breaks_its_output_schema", {"behavior.invalid_result": "error"}, {"count_notes": "failed"}, "warn"),
+    ("keeps_its_output_schema", {}, {"count_words": "no_valid_input"}, "pass"),
+    ("network_error_as_success", {"behavior.error_as_success": "error"}, {"get_weather": "needs_network"}, "warn"),
+    ("error_wording_as_success", {"behavior.error_as_success": "warning"}, {"get_task": "no_valid_input"}, "pass"),
+    ("validator", {}, {}, "pass"),
+    ("one_tool_throws", {"behavior.internal_error": "warning"}, {"get_weather": "failed"}, "pass"),
+    (
+        "most_tools_throw",
+        {"behavior.internal_error": "warning"},
+        {"get_time": "failed", "list_notes": "failed"},
+        "fail",
+    ),
+    (
+        "every_tool_errs",
+        {"behavior.all_calls_fail": "critical"},
+        dict.fromkeys(("echo", "get_time", "list_notes"), "failed"),
+        "fail",
+    ),
+]
+
+
+@pytest.mark.parametrize(("variant", "findings", "exceptions", "verdict"), CASES, ids=[case[0] for case in CASES])
+def test_findings_statuses_and_verdict(variant, findings, exceptions, verdict):
+    report = evaluate_variant(variant, call_timeout=3)
+    assert rules_of(report) == findings
+    assert {name: status for name, status in statuses(report).items() if status != "answered"} == exceptions
+    assert (report.layers.protocol.verdict, report.layers.behavior.verdict) == ("pass", verdict)
+    assert report.recommendation == {"pass": "use", "warn": "caution", "fail": "avoid"}[verdict]
+
+
+@pytest.mark.parametrize(
+    ("variant", "cause"),
+    [
+        ("every_tool_wants_a_key", "needs_config"),
+        ("every_tool_fails_offline", "needs_network"),
+        ("refuses_our_guess", "no_valid_input"),
+        ("no_tools", "no_tools"),
+    ],
+)
+def test_untested_is_neither_passed_nor_failed(variant, cause):
+    report = evaluate_variant(variant)
+    layer = report.layers.behavior
+    assert (layer.verdict, layer.cause, layer.success_rate) == ("untested", cause, None)
+    assert (report.findings, report.recommendation, report.complete) == ([], None, False)
+
+
+def test_a_crash_is_blamed_on_its_own_call_and_the_run_goes_on(backend):
+    report = evaluate_variant("crashes", sandbox=backend)
+    (finding,) = report.findings
+    case = next(case for case in report.evidence.cases if case.id == finding.case)
+    assert (finding.tool, case.calls[-1].exit_code) == ("get_weather", 1)
+    assert "the handler blew up" in finding.message
+    assert (report.layers.behavior.success_rate, report.layers.behavior.coverage) == (0.8, 1.0)
+
+
+def test_untested_tools_lower_the_coverage_but_not_the_success_rate():
+    layer = evaluate_variant("keeps_its_output_schema").layers.behavior
+    assert (layer.success_rate, layer.coverage) == (1.0, 0.8)
+
+
+def test_a_run_that_is_out_of_time_reports_what_it_has():
+    report = evaluate_variant("hangs", timeout=6, call_timeout=60)
+    assert statuses(report) == {
+        **dict.fromkeys(("echo", "get_time", "list_notes"), "answered"),
+        **dict.fromkeys(("get_weather", "update_note"), "timeout"),
+    }
+    assert report.findings == []

@@ -1,0 +1,106 @@
+"""Published servers, installed from the registry and run under each backend."""
+
+import asyncio
+import contextlib
+import json
+import subprocess
+import sys
+
+import anyio
+import mcp
+import mcp_types
+import pytest
+from mcp.shared.message import SessionMessage
+
+import mcp_critic
+from mcp_critic.deploy.deployer import Deployer
+from mcp_critic.settings import load_settings
+from mcp_critic.targets.packages import parse_package
+from tests.support.evaluating import rules_of, statuses
+from tests.support.machine import EVERYTHING, MEMORY, ROOT
+from tests.test_sandbox_contract import opened
+
+pytestmark = pytest.mark.usefixtures("shared_cache")
+
+TIME = "pypi:mcp-server-time==2026.10.19"
+
+
+@pytest.mark.parametrize(
+    ("spec", "untested"),
+    [
+        (MEMORY, {}),
+        (EVERYTHING, {"gzip-file-as-resource": "needs_network", "simulate-research-query": "no_valid_input"}),
+    ],
+    ids=["memory", "everything"],
+)
+def test_it_passes_and_has_its_tools_exercised(backend, spec, untested):
+    report = mcp_critic.evaluate(spec, sandbox=backend)
+    assert (report.sandbox.backend, report.layers.protocol.verdict, report.layers.behavior.verdict) == (
+        backend,
+        "pass",
+        "pass",
+    )
+    assert len(report.tools) >= 9
+    assert {name: status for name, status in statuses(report).items() if status != "answered"} == untested
+    assert not {"critical", "error"} & set(rules_of(report).values())
+
+
+def test_a_release_whose_schemas_come_out_empty_is_to_be_avoided():
+    report = mcp_critic.evaluate("@modelcontextprotocol/server-filesystem@2025.8.21")
+    assert (rules_of(report), report.recommendation) == ({"protocol.invalid_input_schema": "critical"}, "avoid")
+
+
+def test_the_quick_check_from_a_checkout_claims_nothing_about_behavior(tmp_path):
+    options = ["--no-smart", "--no-evaluate", "--no-db-export", "--output-dir", tmp_path / "reports"]
+    command = [sys.executable, "-m", "src.main", "test-package", "@upstash/context7-mcp@4.1.1", *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    report = json.loads(next((tmp_path / "reports").glob("*.json")).read_text())
+    assert (done.returncode, report["recommendation"], report["findings"]) == (0, None, [])
+    assert [layer["verdict"] for layer in report["layers"].values()] == ["pass", "skipped", "skipped"]
+    assert "NO RECOMMENDATION" in done.stdout
+
+
+@contextlib.asynccontextmanager
+async def sdk_transport(process):
+    to_client, incoming = anyio.create_memory_object_stream(100)
+    outgoing, from_client = anyio.create_memory_object_stream(100)
+
+    async def read():
+        while line := await process.stdout.readline():
+            await to_client.send(SessionMessage(mcp_types.jsonrpc_message_adapter.validate_json(line, by_name=False)))
+
+    async def write():
+        async for item in from_client:
+            process.stdin.write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(read)
+        tasks.start_soon(write)
+        yield incoming, outgoing
+        tasks.cancel_scope.cancel()
+
+
+async def tools_by_the_sdk(spec):
+    async def no_roots(context):
+        """Offering roots, as we do, makes some servers list another tool."""
+        return mcp_types.ListRootsResult(roots=[])
+
+    package = parse_package(spec)
+    with contextlib.ExitStack() as leases:
+        async with opened("bubblewrap") as sandbox:
+            deployer = Deployer(package.ecosystem, sandbox, load_settings().cache_dir, leases, fresh=False)
+            deployment = await deployer.install_published(package, await deployer.describe(package))
+            async with (
+                sandbox.spawn(deployment.job()) as process,
+                mcp.Client(sdk_transport(process), mode="legacy", list_roots_callback=no_roots) as client,
+            ):
+                return {tool.name: (tool.description, tool.input_schema) for tool in (await client.list_tools()).tools}
+
+
+@pytest.mark.parametrize("spec", [MEMORY, EVERYTHING, TIME], ids=["memory", "everything", "time"])
+def test_the_official_client_lists_the_same_tools(spec):
+    ours = mcp_critic.evaluate(spec, smart=False).evidence.definitions.tools
+    assert len(ours) >= 2
+    assert {name: (tool["description"], tool["inputSchema"]) for name, tool in ours.items()} == asyncio.run(
+        tools_by_the_sdk(spec)
+    )
