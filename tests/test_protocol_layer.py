@@ -49,7 +49,15 @@ def test_one_fault_gives_one_finding(variant, rule, severity):
 
 @pytest.mark.parametrize(
     "variant",
-    ["healthy", "paged", "windows_newlines_and_notifications", "floods_stderr", "large_reply", "stateless_only"],
+    [
+        "healthy",
+        "paged",
+        "windows_newlines_and_notifications",
+        "floods_stderr",
+        "large_reply",
+        "stateless_only",
+        "asks_just_after_stdin_closes",
+    ],
 )
 def test_a_correct_server_gets_no_finding(variant):
     report = evaluate_variant(variant)

@@ -98,6 +98,12 @@ def lingers(server):
     forever()
 
 
+def asks_just_after_stdin_closes(server):
+    server.serve()
+    server.send({"jsonrpc": "2.0", "id": 1, "method": "roots/list"})
+    forever()
+
+
 def stateless_only(server):
     def complete(handler):
         def handle(params):

@@ -1,5 +1,6 @@
 """A server under test: started, started again after it breaks, and stopped, with a record of each process."""
 
+import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -143,8 +144,19 @@ class Server:
             return "exited"
         if instance.broken or not instance.ready:
             return "stopped"
+        asked = instance.session.connection.asked
+        asked.clear()
         process.stdin.close()
-        return "closed_stdin" if await process.exits_within(self.sandbox.exit_seconds) else "killed"
+        waits = [asyncio.create_task(one) for one in (process.exits_within(self.sandbox.exit_seconds), asked.wait())]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
+        if process.exit_code is not None:
+            return "closed_stdin"
+        # A server that is waiting for an answer which we can no longer give is not lingering.
+        return "stopped" if asked.is_set() else "killed"
 
     def _describe(self, instance: Instance, transcript: Transcript, ending: Ending) -> Start:
         process = instance.process

@@ -76,7 +76,7 @@ def _check_claim(github: GitHub, facts: RepositoryFacts, package: PackageInfo) -
     if declared and same_name(package.ecosystem, declared.name, package.name):
         return Claim("confirmed", f"{facts.full_name} names this package in {path}.")
     unverified = Claim(
-        "unverified", f"{path} in {facts.full_name} doesn't name this package, and it may come from another folder."
+        "unverified", f"We couldn't confirm that {facts.full_name} publishes this package: {path} doesn't name it."
     )
     manifest = parse_json(text)
     if declared is None or manifest.get("private") or "workspaces" in manifest:

@@ -88,7 +88,7 @@ def _finding(group: list[Finding]) -> Table:
 def _untested_tools(report: Report) -> Table | None:
     grid = _grid(8)
     for gap in wording.tool_gaps(report):
-        grid.add_row(_text("untested", "dim"), _text(f"{gap.what}: {gap.why}"))
+        grid.add_row(_text("untested", "dim"), _text(f"{gap.what}. {gap.why}"))
     return grid if grid.row_count else None
 
 

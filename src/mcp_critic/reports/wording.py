@@ -61,4 +61,6 @@ def tool_gaps(report: Report) -> list[Gap]:
     for tool in report.tools:
         if tool.cause and tool.cause != "skipped":
             names[tool.cause].append(tool.name)
-    return [Gap(f"{count(len(tools), 'tool')}, {cause(name)}", some(tools, 5)) for name, tools in names.items()]
+    return [
+        Gap(count(len(tools), "tool"), f"{cause(name).capitalize()}: {some(tools, 5)}") for name, tools in names.items()
+    ]

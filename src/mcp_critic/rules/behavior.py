@@ -61,7 +61,7 @@ def hang(evidence: Evidence) -> Iterator[Hit]:
 def invalid_result(evidence: Evidence) -> Iterator[Hit]:
     for case, one in _assessed(evidence):
         if one.fault == "invalid_result":
-            yield Hit(sentence(f"Its result is invalid: {one.detail}"), tool=case.tool, case=case.id)
+            yield Hit(sentence(f"The result is invalid: {one.detail}"), tool=case.tool, case=case.id)
 
 
 @rule(

@@ -22,7 +22,7 @@ def recommend(layers: Layers, findings: Sequence[Finding]) -> tuple[Recommendati
         return "avoid", threat.message
     if concerns := [finding for finding in findings if finding.severity in ("critical", "error")]:
         first = concerns[0]
-        return "caution", f"{one_line(first.tool, 60)}: {_continued(first.message)}" if first.tool else first.message
+        return "caution", f"In {one_line(first.tool, 60)}, {_continued(first.message)}" if first.tool else first.message
     if warned := next((layer for layer in layers.by_name().values() if layer.verdict in ("warn", "fail")), None):
         return "caution", sentence(warned.reason)
     if layers.protocol.verdict == "untested":

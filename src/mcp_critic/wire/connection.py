@@ -44,6 +44,8 @@ class Connection:
         self._answered: set[int] = set()
         self._last_id = 0
         self._closed = False
+        self.asked = asyncio.Event()
+        """Set by each request of the server's."""
 
     @contextlib.asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
@@ -127,6 +129,7 @@ class Connection:
         if "method" not in message:
             self._take_response(message, line)
         elif message.get("id") is not None:
+            self.asked.set()
             result = self._responder(str(message["method"]))
             refusal = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
             await self._send({"id": message["id"], **(refusal if result is None else {"result": result})})

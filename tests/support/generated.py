@@ -1,0 +1,10 @@
+"""The files that are derived from the code. Running this module writes them."""
+
+from mcp_critic.reports.json import report_schema
+from tests.support.machine import ROOT
+
+GENERATED = {"data/report.schema.json": report_schema}
+
+if __name__ == "__main__":
+    for name, generate in GENERATED.items():
+        (ROOT / name).write_bytes(generate())

@@ -1,0 +1,27 @@
+"""The docs and the generated files agree with the code."""
+
+import re
+
+import pytest
+
+from tests.support.generated import GENERATED
+from tests.support.machine import ROOT, cli
+
+
+@pytest.mark.parametrize("name", GENERATED)
+def test_generated_files_are_current(name):
+    assert (ROOT / name).read_bytes() == GENERATED[name](), "run scripts/generate"
+
+
+def test_every_command_and_option_is_documented():
+    manual = (ROOT / "docs/commands.md").read_text()
+    commands = re.findall(r"^  ([a-z][a-z-]+) ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
+    options = {option for command in commands for option in re.findall(r"--[a-z-]+", cli(command, "--help").stdout)}
+    assert len(commands) >= 4
+    assert [name for name in (*commands, *options - {"--help"}) if not re.search(f"[`/]{name}[` /]", manual)] == []
+
+
+def test_links_lead_to_files():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
