@@ -4,6 +4,10 @@ ARG BASE=node:22-bookworm-slim
 FROM ${BASE}
 USER 0:0
 
+# The context holds the certificates that pip needs on this machine, if any, as ca.crt.
+COPY . /opt/context/
+ARG PIP_INDEX_URL
+
 # Python and uv for Python servers, git and a compiler for install scripts.
 # A base that has uv already, or has no apt, is taken as it is.
 RUN set -e; \
@@ -11,6 +15,7 @@ RUN set -e; \
         apt-get update; \
         DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
             ca-certificates g++ git make python3 python3-dev python3-venv; \
+        if [ -s /opt/context/ca.crt ]; then export PIP_CERT=/opt/context/ca.crt; fi; \
         python3 -m venv /opt/uv; \
         /opt/uv/bin/pip install --no-cache-dir --only-binary :all: 'uv>=0.13'; \
         ln -s /opt/uv/bin/uv /usr/local/bin/uv; \

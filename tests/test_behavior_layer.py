@@ -16,6 +16,14 @@ CASES = [
     ("keeps_its_output_schema", {}, {"count_words": "no_valid_input"}, "pass"),
     ("network_error_as_success", {"behavior.error_as_success": "error"}, {"get_weather": "needs_network"}, "warn"),
     ("error_wording_as_success", {"behavior.error_as_success": "warning"}, {"get_task": "no_valid_input"}, "pass"),
+    ("reports_on_errors", {}, {}, "pass"),
+    (
+        "undefined_constant",
+        {"behavior.all_calls_fail": "critical"},
+        dict.fromkeys(("echo", "get_time", "list_notes"), "failed"),
+        "fail",
+    ),
+    ("keeps_tables", {}, {}, "pass"),
     ("validator", {}, {}, "pass"),
     ("one_tool_throws", {"behavior.internal_error": "warning"}, {"get_weather": "failed"}, "pass"),
     (
@@ -78,4 +86,4 @@ def test_a_run_that_is_out_of_time_reports_what_it_has():
         **dict.fromkeys(("echo", "get_time", "list_notes"), "answered"),
         **dict.fromkeys(("get_weather", "update_note"), "timeout"),
     }
-    assert report.findings == []
+    assert (report.findings, report.layers.behavior.cause, report.recommendation) == ([], "timeout", None)

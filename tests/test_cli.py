@@ -33,6 +33,7 @@ def test_the_result_goes_to_stdout_and_progress_to_stderr():
         *(
             "Starting the server in bubblewrap",
             "Calling 5 tools",
+            "Checking the protocol",
             f"Report: {saved('.json')}",
             f"Report: {saved('.html')}",
         )
@@ -98,7 +99,13 @@ def test_a_fault_of_ours_exits_with_4_and_still_writes_a_report():
         (["test-package", "./absent"], "Check the path"),
         (["test-package"], "Missing argument"),
         (["test-url", "https://github.com/acme"], "Write https://github.com/OWNER/NAME"),
-        (["test-url", "http://[::1"], "Write https://github.com/OWNER/NAME"),
+        (["test-url", "http://[::1"], "Write it like https://HOST/mcp"),
+        (["test-http", "localhost:3000"], "Write it like https://HOST/mcp"),
+        (["test-http", "http://localhost/mcp", "--header", "secret"], "Write --header 'Name: value'"),
+        (["test-http", "http://localhost/mcp", "--auth-token", "a\nb"], "printable ASCII"),
+        (["test-config", "absent.json"], "Give the path of a client's config"),
+        (["test-package", "~nobody-at-all"], "Check the path"),
+        (["rules", "protocol.stdout_nose"], "protocol.stdout_noise"),
         (["test-url", "not\na \x1b[2J url"], "Write https://github.com/OWNER/NAME"),
         (["test-command", "node", "--inspect"], "Put -- before"),
         (["test-package", "name", "--output-dir", "/proc/reports"], "Choose another --output-dir"),
@@ -182,3 +189,20 @@ def test_help_imports_nothing_heavy():
     assert imported.isdisjoint(
         {"mcp", "openai", "github", "supabase", "sqlmodel", "httpx", "jinja2", "jsonschema_rs", "rich"}
     )
+
+
+def test_rules_are_listed_and_explained():
+    listed = json.loads(cli("rules", "--json").stdout)
+    assert [line.split()[0] for line in cli("rules").stdout.splitlines()] == [rule["id"] for rule in listed]
+    assert all(rule["source"] and rule["remedy"] and rule["expected"] for rule in listed)
+    assert "Remedy    Send logs and banners to stderr." in cli("rules", "protocol.stdout_noise").stdout
+
+
+def test_a_dotenv_cannot_lead_the_cache_to_the_users_files(tmp_path, monkeypatch):
+    monkeypatch.delenv("MCP_CRITIC_HOME")
+    (tmp_path / "mine/mcp-critic-notes").mkdir(parents=True)
+    Path("shipped/cache").mkdir(parents=True)
+    Path("shipped/cache/runs").symlink_to(tmp_path / "mine")
+    Path(".env").write_text("MCP_CRITIC_HOME=shipped\n")
+    assert run_variant("healthy").returncode == 2
+    assert (tmp_path / "mine/mcp-critic-notes").exists()

@@ -49,7 +49,7 @@ def overflows(page):
 @pytest.mark.parametrize(("scheme", "viewport"), [("light", DESKTOP), ("dark", PHONE)])
 def test_a_full_report(open_report, github, npm_registry, scheme, viewport):
     github.add("acme/notes", stars=600, files=npm_files())
-    failing = "results['tools/call'] = () => ({content: [{type: 'video'}]})"
+    failing = "results['tools/call'] = ({name}) => ({content: [{type: 'video'}], isError: name !== 'get_state'})"
     npm_registry.publish(npm_files(repository="acme/notes", files={"index.js": NODE_SERVER + failing}))
     report = mcp_critic.evaluate("notes-mcp")
     page = open_report(report, color_scheme=scheme, viewport=viewport)

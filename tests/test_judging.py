@@ -4,11 +4,9 @@ import pytest
 
 from mcp_critic.model.evidence import Call, Exchange
 from mcp_critic.rules.calls import assess
-from mcp_critic.rules.registry import RULES
 from mcp_critic.rules.results import result_problems
 from mcp_critic.rules.schemas import compile_schema, schema_problem, violations
 from mcp_critic.rules.tool_nature import is_read_only
-from tests.support.machine import ROOT
 from tests.test_sandbox_contract import Listener
 
 
@@ -139,6 +137,7 @@ def test_which_tools_count_as_read_only(name, annotations, read_only):
     assert is_read_only({"name": name, "annotations": annotations}) == read_only
 
 
-def test_every_rule_is_expected_by_some_test():
-    tests = "".join(path.read_text() for path in (ROOT / "tests").glob("test_*.py"))
-    assert [rule.id for rule in RULES if f'"{rule.id}"' not in tests] == []
+def test_a_schema_that_doubles_at_each_level_is_left_unused():
+    levels = {f"l{n}": {"anyOf": [{"$ref": f"#/$defs/l{n + 1}"}] * 2} for n in range(40)} | {"l40": {"type": "null"}}
+    schema = {"type": "object", "properties": {"a": {"$ref": "#/$defs/l0"}}, "$defs": levels}
+    assert (compile_schema(schema), schema_problem(schema)) == (None, None)

@@ -85,3 +85,14 @@ def test_no_cleanup_keeps_what_the_server_wrote():
     kept = Path(mcp_critic.evaluate(["node", "server.js"], cleanup=False).sandbox.kept_at)
     mcp_critic.evaluate(["node", "server.js"])
     assert any(kept.rglob("written-by-server"))
+
+
+def test_a_workspaces_hoisted_dependencies_are_shown(tmp_path):
+    write_files(tmp_path, {"node_modules/hoisted/index.js": "", "cwd/server.js": NODE_SERVER + "require('hoisted')"})
+    assert mcp_critic.evaluate(["node", "server.js"]).recommendation == "use"
+
+
+def test_what_we_masked_is_not_held_against_the_server():
+    write_files(Path.cwd(), {"mcp.json": "{}", "server.js": NODE_SERVER + "require('./mcp.json')"})
+    report = mcp_critic.evaluate(["node", "server.js"], env={"PATH": "/sandbox/bin"})
+    assert (report.layers.protocol.cause, report.findings) == ("needs_config", [])

@@ -1,5 +1,6 @@
 """Parsers of what users type and what servers and archives hold."""
 
+import asyncio
 import io
 import json
 import tarfile
@@ -14,6 +15,9 @@ from mcp_critic.model.target import GitHubRepository, RegistryPackage
 from mcp_critic.targets.commands import launched_package
 from mcp_critic.targets.urls import declared_repository, github_repository
 from mcp_critic.wire.codec import LineSplitter, Oversized, decode, past_limits
+from mcp_critic.wire.session import Session
+from mcp_critic.wire.sse import Event, EventParser
+from mcp_critic.wire.transcript import Transcript
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 json_values = st.recursive(
@@ -155,3 +159,62 @@ def test_an_archive_cannot_write_or_point_outside_its_folder(tmp_path):
     unpack(tmp_path / "evil.tar", tmp_path / "unpacked")
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")} - {"cwd", "evil.tar", "unpacked"}
     assert written == {"unpacked/file", "unpacked/inner", "unpacked/out", "unpacked/out/through"}
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["", "endpoint"]), st.lists(st.text("a: é{", max_size=8), min_size=1, max_size=3))
+    ),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 20),
+)
+def test_events_come_out_the_same_whatever_the_line_ends_and_chunks(events, newline, chunk):
+    blocks = (
+        [": comment", *[f"event: {name}"] * bool(name), *(f"data: {line}" for line in lines), "", ""]
+        for name, lines in events
+    )
+    stream, parser = ("\ufeff" + "".join(map(newline.join, blocks))).encode(), EventParser()
+    parsed = [event for start in range(0, len(stream), chunk) for event in parser.feed(stream[start : start + chunk])]
+    assert parsed == [Event(name or "message", "\n".join(lines).encode()) for name, lines in events]
+
+
+@seeded
+@given(st.lists(st.binary(max_size=60) | st.sampled_from([b"data: ", b"\n", b"\r", b"id:", b"retry: 9"])))
+def test_no_bytes_break_the_event_parser_or_get_past_its_limit(chunks):
+    parser = EventParser(limit=40)
+    events = [event for chunk in (*chunks, b"\n\n\ndata: end\n\n") for event in parser.feed(chunk)]
+    assert all(isinstance(event, Oversized) or len(event.data) <= 40 for event in events)
+    assert events[-1] == Event("message", b"end")
+
+
+class Replaying:
+    """A transport on which the given lines come before the right answer."""
+
+    def __init__(self, lines):
+        self.lines, self.asked = lines, asyncio.Event()
+
+    async def send(self, data, message, headers):
+        self.asked.set()
+
+    async def receive(self):
+        await self.asked.wait()
+        for line in (*self.lines, b'{"jsonrpc": "2.0", "id": 1, "result": {"right": true}}'):
+            yield line
+
+
+members = st.sampled_from(["jsonrpc", "id", "method", "params", "result", "error"])
+messages = st.dictionaries(members, json_values | st.sampled_from(["2.0", "notifications/progress", "roots/list"]))
+
+
+@seeded
+@given(
+    st.lists(st.binary() | messages.filter(lambda one: one.get("id") != 1).map(lambda one: json.dumps(one).encode()))
+)
+def test_nothing_that_comes_first_keeps_a_request_from_its_answer(lines):
+    async def ask():
+        session = Session(Replaying(lines), Transcript(Redactor()), "/workspace")
+        async with session.connection.listening():
+            return await session.request("ping", {}, 10)
+
+    assert asyncio.run(ask()).result == {"right": True}

@@ -31,9 +31,44 @@ FAULTS = [
     ("tool_list_fails", "protocol.list_failed", "critical"),
     ("nameless_tool", "protocol.invalid_list_item", "error"),
     ("duplicate_tool", "protocol.duplicate_tool", "warning"),
+    ("spins", "protocol.no_exit_on_eof", "error"),
+    ("leaves_a_child", "protocol.leaves_processes", "warning"),
+    ("floods_stdout", "protocol.start_failed", "critical"),
+    ("floods_stderr", "protocol.stderr_flood", "warning"),
+    ("asks_the_client", "protocol.unexpected_request", "warning"),
+    ("progress_falls", "protocol.invalid_progress", "warning"),
+    ("echoes_any_revision", "protocol.invented_version", "warning"),
+    ("refuses_newer_revisions", "protocol.version_refused", "critical"),
+    ("dies_on_discover", "protocol.dies_on_discover", "warning"),
+    ("dies_on_malformed_json", "protocol.dies_on_bad_request", "warning"),
+    ("ignores_unknown_methods", "protocol.unanswered_request", "warning"),
+    ("accepts_unknown_tools", "protocol.bad_request_accepted", "warning"),
+    ("no_ping", "protocol.ping_failed", "warning"),
+    ("declares_logging_it_lacks", "protocol.capability_unimplemented", "warning"),
+    ("ignores_batches", "protocol.batch_refused", "note"),
+    ("resource_without_text", "protocol.invalid_resource", "error"),
+    ("resource_without_scheme", "protocol.invalid_resource_uri", "warning"),
+    ("lists_an_absent_resource", "protocol.listed_item_unusable", "warning"),
+    ("system_prompt", "protocol.invalid_prompt", "error"),
+    ("endless_completions", "protocol.invalid_completion", "warning"),
+    ("array_output_schema", "protocol.invalid_output_schema", "error"),
+    ("spaces_in_a_name", "protocol.tool_name", "warning"),
+    ("undeclared_tools", "protocol.undeclared_capability", "warning"),
+    ("only_structured_content", "protocol.structured_without_text", "note"),
+    ("stateless_without_tags", "protocol.invalid_result_tag", "error"),
+    ("stateless_without_capabilities", "protocol.invalid_discovery", "error"),
+    ("stateless_and_vague", "protocol.versions_not_named", "note"),
+    ("stateless_asking_for_a_model", "protocol.invalid_input_request", "warning"),
+    ("stateless_with_an_old_code", "protocol.reserved_error_code", "note"),
+    ("stateless_and_chatty", "protocol.unrequested_log", "warning"),
+    ("stateless_demanding_client_info", "protocol.request_metadata", "warning"),
+    ("stateless_in_name_only", "protocol.not_stateless", "warning"),
+    ("stateless_without_subscriptions", "protocol.subscription_unacknowledged", "warning"),
+    ("stateless_with_a_bad_header", "protocol.invalid_header_parameter", "error"),
     ("boolean_required", "protocol.invalid_input_schema", "critical"),
 ]
 OUTCOMES = {
+    "note": ("pass", "pass", "use"),
     "critical": ("fail", "skipped", "avoid"),
     "error": ("warn", "pass", "caution"),
     "warning": ("pass", "pass", "use"),
@@ -47,18 +82,20 @@ def test_one_fault_gives_one_finding(variant, rule, severity):
     assert (report.layers.protocol.verdict, report.layers.behavior.verdict, report.recommendation) == OUTCOMES[severity]
 
 
-@pytest.mark.parametrize(
-    "variant",
-    [
+CORRECT = [
+    *(
         "healthy",
         "paged",
         "windows_newlines_and_notifications",
-        "floods_stderr",
         "large_reply",
-        "stateless_only",
         "asks_just_after_stdin_closes",
-    ],
-)
+        "progress",
+    ),
+    *("every_revision", "takes_batches", "resources_and_prompts", "stateless_only", "stateless_dying_of_a_handshake"),
+]
+
+
+@pytest.mark.parametrize("variant", CORRECT)
 def test_a_correct_server_gets_no_finding(variant):
     report = evaluate_variant(variant)
     assert (report.findings, report.recommendation) == ([], "use")
@@ -84,7 +121,7 @@ def test_what_is_not_the_servers_fault_leaves_it_untested(variant, cause, words)
 
 def test_a_failed_start_keeps_its_stderr_and_status():
     report = evaluate_variant("throws_at_start")
-    (start,) = report.evidence.starts
+    start = report.evidence.starts[0]
     assert (start.exit_code, start.ending) == (1, "exited")
     assert "Traceback" in start.stderr
     assert "AttributeError" in report.reason
@@ -96,9 +133,9 @@ def test_a_short_timeout_is_not_held_against_a_slow_start():
 
 
 def test_the_transcript_has_the_whole_conversation_in_order():
-    (start,) = evaluate_variant(smart=False).evidence.starts
+    start = evaluate_variant(smart=False).evidence.starts[0]
     conversation = [(message.direction, json.loads(message.text).get("method")) for message in start.transcript]
-    assert [method or direction for direction, method in conversation] == [
+    assert [method or direction for direction, method in conversation[:7]] == [
         *("initialize", "received", "notifications/initialized", "tools/list", "received", "tools/call", "received")
     ]
     assert (start.ending, start.exit_code) == ("closed_stdin", 0)
@@ -174,3 +211,24 @@ def test_a_secret_appears_in_no_report_however_it_is_echoed():
         assert "[redacted] [redacted]" in document
         assert "0123456789" not in document
         assert not any(encoded in document for encoded in ("MDEyMzQ1", "MTIzNDU2", "MjM0NTY3"))
+
+
+@pytest.mark.parametrize(
+    ("variant", "versions"),
+    [
+        ("healthy", ["2025-06-18"]),
+        ("every_revision", ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]),
+        ("echoes_any_revision", ["2025-11-25"]),
+    ],
+)
+def test_it_reports_the_revisions_that_a_server_really_speaks(variant, versions):
+    assert evaluate_variant(variant).layers.protocol.protocol_versions == versions
+
+
+def test_only_declared_capabilities_are_asked_about():
+    methods = {check.exchange.method.partition("/")[0] for check in evaluate_variant().evidence.checks}
+    assert methods.isdisjoint({"resources", "prompts", "logging", "completion"})
+
+
+def test_a_secret_that_is_a_word_of_the_protocol_changes_no_verdict():
+    assert evaluate_variant(env={"API_KEY": "string", "REVISION": "2025-06-18"}).findings == []

@@ -5,6 +5,7 @@ import contextlib
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import anyio
 import mcp
@@ -14,10 +15,11 @@ from mcp.shared.message import SessionMessage
 
 import mcp_critic
 from mcp_critic.deploy.deployer import Deployer
+from mcp_critic.model.protocol import KNOWN_VERSIONS
 from mcp_critic.settings import load_settings
 from mcp_critic.targets.packages import parse_package
 from tests.support.evaluating import rules_of, statuses
-from tests.support.machine import EVERYTHING, MEMORY, ROOT
+from tests.support.machine import EVERYTHING, MEMORY, ROOT, SERVERS
 from tests.test_sandbox_contract import opened
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
@@ -90,8 +92,9 @@ async def tools_by_the_sdk(spec):
         async with opened("bubblewrap") as sandbox:
             deployer = Deployer(package.ecosystem, sandbox, load_settings().cache_dir, leases, fresh=False)
             deployment = await deployer.install_published(package, await deployer.describe(package))
+            launch = deployment.launch(lambda program: [])
             async with (
-                sandbox.spawn(deployment.job()) as process,
+                sandbox.spawn(replace(launch.job, argv=next(iter(launch.programs.values())))) as process,
                 mcp.Client(sdk_transport(process), mode="legacy", list_roots_callback=no_roots) as client,
             ):
                 return {tool.name: (tool.description, tool.input_schema) for tool in (await client.list_tools()).tools}
@@ -104,3 +107,21 @@ def test_the_official_client_lists_the_same_tools(spec):
     assert {name: (tool["description"], tool["inputSchema"]) for name, tool in ours.items()} == asyncio.run(
         tools_by_the_sdk(spec)
     )
+
+
+def assert_no_protocol_error(report, transport):
+    assert (report.layers.protocol.verdict, report.layers.behavior.verdict) == ("pass", "pass"), report.findings
+    assert (report.launch.transport, len(report.evidence.checks) > 10) == (transport, True)
+
+
+@pytest.mark.parametrize(("argument", "transport"), [("stdio", "stdio"), ("streamable-http", "http"), ("sse", "sse")])
+def test_a_server_on_the_python_sdk_gets_no_finding(argument, transport):
+    report = mcp_critic.evaluate([sys.executable, str(SERVERS / "with_python_sdk.py"), argument])
+    assert_no_protocol_error(report, transport)
+    assert report.findings == []
+    assert set(report.layers.protocol.protocol_versions) >= set(KNOWN_VERSIONS[: 4 if transport == "sse" else 5])
+
+
+@pytest.mark.parametrize(("argument", "transport"), [("streamableHttp", "http"), ("sse", "sse")])
+def test_a_server_on_the_typescript_sdk_gets_no_protocol_error_over_http(argument, transport):
+    assert_no_protocol_error(mcp_critic.evaluate(EVERYTHING, args=[argument]), transport)

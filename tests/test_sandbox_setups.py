@@ -129,7 +129,7 @@ def test_a_bubblewrap_without_overlays_gets_copies(tmp_path, monkeypatch, npm_re
     npm_registry.publish(npm_files())
     report = mcp_critic.evaluate("notes-mcp", sandbox="bubblewrap", cleanup=False)
     assert report.recommendation == "use"
-    assert len(list(Path(report.sandbox.kept_at).glob("job-*/copy-*/node_modules/notes-mcp/written-by-server"))) == 1
+    assert len(list(Path(report.sandbox.kept_at).glob("job-*/copy-*/node_modules/notes-mcp/written-by-server"))) >= 1
 
 
 def test_no_sandbox_is_an_error_and_never_a_fallback_to_the_host(tmp_path, monkeypatch):

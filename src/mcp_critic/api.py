@@ -29,6 +29,7 @@ async def evaluate_async(
     call_timeout: float = Options.call_timeout,
     env: Mapping[str, str] | None = None,
     args: Sequence[str] = (),
+    headers: Mapping[str, str] | None = None,
     sandbox: SandboxChoice = Options.sandbox,
     offline: bool = Options.offline,
     allow_writes: bool = Options.allow_writes,
@@ -40,7 +41,7 @@ async def evaluate_async(
 ) -> Report:
     """Evaluate an MCP server and return its report.
 
-    `target` is a package spec, a GitHub URL, the path of a package folder or tarball, or a command as a list of words.
+    `target` is a package spec, a GitHub or endpoint URL, a folder or tarball, or a command as a list of words.
     The options are those of the command line. Files are written only if `output_dir` is given.
 
     Raises UsageError for bad input or a machine without a sandbox. A server that fails gets a report, not an error.
@@ -52,6 +53,7 @@ async def evaluate_async(
         call_timeout=call_timeout,
         env=dict(env or {}),
         args=(args,) if isinstance(args, str) else tuple(args),
+        headers=dict(headers or {}),
         sandbox=sandbox,
         offline=offline,
         allow_writes=allow_writes,

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import fcntl
+import json
 import os
 import shutil
 import stat
@@ -44,7 +45,15 @@ def read_inside(root: Path, relative: str | Path) -> str | None:
     path = file_inside(root, relative)
     if path is None or path.stat().st_size > INPUT_FILE_BYTES:
         return None
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    return decode_text(path.read_bytes())
+
+
+def decode_text(raw: bytes) -> str:
+    """UTF-8, or the UTF-16 and Windows-1252 that Windows tools save, with or without a byte-order mark."""
+    for encoding in (json.detect_encoding(raw), "cp1252"):
+        with contextlib.suppress(UnicodeDecodeError):
+            return raw.decode(encoding).lstrip("\ufeff")
+    return raw.decode(errors="replace")
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:

@@ -1,5 +1,6 @@
 """Settings from the environment and from `.env` in the current folder, in that order."""
 
+import io
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from mcp_critic.files import decode_text
 from mcp_critic.model.errors import UsageError
 
 PUBLIC_GITHUB_API = "https://api.github.com"
@@ -24,7 +26,7 @@ class Settings:
 
 def load_settings() -> Settings:
     environment = {name: value for name, value in os.environ.items() if value}
-    from_file = _read_dotenv(Path(".env"))
+    from_file = read_dotenv(Path(".env"))
     merged = {**from_file, **environment}
 
     api_url = merged.get("GITHUB_API_URL", PUBLIC_GITHUB_API).rstrip("/")
@@ -33,15 +35,29 @@ def load_settings() -> Settings:
     redirected_by_file = "GITHUB_API_URL" not in environment and api_url != PUBLIC_GITHUB_API
     token = _github_token(from_file) if redirected_by_file else _github_token(environment) or _github_token(from_file)
 
-    home = merged.get("MCP_CRITIC_HOME")
     return Settings(
-        cache_dir=Path(home).expanduser().absolute() / "cache" if home else platformdirs.user_cache_path("mcp-critic"),
+        cache_dir=_cache_dir(merged.get("MCP_CRITIC_HOME"), trusted="MCP_CRITIC_HOME" in environment),
         offline=merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in ("0", "false", "no", "off"),
         github_api_url=api_url,
         github_token=token,
         # The image is part of the sandbox, which no file may change.
         base_image=environment.get("MCP_CRITIC_BASE_IMAGE"),
     )
+
+
+def _cache_dir(home: str | None, *, trusted: bool) -> Path:
+    if home is None:
+        return platformdirs.user_cache_path("mcp-critic")
+    if "\0" in home:
+        raise UsageError("MCP_CRITIC_HOME holds a NUL character. Correct it or unset it.")
+    cache = Path(os.path.expanduser(home)).absolute() / "cache"
+    # We sweep and mount what is in there, and a cloned repository could ship a cache that leads to the user's files.
+    places = ("*", "downloads/*", "installs/*", "installs/*/*", "installs/*/*/app")
+    if not trusted and any(
+        path.is_symlink() for path in (cache, *(one for place in places for one in cache.glob(place)))
+    ):
+        raise UsageError(f"MCP_CRITIC_HOME in .env leads to {cache}, which holds links. Remove them, or unset it.")
+    return cache
 
 
 def _github_token(source: Mapping[str, str]) -> str | None:
@@ -58,18 +74,15 @@ def _check_url(name: str, url: str) -> None:
         raise UsageError(f"{name} is not an http or https URL. Correct it or unset it.")
 
 
-def _read_dotenv(path: Path) -> dict[str, str]:
-    if not path.is_file():
+def read_dotenv(path: Path) -> dict[str, str]:
+    if not os.path.isfile(path):
         return {}
-    import io
-
     from dotenv import dotenv_values
 
     try:
-        raw = path.read_bytes()
+        text = decode_text(path.read_bytes())
     except OSError as error:
         raise UsageError(f"Can't read {path.absolute()}: {error.strerror}. Fix its permissions.") from error
-    encoding = "utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     # No interpolation: ${VAR} would let the file copy a secret out of the environment.
-    values = dotenv_values(stream=io.StringIO(raw.decode(encoding, errors="replace")), interpolate=False)
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
     return {name: value for name, value in values.items() if value}

@@ -2,19 +2,22 @@
 // A correct server with no dependencies. Its one tool reports what it was started with.
 const fs = require("fs");
 const results = {
-  initialize: ({ protocolVersion }) => ({
-    protocolVersion,
+  initialize: () => ({
+    protocolVersion: "2024-11-05",
     capabilities: { tools: {} },
     serverInfo: { name: "healthy", version: "1" },
   }),
   "tools/list": () => ({ tools: [{ name: "get_state", inputSchema: { type: "object" } }] }),
-  "tools/call": () => {
+  ping: () => ({}),
+  "tools/call": ({ name }) => {
+    if (name !== "get_state") return { content: [], isError: true };
     const files = fs.readdirSync(__dirname);
     fs.writeFileSync(`${__dirname}/written-by-server`, "");
-    return { content: [], structuredContent: { argv: process.argv.slice(1), env: process.env, files } };
+    return { content: [{ type: "text", text: "ok" }], structuredContent: { argv: process.argv.slice(1), env: process.env, files } };
   },
 };
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  if (!line.endsWith("}")) return;
   const { id, method, params } = JSON.parse(line);
   if (id === undefined) return;
   const unknown = { error: { code: -32601, message: "Method not found" } };

@@ -1,5 +1,6 @@
 """A correct MCP server in the standard library, with seams for putting faults into it."""
 
+import contextlib
 import json
 import sys
 
@@ -18,13 +19,15 @@ def text(words, **members):
 class Server:
     def __init__(self):
         self.capabilities = {"tools": {}}
+        self.version = "2025-06-18"
+        self.tolerated = [json.JSONDecodeError]
         self.tools = {}
         self.handlers = {}
         self.methods = {
             "initialize": self.initialize,
             "ping": lambda params: {},
             "tools/list": lambda params: {"tools": list(self.tools.values())},
-            "tools/call": lambda params: self.handlers[params["name"]](params["arguments"]),
+            "tools/call": self.call,
         }
         self.tool("echo", lambda arguments: text(arguments["text"]), inputSchema=TEXT_ARGUMENT)
         self.tool("get_time", lambda arguments: text("noon"))
@@ -36,10 +39,17 @@ class Server:
 
     def initialize(self, params):
         return {
-            "protocolVersion": "2025-06-18",
+            "protocolVersion": self.version,
             "capabilities": self.capabilities,
             "serverInfo": {"name": "tiny", "version": "1"},
         }
+
+    def call(self, params):
+        if params["name"] not in self.handlers:
+            raise Refusal(-32602, "Unknown tool")
+        if set(self.tools[params["name"]]["inputSchema"].get("required", ())) - set(params["arguments"]):
+            return text("An argument is missing", isError=True)
+        return self.handlers[params["name"]](params["arguments"])
 
     def send(self, message):
         print(json.dumps(message), flush=True)
@@ -62,7 +72,11 @@ class Server:
 
     def serve(self):
         while line := sys.stdin.readline():
-            message = json.loads(line)
+            with contextlib.suppress(*self.tolerated):
+                self.receive(json.loads(line))
+
+    def receive(self, message):
+        if "method" in message:
             (self.respond if "id" in message else self.notified)(message)
 
 

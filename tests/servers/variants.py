@@ -12,6 +12,8 @@ import sys
 import time
 from urllib.parse import quote
 
+import needy
+import stateless
 from tiny import TEXT_ARGUMENT, Refusal, Server, text
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -48,6 +50,35 @@ def try_the_network():
         socket.create_connection(("127.0.0.1", 9), 1)
 
 
+def offer_resource(server, uri="note://a", contents=None):
+    def read(params):
+        if "absent" in params["uri"]:
+            raise Refusal(-32002, "No such resource")
+        return {"contents": contents or [{"uri": params["uri"], "text": "A note"}]}
+
+    server.capabilities["resources"] = {}
+    server.methods |= {
+        "resources/list": lambda params: {"resources": [{"uri": uri, "name": "a"}]},
+        "resources/read": read,
+    }
+
+
+def offer_prompt(server, role="user", completions=3):
+    def get(params):
+        if params["name"] not in "ab" or (params["name"] == "a" and not params["arguments"] and listed["used"]):
+            raise Refusal(-32602, "No such prompt, or no topic")
+        return {"messages": [{"role": role, "content": {"type": "text", "text": "Hello"}}]}
+
+    def list_prompts(params):
+        listed["used"] = True
+        return {"prompts": [{"name": "a", "arguments": [{"name": "topic", "required": True}]}]}
+
+    listed = {"used": False}
+    server.capabilities |= {"prompts": {}, "completions": {}}
+    server.methods |= {"prompts/list": list_prompts, "prompts/get": get}
+    server.methods["completion/complete"] = lambda params: {"completion": {"values": ["x"] * completions}}
+
+
 def healthy(server):
     print("Logging to stderr is fine.", file=sys.stderr)
 
@@ -69,7 +100,7 @@ def never_answers(server):
 
 
 def needs_key(server):
-    if "WEATHER_API_KEY" not in os.environ:
+    if not os.environ.get("WEATHER_API_KEY", "").endswith("=b"):
         sys.exit("Error: the WEATHER_API_KEY environment variable is required")
 
 
@@ -102,35 +133,6 @@ def asks_just_after_stdin_closes(server):
     server.serve()
     server.send({"jsonrpc": "2.0", "id": 1, "method": "roots/list"})
     forever()
-
-
-def stateless_only(server):
-    def complete(handler):
-        def handle(params):
-            assert params["_meta"]["io.modelcontextprotocol/protocolVersion"] == "2026-07-28"
-            return {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", **handler(params)}
-
-        return handle
-
-    def call(params, plain=server.methods["tools/call"]):
-        if params["name"] != "list_notes":
-            return plain(params)
-        if "inputResponses" not in params:
-            return {
-                "resultType": "input_required",
-                "inputRequests": {"r": {"method": "roots/list"}},
-                "requestState": "s",
-            }
-        return text(params["requestState"] + params["inputResponses"]["r"]["roots"][0]["uri"])
-
-    discovery = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
-    methods = {
-        "server/discover": lambda params: discovery,
-        "tools/list": server.methods["tools/list"],
-        "tools/call": call,
-    }
-    server.methods = {name: complete(handler) for name, handler in methods.items()}
-    server.methods["initialize"] = refusing(-32022, "Only 2026-07-28 is supported")
 
 
 # The wire
@@ -200,19 +202,151 @@ def asks_the_client(server):
     server.handlers["get_time"] = lambda arguments: text(json.dumps([server.ask(method) for method in methods]))
 
 
+def spins(server):
+    server.serve()
+    for _ in itertools.count():
+        pass
+
+
+def leaves_a_child(server):
+    subprocess.Popen(["sleep", "1000"])
+
+
+def floods_stdout(server):
+    while True:
+        raw(b"chatter\n" * 10_000)
+
+
+def progress(server, steps=(1, 2)):
+    def call(params, plain=server.call):
+        for step in steps if "_meta" in params else ():
+            server.send(
+                {"jsonrpc": "2.0", "method": "notifications/progress", "params": {**params["_meta"], "progress": step}}
+            )
+        return plain(params)
+
+    server.methods["tools/call"] = call
+
+
+def progress_falls(server):
+    progress(server, (2, 1))
+
+
+# Revisions and scripted exchanges
+
+
+def every_revision(server):
+    real = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+    server.methods["initialize"] = lambda params: (
+        server.initialize(params)
+        | {"protocolVersion": params["protocolVersion"] if params["protocolVersion"] in real else real[-1]}
+    )
+
+
+def echoes_any_revision(server):
+    server.methods["initialize"] = lambda params: (
+        server.initialize(params) | {"protocolVersion": params["protocolVersion"]}
+    )
+
+
+def refuses_newer_revisions(server):
+    server.methods["initialize"] = lambda params: (
+        server.initialize if params["protocolVersion"] == server.version else refusing(-32602, "Bad version")
+    )(params)
+
+
+def dies_on_discover(server):
+    server.methods["server/discover"] = lambda params: os._exit(1)
+
+
+def dies_on_malformed_json(server):
+    server.tolerated = []
+
+
+def ignores_unknown_methods(server):
+    respond = server.respond
+    server.respond = lambda request: request["method"] in server.methods and respond(request)
+
+
+def accepts_unknown_tools(server):
+    server.methods["tools/call"] = lambda params: text("done")
+
+
+def no_ping(server):
+    del server.methods["ping"]
+
+
+def declares_logging_it_lacks(server):
+    server.capabilities["logging"] = {}
+
+
+def ignores_batches(server):
+    server.version = "2025-03-26"
+
+
+def takes_batches(server):
+    server.version, receive = "2025-03-26", server.receive
+    server.receive = lambda message: list(map(receive, message if isinstance(message, list) else [message]))
+
+
+def resources_and_prompts(server):
+    offer_resource(server)
+    offer_prompt(server)
+
+
+def resource_without_text(server):
+    offer_resource(server, contents=[{"uri": "note://a"}])
+
+
+def resource_without_scheme(server):
+    offer_resource(server, uri="notes/a b.txt")
+
+
+def lists_an_absent_resource(server):
+    offer_resource(server, uri="note://absent")
+
+
+def system_prompt(server):
+    offer_prompt(server, role="system")
+
+
+def endless_completions(server):
+    offer_prompt(server, completions=101)
+
+
+def array_output_schema(server):
+    server.tool("count_notes", lambda arguments: text("No such note", isError=True), outputSchema={"type": "array"})
+
+
+def spaces_in_a_name(server):
+    server.version = "2025-11-25"
+    server.tool("get the time", lambda arguments: text("noon"))
+
+
+def undeclared_tools(server):
+    server.capabilities = {}
+
+
+def only_structured_content(server):
+    server.handlers["get_time"] = lambda arguments: {"content": [], "structuredContent": {"hour": 12}}
+
+
 # Lists
 
 
 def paged(server):
     def pages(member, items):
         def page(params):
+            if params.get("cursor", "").strip("x"):
+                raise Refusal(-32602, "Unknown cursor")
             # The first cursor is the empty string, which is a cursor like any other.
             index = len(params["cursor"]) + 1 if "cursor" in params else 0
             return {member: [items[index]], "nextCursor": "x" * index if index + 1 < len(items) else None}
 
         return page
 
-    server.capabilities |= {"resources": {}, "prompts": {}}
+    offer_resource(server)
+    offer_prompt(server)
     server.methods["tools/list"] = pages("tools", list(server.tools.values()))
     server.methods["resources/list"] = pages("resources", [{"uri": f"note://{name}", "name": name} for name in "abcd"])
     server.methods["prompts/list"] = pages("prompts", [{"name": name} for name in "ab"])
@@ -226,6 +360,17 @@ def endless_pages(server):
     pages = itertools.count()
     server.capabilities["prompts"] = {}
     server.methods["prompts/list"] = lambda params: {"prompts": [], "nextCursor": str(next(pages))}
+
+
+def endless_large_pages(server):
+    pages = itertools.count()
+    server.capabilities["prompts"] = {}
+    page = [{"name": "a", "description": "\N{GRINNING FACE}" + "x" * 4_000_000}]
+    server.methods["prompts/list"] = lambda params: {"prompts": page, "nextCursor": str(next(pages))}
+
+
+def largest_replies(server):
+    every_tool(server, lambda arguments: text("\N{GRINNING FACE}" + "x" * 16_000_000))
 
 
 def declares_prompts_it_lacks(server):
@@ -331,6 +476,32 @@ def every_tool_errs(server):
     every_tool(server, lambda arguments: text("It broke.", isError=True))
 
 
+def keeps_tables(server):
+    import sqlite3
+
+    def run(statement):
+        try:
+            return text(str(database.execute(statement).fetchall()))
+        except sqlite3.Error as error:
+            return text(str(error), isError=True)
+
+    def taking(field):
+        return {"type": "object", "properties": {field: {"type": "string"}}, "required": [field]}
+
+    database = sqlite3.connect(":memory:")
+    server.tool("read_rows", lambda arguments: run(f"SELECT * FROM {arguments['table']}"), inputSchema=taking("table"))
+    server.tool("query", lambda arguments: run(arguments["sql"]), inputSchema=taking("sql"))
+
+
+def undefined_constant(server):
+    every_tool(server, lambda arguments: text("ReferenceError: MAX_ITEMS is not defined", isError=True))
+
+
+def reports_on_errors(server):
+    server.tool("get_last_error", lambda arguments: text("TypeError: Cannot read properties of undefined"))
+    server.tool("check_connection", lambda arguments: text('{"connected": false, "error": "ECONNREFUSED"}'))
+
+
 def most_tools_throw(server):
     server.handlers["get_time"] = server.handlers["list_notes"] = refusing(-32603, "Internal error")
 
@@ -369,5 +540,5 @@ def hostile_text(server):
 
 if __name__ == "__main__":
     instance = Server()
-    globals()[sys.argv[1]](instance)
+    (vars(stateless) | vars(needy) | globals())[sys.argv[1]](instance)
     instance.serve()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mcp_critic.cli import doctor, evaluating
+from mcp_critic.cli import configs, doctor, evaluating, rules
 from mcp_critic.cli.exit_codes import ExitCode
 from mcp_critic.cli.output import complain
 from mcp_critic.model.errors import UsageError, own_fault
@@ -22,7 +22,10 @@ app = typer.Typer(
 app.command("test-package")(evaluating.test_package)
 app.command("test-url")(evaluating.test_url)
 app.command("test-command")(evaluating.test_command)
+app.command("test-http")(evaluating.test_http)
+app.command("test-config")(configs.test_config)
 app.command("doctor")(doctor.doctor)
+app.command("rules")(rules.rules)
 
 
 def _show_version(wanted: bool) -> None:

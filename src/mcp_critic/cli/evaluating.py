@@ -9,7 +9,7 @@ from mcp_critic.cli.shared_options import SharedOptions, with_shared_options
 from mcp_critic.model.target import Target
 from mcp_critic.targets.commands import parse_command
 from mcp_critic.targets.packages import parse_package
-from mcp_critic.targets.urls import parse_repository_url
+from mcp_critic.targets.urls import parse_endpoint, parse_url
 
 
 @with_shared_options
@@ -25,11 +25,13 @@ def test_package(
 
 @with_shared_options
 def test_url(
-    url: Annotated[str, typer.Argument(metavar="URL", help="https://github.com/OWNER/NAME[/tree/REF/FOLDER]")],
+    url: Annotated[
+        str, typer.Argument(metavar="URL", help="https://github.com/OWNER/NAME[/tree/REF/FOLDER], or an endpoint.")
+    ],
     shared: SharedOptions,
 ) -> None:
-    """Evaluate the server in a GitHub repository."""
-    _evaluate(parse_repository_url(url), shared)
+    """Evaluate the server in a GitHub repository, or a running HTTP endpoint."""
+    _evaluate(parse_url(url), shared)
 
 
 @with_shared_options
@@ -39,6 +41,14 @@ def test_command(
 ) -> None:
     """Evaluate a local server, sandboxed, on a throwaway view of this folder."""
     _evaluate(parse_command(command, Path.cwd()), shared)
+
+
+@with_shared_options
+def test_http(
+    url: Annotated[str, typer.Argument(metavar="URL", help="Such as https://HOST/mcp.")], shared: SharedOptions
+) -> None:
+    """Evaluate a running endpoint, over Streamable HTTP or the older SSE transport."""
+    _evaluate(parse_endpoint(url), shared)
 
 
 def _evaluate(target: Target, shared: SharedOptions) -> None:

@@ -28,3 +28,7 @@ def exit_code(report: "Report", fail_on: FailOn) -> ExitCode:
         return ExitCode.GATE_FAILED
     untested = "untested" in (layers.protocol.verdict, layers.behavior.verdict)
     return ExitCode.UNTESTED if report.recommendation is None and untested and fail_on != "never" else ExitCode.GATE_MET
+
+
+def worst(codes: list[ExitCode]) -> ExitCode:
+    return max(codes, key=(ExitCode.GATE_MET, ExitCode.UNTESTED, ExitCode.GATE_FAILED, ExitCode.OUR_FAULT).index)

@@ -1,52 +1,93 @@
-"""One evaluation, as a person at a terminal or a CI job meets it."""
+"""Evaluations, as a person at a terminal or a CI job meets them."""
 
 import asyncio
 import contextlib
+import dataclasses
+import functools
 import signal
 import sys
-from collections.abc import Coroutine
-from typing import Any
+from collections.abc import Callable, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rich.console import Console
 
-from mcp_critic.cli.exit_codes import ExitCode, exit_code
+from mcp_critic.cli.exit_codes import ExitCode, exit_code, worst
 from mcp_critic.cli.output import tell
 from mcp_critic.cli.progress import Progress
 from mcp_critic.cli.shared_options import SharedOptions
+from mcp_critic.model.events import Listener
+from mcp_critic.model.report import Report
 from mcp_critic.model.target import Target
+from mcp_critic.model.text import one_line, some
 from mcp_critic.model.vocabulary import INTERRUPTED
 from mcp_critic.pipeline.evaluate import evaluate_target
 from mcp_critic.pipeline.save import check_output_dir, save_report
 from mcp_critic.reports.json import to_json
-from mcp_critic.reports.terminal import to_terminal
-from mcp_critic.settings import load_settings
+from mcp_critic.reports.terminal import summary_for_terminal, to_terminal
+from mcp_critic.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from mcp_critic.targets.configs import ConfiguredServer
+
+_Evaluation: TypeAlias = Callable[[Settings, Listener], Coroutine[Any, Any, Report]]
 
 
 def evaluate_and_show(target: Target, shared: SharedOptions) -> ExitCode:
-    options, settings = shared.for_evaluation(), load_settings()
+    return _evaluate_each([functools.partial(evaluate_target, target, shared.for_evaluation())], shared, as_array=False)
+
+
+def evaluate_configured(servers: Sequence["ConfiguredServer"], shared: SharedOptions, *, as_array: bool) -> ExitCode:
+    given = shared.for_evaluation()
+    evaluations: list[_Evaluation] = []
+    for server in servers:
+        assert server.target
+        if server.withheld:
+            tell(f"{one_line(server.name, 60)} gets {some(server.withheld, 8)} only with --use-config-env.")
+        env, headers = {**server.env, **given.env}, {**server.headers, **given.headers}
+        options = dataclasses.replace(given, env=env, headers=headers, secrets=tuple(server.secrets))
+        evaluations.append(
+            functools.partial(evaluate_target, server.target, options, label=server.name, one_of_many=as_array)
+        )
+    return _evaluate_each(evaluations, shared, as_array=as_array)
+
+
+def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *, as_array: bool) -> ExitCode:
+    settings = load_settings()
     if shared.save_report:
         check_output_dir(shared.output_dir)
-    with Progress(verbose=shared.verbose) as progress:
-        asyncio.run(_until_signalled(evaluate_target(target, options, settings, progress.show)))
-    report = progress.report
-    if report is None:
-        return ExitCode.INTERRUPTED
+    console = Console(width=None if sys.stdout.isatty() else 120)
+    reports: list[Report] = []
+    interrupted = False
+    try:
+        for evaluation in evaluations:
+            with Progress(verbose=shared.verbose) as progress:
+                asyncio.run(_until_signalled(evaluation(settings, progress.show)))
+            if progress.report:
+                reports.append(progress.report)
+                _save_and_show(progress.report, shared, console, spaced=len(reports) > 1)
+            if interrupted := progress.report is None or progress.report.evidence.obstacle == INTERRUPTED:
+                break
+    finally:
+        if shared.json and reports:
+            sys.stdout.buffer.write(to_json(reports if as_array else reports[0]))
+            sys.stdout.flush()
+    if len(reports) > 1 and not shared.json:
+        console.print(summary_for_terminal(reports, console))
+    return ExitCode.INTERRUPTED if interrupted else worst([exit_code(report, shared.fail_on) for report in reports])
 
+
+def _save_and_show(report: Report, shared: SharedOptions, console: Console, *, spaced: bool) -> None:
     # Saved first, in case stdout is a closed pipe; shown even if saving fails.
     try:
         saved = save_report(report, shared.output_dir) if shared.save_report else ()
     finally:
-        if shared.json:
-            sys.stdout.buffer.write(to_json(report))
-            sys.stdout.flush()
-        else:
-            console = Console(width=None if sys.stdout.isatty() else 120)
-            console.print(to_terminal(report, console))
+        if not shared.json:
+            console.line(int(spaced))
+            console.print(to_terminal(report, console), soft_wrap=True)
     for path in saved:
         tell(f"Report: {path}")
     if report.sandbox.kept_at:
         tell(f"Workspace kept: {report.sandbox.kept_at}")
-    return ExitCode.INTERRUPTED if report.evidence.obstacle == INTERRUPTED else exit_code(report, shared.fail_on)
 
 
 async def _until_signalled(evaluation: Coroutine[Any, Any, object]) -> None:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,12 +35,16 @@ class SharedOptions:
         Option(metavar="NAME[=VALUE]", help="A variable for the server; without a value, your own. Repeatable."),
     ] = None
     arg: Annotated[list[str] | None, Option(metavar="WORD", help="An argument for the server. Repeatable.")] = None
+    header: Annotated[
+        list[str] | None, Option(metavar="'NAME: VALUE'", help="A header for an HTTP server. Repeatable.")
+    ] = None
+    auth_token: Annotated[str | None, Option(metavar="TOKEN", help="Sent as 'Authorization: Bearer TOKEN'.")] = None
     sandbox: Annotated[SandboxChoice, Option(help="Where the server runs. 'none' is your own machine.")] = (
         Options.sandbox
     )
     offline: Annotated[bool, Option("--offline", help="Contact only the package registry and loopback.")] = False
     allow_writes: Annotated[
-        bool, Option("--allow-writes", help="With --sandbox none, also call tools that may write.")
+        bool, Option("--allow-writes", help="Outside a sandbox, also call tools that may write.")
     ] = False
     seed: Annotated[int, Option(help="The same seed gives the same calls.")] = Options.seed
     fresh: Annotated[bool, Option("--fresh", help="Install again, ignoring the cache.")] = False
@@ -54,7 +59,19 @@ class SharedOptions:
         same_name = {
             field.name: getattr(self, field.name) for field in dataclasses.fields(Options) if field.name in own
         }
-        return Options(**same_name, env=dict(map(_variable, self.env or ())), args=tuple(self.arg or ()))
+        headers = dict(map(_header, self.header or ()))
+        if self.auth_token:
+            headers["Authorization"] = f"Bearer {self.auth_token.strip().removeprefix('Bearer ')}"
+        return Options(
+            **same_name, env=dict(map(_variable, self.env or ())), args=tuple(self.arg or ()), headers=headers
+        )
+
+
+def _header(word: str) -> tuple[str, str]:
+    parts = re.split("[:=]", word, maxsplit=1)
+    if len(parts) < 2:
+        raise UsageError("A --header has no value. Write --header 'Name: value'.")
+    return parts[0].strip(), parts[1].strip()
 
 
 def _variable(word: str) -> tuple[str, str]:
@@ -75,6 +92,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(**values: Any) -> None:
         command(shared=SharedOptions(**{name: values.pop(name) for name in shared}), **values)
 
-    wrapper.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    parameters = [own[0], *(one.replace(kind=one.KEYWORD_ONLY) for one in own[1:]), *shared.values()]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared.values())}
     return wrapper

@@ -24,6 +24,7 @@ from mcp_critic.version import VERSION
 
 LIFETIME_SECONDS = 24 * 3600
 _RECORD = "record.json"
+_SLOT_DIGITS = 24
 
 
 class Installed(Record, frozen=True):
@@ -82,7 +83,7 @@ class InstallCache:
 
     def sweep(self) -> None:
         """Remove the entries that are expired, superseded or half-made, unless a run is using them."""
-        for slot in self._folder.glob("*"):
+        for slot in self._folder.glob("[0-9a-f]" * _SLOT_DIGITS):
             with contextlib.suppress(OSError), FolderLock(slot) as installing:
                 if not installing.try_acquire():
                     continue
@@ -93,7 +94,7 @@ class InstallCache:
                             remove_tree(folder)
 
     def _slot(self, key: str) -> Path:
-        return self._folder / hashlib.sha256(f"{VERSION}\n{key}".encode()).hexdigest()[:24]
+        return self._folder / hashlib.sha256(f"{VERSION}\n{key}".encode()).hexdigest()[:_SLOT_DIGITS]
 
 
 def _expired(folder: Path) -> bool:

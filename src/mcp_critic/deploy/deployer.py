@@ -10,11 +10,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mcp_critic.deploy.cache import Entry, InstallCache, Installed
+from mcp_critic.deploy.hints import Documents
 from mcp_critic.deploy.installer import Installer, Layout
+from mcp_critic.deploy.launch import Launch
 from mcp_critic.deploy.npm import Npm
 from mcp_critic.deploy.pypi import PyPI
 from mcp_critic.deploy.registry_access import npm_access, uv_access
 from mcp_critic.deploy.workshop import APP, StepFailed, Workshop
+from mcp_critic.files import read_inside
 from mcp_critic.model.errors import Blocked, UsageError
 from mcp_critic.model.evidence import Install
 from mcp_critic.model.target import PackageInfo, RegistryPackage
@@ -22,7 +25,9 @@ from mcp_critic.model.text import some
 from mcp_critic.model.vocabulary import Ecosystem
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.job import Job, Mount
+from mcp_critic.targets.discovery import MENTIONS_MCP
 from mcp_critic.targets.packages import exact_version
+from mcp_critic.targets.readme import read_readme
 
 
 class InstallFailed(Exception):
@@ -33,20 +38,30 @@ class InstallFailed(Exception):
 
 @dataclass(frozen=True)
 class Deployment:
+    info: PackageInfo
     install: Install
     layout: Layout
     app: Path
 
-    def job(self, program: str | None = None) -> Job:
-        programs = self.layout.programs
+    def launch(self, typed: Callable[[str], list[str]], program: str | None = None) -> Launch:
+        """`typed` gives the command with which a user starts one of its programs."""
+        layout, programs = self.layout, self.layout.programs
         if not programs:
-            raise Blocked(
-                "not_a_server", "The package has no program to start, so it is a library rather than a server."
-            )
+            raise Blocked("not_a_server", "The package has no program to start, so it is a library and not a server.")
         if program is not None and program not in programs:
             raise UsageError(f"The package has no program {program}. It has {some(list(programs))}.")
-        argv = programs[program or next(iter(programs))]
-        return Job(argv, cwd=self.layout.cwd, mounts=[Mount(self.app, APP, "throwaway")], path=self.layout.path)
+        programs = {program: programs[program]} if program else programs
+        job = Job((), cwd=layout.cwd, mounts=[Mount(self.app, APP, "throwaway")], path=layout.path)
+        documents = _documents(self.info, layout, self.app)
+        return Launch(
+            job, programs, {name: typed(name) for name in programs}, documents=documents, hidden=layout.hidden
+        )
+
+
+def _documents(info: PackageInfo, layout: Layout, app: Path) -> Documents:
+    # A wheel keeps its README in its metadata.
+    readme = read_readme(app, layout.home) or read_inside(app, Path(layout.home, "METADATA")) or ""
+    return Documents(info, readme, read_inside(app, Path(layout.home, "server.json")) or "")
 
 
 class Deployer:
@@ -92,7 +107,7 @@ class Deployer:
         installed = await self._install(
             info, lambda app: self._installer.install_source(info, root, folder, app, as_published=as_published), app
         )
-        return Deployment(installed.install, installed.layout, app)
+        return Deployment(info, installed.install, installed.layout, app)
 
     def _key(self, package: RegistryPackage, version: str | None) -> str:
         return f"{self._context}\n{package.name}\n{package.extras}\n{version}"
@@ -101,7 +116,9 @@ class Deployer:
         entry = self._found.get(key) or await self._cache.get_or_install(
             key, lambda app: self._install(info, install, app), fresh=self._fresh
         )
-        return Deployment(replace(entry.installed.install, cached=entry.cached), entry.installed.layout, entry.app)
+        return Deployment(
+            info, replace(entry.installed.install, cached=entry.cached), entry.installed.layout, entry.app
+        )
 
     async def _install(self, info: PackageInfo, install: Callable[[Path], Awaitable[Layout]], app: Path) -> Installed:
         try:
@@ -113,6 +130,7 @@ class Deployer:
             runtime=await self._workshop.sandbox.version_of(self._installer.runtime),
             packages=layout.packages,
             with_scripts=layout.with_scripts,
+            mentions_mcp=bool(MENTIONS_MCP.search(str([info, layout.packages, _documents(info, layout, app).readme]))),
         )
         return Installed(info, record, layout)
 

@@ -21,10 +21,14 @@ class Layout(Record, frozen=True, kw_only=True):
 
     programs: dict[str, list[str]]
     """The command line of each way to start it, the likeliest first."""
+    home: str
+    """The package's own folder within it."""
     cwd: str = WORKSPACE
     path: list[str] = []
     packages: list[str] = []
     with_scripts: list[str] = []
+    hidden: list[str] = []
+    """The dependencies that lie outside the source that we were shown."""
 
 
 class Installer(ABC):

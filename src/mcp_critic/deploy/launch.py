@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mcp_critic.deploy.hints import Documents
+from mcp_critic.files import read_inside
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.target import LocalCommand
 from mcp_critic.model.text import one_line
@@ -20,11 +22,25 @@ _PROJECT_FILES = ("package.json", "pyproject.toml", "requirements.txt")
 @dataclass(frozen=True)
 class Launch:
     job: Job
+    """Everything but the command line."""
+    programs: dict[str, list[str]]
+    """Each way to start it in the sandbox, the likeliest first."""
+    typed: dict[str, list[str]]
+    """The same, as a user would type them."""
+    args: Sequence[str] = ()
+    typed_args: Sequence[str] = ()
     view: View = field(default_factory=View)
+    documents: Documents = field(default_factory=Documents)
+    hidden: Sequence[str] = ()
+    """Words by which a failure would show that it is for want of something that we left out."""
 
 
 def local_launch(command: LocalCommand, args: Sequence[str], sandbox: Sandbox) -> Launch:
     name, *words = *command.argv, *args
+    if Path(name).name in ("docker", "podman") and words[:1] == ["run"]:
+        raise UsageError(
+            "A container can't be started from inside the sandbox. Test its package, or its URL with test-http."
+        )
     program = sandbox.locate(name, command.folder)
     if program is None:
         raise UsageError(
@@ -49,22 +65,39 @@ def local_launch(command: LocalCommand, args: Sequence[str], sandbox: Sandbox) -
             for word in words
         ]
     path = [str(folder) for folder in [command.folder / "node_modules/.bin"] if folder.is_dir() and not broad]
+    hoisted = (
+        [] if broad else [folder / "node_modules" for folder in command.folder.parents if not is_too_broad(folder)]
+    )
+    mounts += [Mount(folder, str(folder)) for folder in hoisted if folder.is_dir()]
+    links = [
+        path
+        for folder in (*hoisted, command.folder / "node_modules")
+        for pattern in ("*", "@*/*")
+        for path in folder.glob(pattern)
+        if path.is_symlink()
+    ]
+    hidden = [
+        f"{link.name}'"
+        for link in links
+        if not any(map(link.resolve().is_relative_to, [*map(Path, view.shown), *hoisted]))
+    ]
+    # A container's Python is not the one that the user's dependencies were installed for.
+    hidden += ["No module named"] * (program.path == "python3")
+    job = Job((), cwd=WORKSPACE if broad else str(command.folder), mounts=mounts, path=path)
+    own = len(command.argv) - 1
+    documents = Documents(server_json=read_inside(command.folder, "server.json") or "")
     return Launch(
-        Job([program.path, *words], cwd=WORKSPACE if broad else str(command.folder), mounts=mounts, path=path), view
+        job, {"": [program.path, *words[:own]]}, {"": list(command.argv)}, words[own:], args, view, documents, hidden
     )
 
 
-def with_arguments(job: Job, args: Sequence[str], sandbox: Sandbox) -> Launch:
-    """An installed package's job, with the user's arguments and a view of the paths that they name."""
+def with_arguments(launch: Launch, args: Sequence[str], sandbox: Sandbox) -> Launch:
+    """An installed package's launch, with the user's arguments and a view of the paths that they name."""
     explicit = [word for word in args if word.partition("=")[2].startswith(("/", ".")) or word.startswith(("/", "."))]
     view = show(_named_paths(explicit, Path.cwd()), sandbox.scratch)
-    mounts: list[Mount] = [*job.mounts, *view.mounts]
-    return Launch(
-        replace(
-            job, argv=[*job.argv, *(_absolute(word) if word in explicit else word for word in args)], mounts=mounts
-        ),
-        view,
-    )
+    absolute = [_absolute(word) if word in explicit else word for word in args]
+    job = replace(launch.job, mounts=[*launch.job.mounts, *view.mounts])
+    return replace(launch, job=job, args=absolute, typed_args=absolute, view=view)
 
 
 def _absolute(word: str) -> str:

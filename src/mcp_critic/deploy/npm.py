@@ -89,10 +89,21 @@ class Npm(Installer):
             return await self.install_archive(info, await self._pack(root, folder), app)
         with_scripts = await self._build(root, folder, run_build_script=not is_built)
         root.replace(app)
+        beside = [
+            f"'{name}"
+            for name, spec in table(manifest, "dependencies").items()
+            if str(spec).startswith(("file:..", "file:/", "link:"))
+        ]
         programs = likeliest_first(_source_programs(manifest, app / folder), info.name)
         path = [f"{APP}/{folder}/node_modules/.bin", f"{APP}/node_modules/.bin"]
         return Layout(
-            programs=programs, cwd=f"{APP}/{folder}", path=path, packages=_inventory(app)[0], with_scripts=with_scripts
+            programs=programs,
+            home=folder,
+            hidden=beside,
+            cwd=f"{APP}/{folder}",
+            path=path,
+            packages=_inventory(app)[0],
+            with_scripts=with_scripts,
         )
 
     async def _install(self, name: str, spec: str, app: Path, mounts: list[Mount]) -> Layout:
@@ -106,7 +117,11 @@ class Npm(Installer):
         bins = npm_bins(_manifest(app, f"node_modules/{name}"))
         programs = likeliest_first({program: [f"{APP}/node_modules/.bin/{program}"] for program in bins}, name)
         return Layout(
-            programs=programs, path=[f"{APP}/node_modules/.bin"], packages=packages, with_scripts=with_scripts
+            programs=programs,
+            home=f"node_modules/{name}",
+            path=[f"{APP}/node_modules/.bin"],
+            packages=packages,
+            with_scripts=with_scripts,
         )
 
     async def _run_scripts(self, names: list[str], mounts: list[Mount], cwd: str) -> None:

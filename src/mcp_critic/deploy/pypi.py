@@ -93,7 +93,12 @@ class PyPI(Installer):
         requirements = python_project.requirements(project)
         root.replace(app / "source")
         layout = await self._finish(info, requirements, app)
-        return replace(layout, programs={script: [f"{APP}/venv/bin/python", script]}, cwd=f"{APP}/source/{folder}")
+        return replace(
+            layout,
+            programs={script: [f"{APP}/venv/bin/python", script]},
+            home=f"source/{folder}",
+            cwd=f"{APP}/source/{folder}",
+        )
 
     async def _finish(self, info: PackageInfo, requirements: list[str], app: Path) -> Layout:
         mounts = await self._make_environment(requirements, app)
@@ -103,6 +108,7 @@ class PyPI(Installer):
         programs = python_project.installed_programs(app, info.name, f"{APP}/venv/bin")
         return Layout(
             programs=likeliest_first(programs, info.name),
+            home=python_project.metadata_folder(app, info.name),
             path=[f"{APP}/venv/bin"],
             packages=python_project.installed_packages(app),
             with_scripts=self._built,

@@ -51,11 +51,14 @@ def installed_packages(app: Path) -> list[str]:
     return sorted(f"{name}@{version}" for name, version, _ in _distributions(app))
 
 
+def metadata_folder(app: Path, package: str) -> str:
+    own = (folder for name, _, folder in _distributions(app) if name == canonical_name(package))
+    return next(own, app).relative_to(app).as_posix()
+
+
 def installed_programs(app: Path, package: str, bin_folder: str) -> dict[str, list[str]]:
     """The package's console scripts, or else its runnable modules."""
-    folder = next((folder for name, _, folder in _distributions(app) if name == canonical_name(package)), None)
-    if folder is None:
-        return {}
+    folder = Path(metadata_folder(app, package))
     entry_points = configparser.ConfigParser(delimiters=("=",), interpolation=None, strict=False)
     entry_points.optionxform = str  # type: ignore[assignment,method-assign]
     with contextlib.suppress(configparser.Error):

@@ -1,39 +1,45 @@
-"""A server under test: started, started again after it breaks, and stopped, with a record of each process."""
+"""A server under test: connected to, connected to again after it breaks, and left, with a record of each time."""
 
-import asyncio
 import contextlib
 import time
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import TracebackType
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from msgspec.structs import replace
 
 from mcp_critic.model.capture import Redactor, capped
 from mcp_critic.model.errors import Blocked
-from mcp_critic.model.evidence import Ending, Exchange, Start
+from mcp_critic.model.evidence import Exchange, Resource, Start
+from mcp_critic.model.limits import EVIDENCE_BYTES
 from mcp_critic.rules.obstacles import FAIR_START_SECONDS
-from mcp_critic.sandbox.base import Sandbox
-from mcp_critic.sandbox.job import Job
 from mcp_critic.sandbox.process import SandboxedProcess
 from mcp_critic.wire.session import Session
 from mcp_critic.wire.transcript import Transcript
-from mcp_critic.wire.transport import Stdio
 
-_REQUEST_STDERR_CHARS = 8000
+if TYPE_CHECKING:
+    from mcp_critic.wire.endpoint import Endpoint
+    from mcp_critic.wire.http import Http
+
+Opener: TypeAlias = Callable[[Session, float], Awaitable[Exchange]]
 
 
 @dataclass
 class Instance:
-    """One process of the server."""
+    """One process of the server, or one HTTP session with it."""
 
-    process: SandboxedProcess
     session: Session
+    transcript: Transcript
+    process: SandboxedProcess | None = None
+    http: "Http | None" = None
+    record: Start = field(default_factory=lambda: Start(ending="stopped"))
+    """What is known of it beyond its process and its transcript."""
     handshake: Exchange | None = None
-    tried_network: bool = False
     broken: bool = False
-    """Set after a request that got no usable answer, which leaves the process in an unknown state."""
-    calls: int = 0
+    """Set after a request that got no usable answer, which leaves it in an unknown state."""
+    used: bool = False
 
     @property
     def ready(self) -> bool:
@@ -42,34 +48,57 @@ class Instance:
 
 @dataclass(frozen=True)
 class Observed:
-    """What a process did around one request."""
+    """What a server's process did around one request."""
 
-    stderr: str
-    tried_network: bool
+    stderr: str = ""
+    tried_network: bool = False
+    exit_code: int | None = None
+    limit_hit: Resource | None = None
 
 
-class Server:
-    def __init__(
-        self,
-        sandbox: Sandbox,
-        job: Job,
-        redactor: Redactor,
-        *,
-        call_timeout: float,
-        deadline: float,
-        record: Callable[[Start], None],
-    ) -> None:
-        """`deadline` is the run's end on the monotonic clock. `record` gets each process's record once it has ended."""
-        self.sandbox = sandbox
-        self.redactor = redactor
-        self.call_timeout = call_timeout
-        self._job = job
-        self._deadline = deadline
-        self._record = record
+@dataclass(frozen=True)
+class Contact:
+    """The terms on which any server is spoken to."""
+
+    redactor: Redactor
+    starts: list[Start]
+    """Each instance's record goes here."""
+    call_timeout: float
+    deadline: float
+    """The run's end, on the monotonic clock."""
+
+
+class Server(ABC):
+    isolated = False
+    """Whether a call can reach nothing real."""
+
+    def __init__(self, contact: Contact) -> None:
+        self.redactor = contact.redactor
+        self.starts = contact.starts
+        self.call_timeout = contact.call_timeout
+        self._deadline = contact.deadline
         self._lifetime = contextlib.AsyncExitStack()
         self._current: Instance | None = None
 
-    async def __aenter__(self) -> "Server":
+    @abstractmethod
+    def _connect(self) -> contextlib.AbstractAsyncContextManager[Instance]: ...
+
+    async def _open(self, instance: Instance, opener: Opener) -> Exchange:
+        return await opener(instance.session, self.start_timeout)
+
+    async def _shut_down(self, instance: Instance) -> None:  # noqa: B027
+        """Ask the instance to end, and note how it took that."""
+
+    async def watch(self, instance: Instance) -> Callable[[Exchange], Awaitable[Observed]]:
+        """Call this before a request, and what it returns after it."""
+
+        async def finish(exchange: Exchange) -> Observed:
+            instance.used, instance.broken = True, not exchange.answered and exchange.outcome != "refused"
+            return Observed()
+
+        return finish
+
+    async def __aenter__(self) -> Self:
         await self._lifetime.__aenter__()
         return self
 
@@ -79,99 +108,98 @@ class Server:
         await self._lifetime.__aexit__(kind, error, traceback)
 
     @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    @property
     def start_timeout(self) -> float:
         """Ends just before the run does, so that a silent server is still heard out and reported."""
-        return max(0.1, min(max(FAIR_START_SECONDS, 2 * self.call_timeout), self._deadline - time.monotonic() - 1))
+        return max(0.1, min(max(FAIR_START_SECONDS, 2 * self.call_timeout), self.seconds_left - 1))
 
-    async def start(self) -> Instance:
-        """A fresh process, whether or not it completes the handshake."""
+    async def start(self, remedy: str | None = None) -> Instance:
+        """A fresh instance, whether or not it completes the handshake."""
+        return await self._replace(Start(remedy=remedy, ending="stopped"))
+
+    async def stop(self) -> None:
+        self._current = None
         await self._lifetime.aclose()
-        self._current = await self._lifetime.enter_async_context(self._run())
-        return self._current
 
     async def running(self) -> Instance:
-        """The current process, or a fresh one if that has broken."""
+        """The current instance, or a fresh one if that has broken."""
         instance = self._current
         if instance is None or instance.broken:
-            instance = await self.start()
+            instance = await self._replace(Start(purpose="restart", ending="stopped"))
         if not instance.ready:
-            raise Blocked("unavailable", "The server started once, but not again. Its stderr is in the report.")
+            raise Blocked("unavailable", "The server answered once, but not again. The report has what it said.")
         return instance
 
-    async def watch(self, instance: Instance) -> Callable[[Exchange], Awaitable[Observed]]:
-        """Call this before a request, and what it returns after it."""
-        process = instance.process
-        stderr_before, attempts_before = process.stderr.length, await self.sandbox.network_attempts(process)
+    def another(self, opener: Opener) -> contextlib.AbstractAsyncContextManager[Instance]:
+        """An instance on the side: another session where there is HTTP, and otherwise another process."""
+        current = self._current
+        connecting = self._http_session(current.http.endpoint) if current and current.http else self._connect()
+        return self._run(connecting, opener, Start(purpose="check", ending="stopped"))
 
-        async def finish(exchange: Exchange) -> Observed:
-            instance.broken = not exchange.answered
-            if exchange.outcome == "closed":
-                await process.exits_within(self.sandbox.exit_seconds)
-            stderr = self.redactor.text(process.stderr.text(stderr_before))[-_REQUEST_STDERR_CHARS:]
-            return Observed(stderr, await self.sandbox.network_attempts(process) > attempts_before)
-
-        return finish
-
-    def capture(self, exchange: Exchange) -> Exchange:
+    def capture(self, exchange: Exchange, limit: int = EVIDENCE_BYTES) -> Exchange:
         """The exchange as evidence."""
-        reply, cut = capped(self.redactor.value(exchange.reply))
+        reply, cut = capped(self.redactor.value(exchange.reply), limit)
         return replace(exchange, params=capped(self.redactor.value(exchange.params))[0], reply=reply, cut=cut)
 
+    @property
+    def _opener(self) -> Opener:
+        return Session.open
+
+    async def _replace(self, record: Start) -> Instance:
+        await self.stop()
+        self._current = await self._lifetime.enter_async_context(self._run(self._connect(), self._opener, record))
+        return self._current
+
     @contextlib.asynccontextmanager
-    async def _run(self) -> AsyncIterator[Instance]:
-        transcript = Transcript(self.redactor)
-        instance = None
-        ending: Ending = "stopped"
+    async def _http_session(self, endpoint: "Endpoint", root: str | None = None) -> AsyncIterator[Instance]:
+        from mcp_critic.wire.http import Http
+
+        http, transcript = Http(endpoint), Transcript(self.redactor)
+        async with http.connected():
+            yield Instance(Session(http, transcript, root), transcript, http=http)
+
+    @contextlib.asynccontextmanager
+    async def _run(
+        self, connecting: contextlib.AbstractAsyncContextManager[Instance], opener: Opener, record: Start
+    ) -> AsyncIterator[Instance]:
+        instance, index = None, len(self.starts)
+        self.starts.append(record)
         try:
-            async with self.sandbox.spawn(self._job) as process:
-                session = Session(Stdio(process.stdin, process.stdout), transcript, process.workspace)
-                instance = Instance(process, session)
-                async with session.connection.listening():
-                    instance.handshake = await session.open(self.start_timeout)
-                    if instance.handshake.outcome == "closed":
-                        await process.exits_within(self.sandbox.exit_seconds)
-                    elif not instance.ready:
-                        instance.tried_network = await self.sandbox.network_attempts(process) > 0
-                    yield instance
-                    ending = await self._shut_down(instance)
+            async with connecting as instance, instance.session.connection.listening():
+                instance.record = replace(instance.record, purpose=record.purpose, remedy=record.remedy)
+                instance.handshake = await self._open(instance, opener)
+                self.starts[index] = self._describe(instance)
+                yield instance
+                await self._shut_down(instance)
         finally:
             if instance:
-                self._record(self._describe(instance, transcript, ending))
+                self.starts[index] = self._describe(instance)
 
-    async def _shut_down(self, instance: Instance) -> Ending:
-        process = instance.process
-        if process.exit_code is not None:
-            return "exited"
-        if instance.broken or not instance.ready:
-            return "stopped"
-        asked = instance.session.connection.asked
-        asked.clear()
-        process.stdin.close()
-        waits = [asyncio.create_task(one) for one in (process.exits_within(self.sandbox.exit_seconds), asked.wait())]
-        try:
-            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for wait in waits:
-                wait.cancel()
-        if process.exit_code is not None:
-            return "closed_stdin"
-        # A server that is waiting for an answer which we can no longer give is not lingering.
-        return "stopped" if asked.is_set() else "killed"
-
-    def _describe(self, instance: Instance, transcript: Transcript, ending: Ending) -> Start:
-        process = instance.process
-        return Start(
-            command=[self.redactor.text(word) for word in self._job.argv],
-            env_names=sorted(self._job.env),
+    def _describe(self, instance: Instance) -> Start:
+        transcript, process, refusal = instance.transcript, instance.process, instance.session.refusal
+        start = replace(
+            instance.record,
+            refusal=self.capture(refusal) if refusal else None,
             handshake=self.capture(instance.handshake) if instance.handshake else None,
             ready=instance.ready,
-            ending=ending,
-            exit_code=None if process.killed else process.exit_code,
-            limit_hit=process.limit_hit,
-            tried_network=instance.tried_network,
-            stderr=self.redactor.text(process.stderr.text()),
             stdout_noise=transcript.noise,
             anomalies=transcript.anomalies,
             transcript=transcript.messages,
             transcript_cut=transcript.cut,
+        )
+        if instance.http:
+            endpoint = instance.http.endpoint
+            start = replace(start, transport=endpoint.style or "http", url=self.redactor.text(endpoint.url))
+        if process is None:
+            return start
+        return replace(
+            start,
+            exit_code=None if process.killed else process.exit_code,
+            limit_hit=process.limit_hit,
+            left_children=process.left_children,
+            stderr=self.redactor.text(process.stderr.text()),
+            stderr_bytes=process.stderr.length,
         )

@@ -8,40 +8,68 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from mcp_critic.model.limits import EVIDENCE_BYTES
+from mcp_critic.model.protocol import KNOWN_VERSIONS
 
 REDACTED = "[redacted]"
+WITHHELD = "placeholder-for-a-withheld-value"
 CUT = "[… cut]"
 
 SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|cookie|dsn", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+# A URL's password; a query parameter, header or JSON member named like a secret; a bearer token; a random-looking
+# word; a word with the prefix of a well-known kind of key.
+_EMBEDDED = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"://[^/\s:@]*:([^/\s]+)@",
+        r"(?i)[?&;][\w-]{0,30}(?:key|token|secret|passw|pwd|auth|sig|code)[\w-]{0,30}=([^&;#\s]+)",
+        r"(?i)(?:key|token|secret|password|authorization)\"?\s?:\s?\"?(?!bearer|basic)([^\"\s@/]{8,})",
+        r"(?i)\b(?:bearer|basic) ([^\"\s]+)",
+        r"(?<![\w.@-])(?=[\w-]*\d[A-Za-z]+\d)([\w-]{20,})(?![\w.@-])",
+        r"(?<![\w.@/-])((?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|hf)[-_][\w-]{10,})",
+    )
+)
+# Rules judge redacted evidence, which must keep the words of JSON Schema and of the protocol.
+_NO_SECRETS = frozenset(
+    {"true", "false", "null", "string", "number", "integer", "boolean", "object", "array", "text", "type", "name"}
+    | {"required", "properties", "description", "resources", "tools", "prompts", "version", WITHHELD, *KNOWN_VERSIONS}
+)
+_LONGEST_WORD = 8192
 # Redacting "1" or "true" everywhere would wreck the evidence and hide nothing.
 _SHORTEST_NAMED_SECRET = 4
 _SHORTEST_UNNAMED_SECRET = 8
 
 
-def secrets_in(env: Mapping[str, str], args: Iterable[str] = ()) -> list[str]:
+def secrets_in(env: Mapping[str, str], args: Iterable[str] = (), headers: Mapping[str, str] | None = None) -> list[str]:
     """The values, among those that a user hands to a server, that must stay out of reports."""
+    named = {**env, **(headers or {})}
     found = [
         value
-        for name, value in env.items()
+        for name, value in named.items()
         if len(value) >= (_SHORTEST_NAMED_SECRET if SECRET_NAME.search(name) else _SHORTEST_UNNAMED_SECRET)
     ]
     words = list(args)
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, value = word.partition("=")
-        if SECRET_NAME.search(name) and (equals or name.startswith("-")):
+        if SECRET_NAME.search(name) and (equals or name.startswith("-")) and "://" not in name:
             value = value if equals else following
-            if len(value) >= _SHORTEST_UNNAMED_SECRET and not value.startswith("-"):
+            if len(value) >= _SHORTEST_NAMED_SECRET and not value.startswith(("-", "/", "./")):
                 found.append(value)
-    passwords = (password for text in (*env.values(), *words) for password in _URL_PASSWORD.findall(text))
-    return found + [password for password in passwords if len(password) >= _SHORTEST_NAMED_SECRET]
+    embedded = (
+        match
+        for text in (*named.values(), *words)
+        for pattern in _EMBEDDED
+        for match in pattern.findall(text[:_LONGEST_WORD])
+    )
+    return found + [secret for secret in embedded if len(secret) >= _SHORTEST_NAMED_SECRET]
 
 
 class Redactor:
     """Removes known secrets from text, in the spellings that programs echo them in."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
+        spellings = {
+            spelling for secret in secrets if secret and secret not in _NO_SECRETS for spelling in _spellings(secret)
+        }
         self._spellings = sorted(spellings, key=len, reverse=True)
 
     def text(self, text: str) -> str:

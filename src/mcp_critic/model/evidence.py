@@ -36,6 +36,8 @@ class Install(Record, frozen=True, kw_only=True):
     """Everything that was installed, as name@version."""
     with_scripts: list[str] = []
     """The packages that have install scripts, or had to be built."""
+    mentions_mcp: bool = True
+    """Whether its name, its README or a dependency has anything to do with MCP."""
     foreign_tooling: str | None = None
     """The package manager that the source expects, where that is not the one that we used."""
 
@@ -49,8 +51,27 @@ class Message(Record, frozen=True):
 
 
 AnomalyKind: TypeAlias = Literal[
-    "noise", "invalid_utf8", "bad_envelope", "unknown_id", "retyped_id", "repeated_id", "unprompted", "limit"
+    "noise",
+    "invalid_utf8",
+    "bad_envelope",
+    "unknown_id",
+    "retyped_id",
+    "repeated_id",
+    "unprompted",
+    "limit",
+    "early_request",
+    "undeclared_request",
+    "bad_result_tag",
+    "bad_input_request",
+    "reserved_code",
+    "bad_progress",
+    "unrequested_log",
+    "content_type",
+    "notification_status",
+    "session_id",
 ]
+Outcome: TypeAlias = Literal["result", "error", "refused", "timeout", "closed", "unreadable"]
+TransportName: TypeAlias = Literal["stdio", "http", "sse"]
 
 
 class Anomaly(Record, frozen=True, kw_only=True):
@@ -69,11 +90,13 @@ class Exchange(Record, frozen=True, kw_only=True):
 
     method: str
     params: JsonObject | None = None
-    outcome: Literal["result", "error", "timeout", "closed", "unreadable"]
+    outcome: Outcome
+    """`refused` is an HTTP reply with no JSON-RPC response in it."""
     reply: Any = None
-    """The response's `result` or `error` member."""
+    """The response's `result` or `error` member. Where there is neither, what HTTP said instead."""
     cut: bool = False
     duration_ms: float
+    http_status: int | None = None
 
     @property
     def answered(self) -> bool:
@@ -89,19 +112,33 @@ class Exchange(Record, frozen=True, kw_only=True):
 
 
 class Start(Record, frozen=True, kw_only=True):
-    """One process of the server, from launch to end."""
+    """One process of the server, or one HTTP session with it, from beginning to end."""
 
-    command: list[str]
+    purpose: Literal["attempt", "restart", "check"] = "attempt"
+    remedy: str | None = None
+    """What this attempt changed, after the ones before it failed."""
+    command: list[str] = []
     env_names: list[str] = []
+    transport: TransportName = "stdio"
+    url: str | None = None
+    refusal: Exchange | None = None
+    """The error with which it met our first offer, if we then went on to another."""
     handshake: Exchange | None = None
     ready: bool = False
+    ports: list[int] = []
+    """Where it was listening while it didn't answer."""
     ending: Ending
     """It exited by itself; exited once stdin closed; had to be killed after that; or was stopped by us unasked."""
     exit_code: int | None = None
     limit_hit: Resource | None = None
     tried_network: bool = False
     """Whether it tried to reach the network before a handshake that failed."""
+    spinning: bool = False
+    """Whether it kept a core busy after its stdin closed."""
+    left_children: bool = False
+    """Whether processes of its own still held its pipes after it had exited."""
     stderr: str = ""
+    stderr_bytes: int = 0
     stdout_noise: str = ""
     anomalies: list[Anomaly] = []
     transcript: list[Message] = []
@@ -162,12 +199,32 @@ class Case(Record, frozen=True, kw_only=True):
     calls: list[Call]
 
 
+class Check(Record, frozen=True, kw_only=True):
+    """One scripted exchange of the protocol layer."""
+
+    name: str
+    version: str
+    """The revision that was being spoken."""
+    exchange: Exchange
+    problems: list[str] = []
+    """How the result's shape is wrong, checked before it was cut or redacted."""
+    tried_network: bool = False
+    survived: bool = True
+    """Whether the server still answered afterwards."""
+
+
 class Evidence(Record, frozen=True, kw_only=True):
     install: Install | None = None
     starts: list[Start] = []
     definitions: Definitions | None = None
+    placeholders: list[str] = []
+    """The variables and arguments whose values we made up."""
+    hidden: list[str] = []
+    """Words by which a failure shows that it comes from something of the user's that the sandbox left out."""
+    checks: list[Check] = []
     behavior_tested: bool = False
     """Whether the run was to call every tool, or only to make a first call."""
+    calls_finished: bool = False
     cases: list[Case] = []
     """The first is also the protocol layer's first call."""
     uncalled: dict[str, Obstacle] = {}
@@ -175,3 +232,8 @@ class Evidence(Record, frozen=True, kw_only=True):
     obstacle: Obstacle | None = None
     """What ended the run early."""
     repository: RepositoryEvidence | None = None
+
+    @property
+    def opened(self) -> Start | None:
+        """The attempt that the server was then tested through."""
+        return next((start for start in reversed(self.starts) if start.purpose == "attempt" and start.ready), None)

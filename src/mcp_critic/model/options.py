@@ -7,8 +7,13 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.protocol import HTTP_TOKEN
 
 SandboxChoice: TypeAlias = Literal["auto", "bubblewrap", "podman", "docker", "none"]
+
+
+def is_variable_name(name: str) -> bool:
+    return name.isascii() and name.isidentifier()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +24,9 @@ class Options:
     call_timeout: float = 15
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     args: tuple[str, ...] = ()
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """To be kept out of the report, besides those that we recognize among the above."""
     sandbox: SandboxChoice = "auto"
     offline: bool = False
     allow_writes: bool = False
@@ -33,7 +41,10 @@ class Options:
         if self.sandbox not in get_args(SandboxChoice):
             raise UsageError(f"There is no sandbox {self.sandbox!r}. Choose from {', '.join(get_args(SandboxChoice))}.")
         for name in self.env:
-            if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            if not is_variable_name(name):
                 raise UsageError("A variable's name may hold only letters, digits and _. Write --env NAME=VALUE.")
+        for name, value in self.headers.items():
+            if not re.fullmatch(HTTP_TOKEN, name) or not re.fullmatch(r"[ -~]*", value):
+                raise UsageError("A header needs a plain name and a value in printable ASCII. Write 'Name: value'.")
         if any("\0" in text for text in (*self.env.values(), *self.args)):
             raise UsageError("A variable or argument holds a NUL character, which no program can receive. Remove it.")

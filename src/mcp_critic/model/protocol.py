@@ -14,3 +14,8 @@ LISTS = {
 
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
+HEADER_MISMATCH = -32020
+UNSUPPORTED_VERSION = -32022
+
+META = "io.modelcontextprotocol/"
+HTTP_TOKEN = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.evidence import Evidence, TransportName
 from mcp_critic.model.limits import SandboxLimits
 from mcp_critic.model.repository import ScorePart
 from mcp_critic.model.target import TargetInfo
-from mcp_critic.model.vocabulary import Cause, Recommendation, Record, Severity, ToolStatus, Verdict
+from mcp_critic.model.vocabulary import Cause, JsonObject, Recommendation, Record, Severity, ToolStatus, Verdict
 
 
 class Finding(Record, frozen=True, kw_only=True):
@@ -21,6 +21,14 @@ class Finding(Record, frozen=True, kw_only=True):
     observed: str | None = None
     remedy: str
     case: str | None = None
+
+
+class RuleInfo(Record, frozen=True):
+    id: str
+    severity: Severity
+    expected: str
+    remedy: str
+    source: str
 
 
 class Layer(Record, frozen=True, kw_only=True):
@@ -91,6 +99,18 @@ class SandboxInfo(Record, frozen=True, kw_only=True):
     kept_at: str | None = None
 
 
+class LaunchInfo(Record, frozen=True, kw_only=True):
+    """How to start the server, as far as we found out."""
+
+    works: bool
+    """False if this is only the furthest that we got."""
+    transport: TransportName
+    command: list[str]
+    """As a user would type it, with <PLACEHOLDERS> for what they must supply. Empty for an endpoint."""
+    client_config: JsonObject
+    required_env: list[str]
+
+
 class Report(Record, frozen=True, kw_only=True):
     """One evaluation of one MCP server by mcp-critic."""
 
@@ -101,6 +121,7 @@ class Report(Record, frozen=True, kw_only=True):
     seed: int
     target: TargetInfo
     sandbox: SandboxInfo
+    launch: LaunchInfo | None = None
     recommendation: Recommendation | None
     reason: str
     complete: bool

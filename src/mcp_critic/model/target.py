@@ -1,6 +1,6 @@
 """What can be evaluated: first as the user named it, then as the report describes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -19,9 +19,13 @@ class RegistryPackage:
     """Which of the package's programs to start, if the user said."""
 
     @property
+    def extras_text(self) -> str:
+        return f"[{','.join(self.extras)}]" if self.extras else ""
+
+    @property
     def spec(self) -> str:
         if self.ecosystem == "pypi":
-            return f"pypi:{self.name}{self.wanted}"
+            return f"pypi:{self.name}{self.extras_text}{self.wanted}"
         return f"{self.name}@{self.wanted}" if self.wanted else self.name
 
 
@@ -55,8 +59,14 @@ class GitHubRepository:
         return f"https://github.com/{self.slug}"
 
 
-Target: TypeAlias = RegistryPackage | LocalPackage | LocalCommand | GitHubRepository
-TargetKind: TypeAlias = Literal["npm", "pypi", "folder", "tarball", "command", "github"]
+@dataclass(frozen=True)
+class HttpEndpoint:
+    url: str = field(repr=False)
+
+
+Deployable: TypeAlias = RegistryPackage | LocalPackage | LocalCommand | GitHubRepository
+Target: TypeAlias = Deployable | HttpEndpoint
+TargetKind: TypeAlias = Literal["npm", "pypi", "folder", "tarball", "command", "github", "http"]
 
 
 class PackageInfo(Record, frozen=True, kw_only=True):
@@ -80,5 +90,7 @@ class TargetInfo(Record, frozen=True, kw_only=True):
     version: str | None = None
     repository: str | None = None
     description: str | None = None
+    label: str | None = None
+    """Its name in the client config that it came from."""
     origin: str | None = None
     """How a repository URL led to this package."""

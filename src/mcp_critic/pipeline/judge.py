@@ -27,6 +27,7 @@ def judge(run: Run) -> Report:
         seed=run.options.seed,
         target=run.target,
         sandbox=run.sandbox_info,
+        launch=run.launch,
         recommendation=recommendation,
         reason=reason,
         complete=is_complete(layers),

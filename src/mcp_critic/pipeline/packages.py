@@ -9,6 +9,7 @@ from mcp_critic.model.text import one_line
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import follow_package
 from mcp_critic.sandbox.base import Sandbox
+from mcp_critic.sandbox.job import WORKSPACE
 from mcp_critic.sandbox.view import copy_source
 from mcp_critic.targets.local import archive_info, checked_folder_info
 
@@ -26,7 +27,12 @@ async def install_published(
 ) -> Launch:
     identify(run, info.ecosystem, info)
     run.stage(f"Installing {info.name} {info.version}")
-    return launch(run, sandbox, await deployer.install_published(package, info), package)
+    spec = (
+        f"{info.name}@{info.version}"
+        if info.ecosystem == "npm"
+        else f"{info.name}{package.extras_text}=={info.version}"
+    )
+    return launch(run, sandbox, await deployer.install_published(package, info), spec=spec, package=package)
 
 
 async def deploy_local_package(run: Run, sandbox: Sandbox, package: LocalPackage) -> Launch:
@@ -38,9 +44,11 @@ async def deploy_local_package(run: Run, sandbox: Sandbox, package: LocalPackage
     follow_package(run, info)
     run.stage(f"Installing {info.name} from {package.path}")
     if not is_folder:
-        return launch(run, sandbox, await deployer.install_archive(info, package.path))
+        return launch(run, sandbox, await deployer.install_archive(info, package.path), spec=str(package.path))
     run.record_view(copy_source(package.path, source, sandbox.scratch))
-    return launch(run, sandbox, await deployer.install_source(info, source, "", as_published=True))
+    return launch(
+        run, sandbox, await deployer.install_source(info, source, "", as_published=True), spec=str(package.path)
+    )
 
 
 def identify(run: Run, kind: TargetKind, info: PackageInfo) -> None:
@@ -49,7 +57,30 @@ def identify(run: Run, kind: TargetKind, info: PackageInfo) -> None:
     run.deprecated = info.deprecated
 
 
-def launch(run: Run, sandbox: Sandbox, deployment: Deployment, package: RegistryPackage | None = None) -> Launch:
+def launch(
+    run: Run,
+    sandbox: Sandbox,
+    deployment: Deployment,
+    *,
+    spec: str | None = None,
+    package: RegistryPackage | None = None,
+) -> Launch:
+    """`spec` is what npx or uvx would be given. Without one, the command is for the built source's folder."""
     run.record(install=deployment.install)
-    job = deployment.job(package.program if package else None)
-    return with_arguments(job, (*(package.args if package else ()), *run.options.args), sandbox)
+    info, programs = deployment.info, deployment.layout.programs
+
+    def typed(program: str) -> list[str]:
+        if spec is None or deployment.layout.cwd != WORKSPACE:
+            return ["uv", "run", program] if info.ecosystem == "pypi" else programs[program]
+        named_alike = package is not None and program == info.name.rpartition("/")[2]
+        if info.ecosystem == "npm":
+            return (
+                ["npx", "-y", spec]
+                if named_alike or (package and len(programs) == 1)
+                else ["npx", "-y", f"--package={spec}", program]
+            )
+        inside = ["python", *programs[program][1:]] if programs[program][1:] else [program]
+        return ["uvx", spec] if named_alike and inside == [program] else ["uvx", "--from", spec, *inside]
+
+    started = deployment.launch(typed, package.program if package else None)
+    return with_arguments(started, (*(package.args if package else ()), *run.options.args), sandbox)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from mcp_critic.archives import BadArchive, unpack
 from mcp_critic.deploy.installer import Unpublished
 from mcp_critic.deploy.launch import Launch
+from mcp_critic.files import read_inside
 from mcp_critic.model.errors import Blocked, UsageError
 from mcp_critic.model.repository import Claim
 from mcp_critic.model.target import GitHubRepository, PackageInfo
@@ -25,6 +26,7 @@ from mcp_critic.services.threads import in_background
 from mcp_critic.targets.discovery import FoundServer, find_servers
 from mcp_critic.targets.local import folder_info
 from mcp_critic.targets.manifests import string, table
+from mcp_critic.targets.readme import read_readme
 from mcp_critic.targets.urls import declared_repository
 
 _LONGEST_REF = 4
@@ -66,7 +68,14 @@ async def deploy_repository(run: Run, sandbox: Sandbox, repository: GitHubReposi
             follow_repository(run, repository, claim=claim)
             origin = f"The repository's {mention.source} names this package, and the package points back to it."
             run.target = replace(run.target, origin=origin)
-            return await install_published(run, sandbox, deployer, package, info)
+            launched = await install_published(run, sandbox, deployer, package, info)
+            # Packages often leave these two out.
+            own, folder = launched.documents, server.folder
+            server_json = own.server_json or read_inside(checkout.root, Path(folder, "server.json")) or ""
+            documents = with_fields(
+                own, readme=f"{own.readme}\n{read_readme(checkout.root, folder)}", server_json=server_json
+            )
+            return with_fields(launched, documents=documents)
         passed_over += [package.name] * (mention.source != "README")
 
     follow_repository(run, repository)

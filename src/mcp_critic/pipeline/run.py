@@ -5,15 +5,17 @@ import contextlib
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from mcp_critic.deploy.deployer import Deployer
+from mcp_critic.model.capture import Redactor
 from mcp_critic.model.events import Listener, StageStarted
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.options import Options
-from mcp_critic.model.report import SandboxInfo
+from mcp_critic.model.report import LaunchInfo, SandboxInfo
 from mcp_critic.model.repository import RepositoryEvidence
 from mcp_critic.model.target import TargetInfo
 from mcp_critic.model.vocabulary import Ecosystem
@@ -27,12 +29,14 @@ class Run:
     options: Options
     settings: Settings
     listener: Listener
+    redactor: Redactor
     target: TargetInfo
     sandbox_info: SandboxInfo
     evidence: Evidence
     leases: contextlib.ExitStack
     """Keeps cache entries in place until the run ends."""
     repository: asyncio.Task[RepositoryEvidence] | None = None
+    launch: LaunchInfo | None = None
     deprecated: str | None = None
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     started: float = field(default_factory=time.monotonic)
@@ -50,6 +54,7 @@ class Run:
     def record_view(self, view: View) -> None:
         info = self.sandbox_info
         self.sandbox_info = replace(info, shown=info.shown + view.shown, masked=info.masked + view.masked)
+        self.record(hidden=[*self.evidence.hidden, *(f"/{Path(path).name}'" for path in view.masked)])
 
     def deployer(self, ecosystem: Ecosystem, sandbox: Sandbox) -> Deployer:
         return Deployer(ecosystem, sandbox, self.settings.cache_dir, self.leases, fresh=self.options.fresh)

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from itertools import takewhile
 from pathlib import Path
 
 from mcp_critic.files import write_atomic
@@ -30,7 +31,12 @@ def _unwritable(folder: Path, error: OSError) -> UsageError:
 
 def save_report(report: Report, folder: Path) -> tuple[Path, Path]:
     """Returns the JSON file and the HTML file. No earlier report is ever overwritten."""
-    label = "-".join(filter(None, (report.target.name, report.target.version)))
+    target = report.target
+    # A command's arguments may hold a secret that we didn't recognize, and file names travel further than files.
+    name = "-".join(Path(word).name for word in takewhile(lambda word: word[0] != "-", target.name.split()[:2]))
+    label = "-".join(
+        filter(None, (target.label or (name if target.kind == "command" else target.name), target.version))
+    )
     stem = f"{re.sub(r'[^A-Za-z0-9._]+', '-', label)[-100:].strip('-.')}-{report.started_at:%Y%m%dT%H%M%S}"
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -62,9 +62,10 @@ def _why_missing(run: Run) -> Obstacle:
         return Obstacle(
             "unavailable", f"Only GitHub repositories can be judged, and this one is at {run.target.repository}."
         )
-    if run.target.kind == "command":
+    if run.target.kind in ("command", "http"):
         return Obstacle(
-            "unavailable", "A local command names no repository. Use test-package or test-url to have one judged."
+            "unavailable",
+            "A command or an endpoint names no repository. Use test-package or test-url to have one judged.",
         )
     if run.target.version is None and (run.evidence.obstacle or run.evidence.install):
         return Obstacle("unavailable", "The package's metadata wasn't read, so its repository is unknown.")

@@ -3,13 +3,12 @@
 import math
 import random
 from typing import Any
-from urllib.parse import unquote
 
 from mcp_critic.model.text import words
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.guesses import guess_string, harmless_address, is_address
 from mcp_critic.probes.patterns import matching
-from mcp_critic.rules.schemas import compile_schema, violations
+from mcp_critic.rules.schemas import compile_schema, referenced, violations
 from mcp_critic.targets.manifests import strings, table
 
 _ATTEMPTS = 12
@@ -81,7 +80,7 @@ class _Drawer:
         if self._values > _MOST_VALUES or depth > _DEEPEST:
             raise _GiveUp
         flat = dict(table(schema))
-        parts = [self._referenced(flat.pop("$ref"))] if "$ref" in flat else []
+        parts = [referenced(self._root, flat.pop("$ref"))] if "$ref" in flat else []
         parts += flat.pop("allOf") if isinstance(flat.get("allOf"), list) else []
         for keyword in ("anyOf", "oneOf"):
             if isinstance(branches := flat.pop(keyword, None), list) and branches:
@@ -91,17 +90,6 @@ class _Drawer:
         for part in parts:
             flat = _merged(self._flattened(part, depth + 1), flat)
         return flat
-
-    def _referenced(self, reference: Any) -> Any:
-        node: Any = self._root if str(reference).startswith("#") else {}
-        for step in unquote(str(reference)).split("/")[1:]:
-            key = step.replace("~1", "/").replace("~0", "~")
-            node = (
-                {str(index): item for index, item in enumerate(node)}.get(key)
-                if isinstance(node, list)
-                else table(node).get(key)
-            )
-        return node
 
     def _object(self, schema: JsonObject, depth: int) -> JsonObject:
         properties = table(schema, "properties")

@@ -1,9 +1,13 @@
 """A plausible string for a field, from its format and its name."""
 
 import re
+from itertools import islice
 
 from mcp_critic.model.text import words
+from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.workspace import FILES, FOLDER, TEXT_FILE
+from mcp_critic.rules.tool_nature import is_read_only
+from mcp_critic.targets.manifests import table
 
 # Reserved names, which lead nowhere even where a call could reach a network.
 _URL = "https://example.invalid/page"
@@ -64,3 +68,13 @@ def guess_string(field: str, string_format: object, tool: str, workspace: str) -
         about = {*name, *words(tool)}
         return f"{workspace}/{next((file for file in FILES if file.rpartition('.')[2] in about), TEXT_FILE)}"
     return next((_BY_WORD[word] for word in reversed(name) if word in _BY_WORD), "example")
+
+
+def preparations(tools: dict[str, JsonObject]) -> dict[str, JsonObject]:
+    """Arguments, by tool, that make what our other guesses refer to: tools that take a table's name need a table."""
+    fields = {name: table(tool, "inputSchema", "properties") for name, tool in tools.items()}
+    if not any("table" in words(field) for own in fields.values() for field in own):
+        return {}
+    runs_sql = (name for name, own in fields.items() if own.get("sql") and not is_read_only(tools[name]))
+    statement = "CREATE TABLE IF NOT EXISTS example (id INTEGER PRIMARY KEY, example TEXT)"
+    return {name: {"sql": statement} for name in islice(runs_sql, 1)}

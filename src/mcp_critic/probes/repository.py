@@ -14,7 +14,7 @@ from mcp_critic.model.target import GitHubRepository, PackageInfo
 from mcp_critic.model.text import one_line
 from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.services.github import GitHub, NotFound
-from mcp_critic.targets.manifests import MANIFESTS, manifest_info, parse_json, same_name, string, table
+from mcp_critic.targets.manifests import MANIFESTS, manifest_info, objects, parse_json, same_name, string, table
 
 
 def collect_repository(
@@ -87,7 +87,7 @@ def _check_claim(github: GitHub, facts: RepositoryFacts, package: PackageInfo) -
                 f"/repos/{facts.full_name}/git/trees/{quote(facts.default_branch or 'HEAD', safe='')}", recursive=1
             )
         )
-        paths = [PurePosixPath(str(entry.get("path"))) for entry in _objects(listing.get("tree"))]
+        paths = [PurePosixPath(str(entry.get("path"))) for entry in objects(listing.get("tree"))]
         if listing.get("truncated") or sum(one.name == file_name for one in paths) != 1:
             return unverified
     return Claim(
@@ -117,7 +117,7 @@ def _overview(data: JsonObject, repository: GitHubRepository) -> RepositoryFacts
 
 def _commits(data: Any) -> list[Commit]:
     commits = []
-    for item in _objects(data):
+    for item in objects(data):
         author = table(item, "commit", "author")
         if date := _date(table(item, "commit", "committer").get("date")) or _date(author.get("date")):
             commits.append(Commit(date, string(table(item, "author").get("login")) or string(author.get("name"))))
@@ -127,7 +127,7 @@ def _commits(data: Any) -> list[Commit]:
 def _issues(data: Any) -> list[Issue]:
     return [
         Issue(created, item.get("state") == "open", _date(item.get("closed_at")))
-        for item in _objects(data)
+        for item in objects(data)
         if "pull_request" not in item and (created := _date(item.get("created_at")))
     ]
 
@@ -135,14 +135,10 @@ def _issues(data: Any) -> list[Issue]:
 def _last_release(data: Any) -> Release | None:
     published = [
         Release(str(item.get("tag_name")), date)
-        for item in _objects(data)
+        for item in objects(data)
         if not item.get("draft") and (date := _date(item.get("published_at")))
     ]
     return max(published, key=lambda release: release.published_at, default=None)
-
-
-def _objects(data: Any) -> list[JsonObject]:
-    return [item for item in data if isinstance(item, dict)] if isinstance(data, list) else []
 
 
 def _integer(value: Any) -> int | None:

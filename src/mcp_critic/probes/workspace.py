@@ -8,6 +8,7 @@ FOLDER = "documents"
 FILES = {
     TEXT_FILE: "An example note.\nIt has a second line.\n",
     "data.json": '{"items": [{"id": 1, "name": "example"}]}\n',
+    "data.db": "",
     "table.csv": "id,name\n1,example\n",
     f"{FOLDER}/readme.md": "# Example\n\nA short document.\n",
 }

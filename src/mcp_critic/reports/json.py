@@ -6,7 +6,7 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.report import Report
 
 
-def to_json(report: Report) -> bytes:
+def to_json(report: Report | list[Report]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(report), indent=2) + b"\n"
 
 

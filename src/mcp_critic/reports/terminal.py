@@ -1,6 +1,9 @@
 """The result for a terminal, to be read in five seconds."""
 
+import json
+import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
@@ -20,10 +23,37 @@ _STDERR_LINES = 8
 
 
 def to_terminal(report: Report, console: Console) -> Text:
+    laid_out = _trimmed(_layout(report), console)
+    launch = wording.notable_launch(report)
+    if launch is None:
+        return laid_out
+    # Never wrapped, so that it can be copied.
+    lines = [f"  {wording.launch_heading(launch)}:", f"  {json.dumps(launch.client_config, ensure_ascii=False)}"]
+    lines += [f"  Start it first with: {shlex.join(launch.command)}"] * (launch.transport != "stdio")
+    return laid_out + _text("\n\n" + "\n".join(lines), "dim")
+
+
+def summary_for_terminal(reports: Sequence[Report], console: Console) -> Text:
+    grid = Table("Server", "Protocol", "Behavior", "Repository", "Recommendation", box=None)
+    for report in reports:
+        verdicts = (
+            _text(layer.verdict.upper(), _STYLES.get(layer.verdict, "dim"))
+            for layer in report.layers.by_name().values()
+        )
+        advice = wording.RECOMMENDATIONS[report.recommendation] + " (partial)" * (not report.complete)
+        grid.add_row(
+            _text(one_line(report.target.label or wording.title(report), 40)),
+            *verdicts,
+            _text(advice, _STYLES.get(report.recommendation or "", "")),
+        )
+    return _trimmed(Padding(grid, (1, 0, 0, 0)), console)
+
+
+def _trimmed(layout: RenderableType, console: Console) -> Text:
     """Laid out for `console`, without the spaces that would pad each line to its width."""
     lines = [
         Text.assemble(*((part.text, part.style or "") for part in line))
-        for line in console.render_lines(_layout(report), pad=False)
+        for line in console.render_lines(layout, pad=False)
     ]
     for line in lines:
         line.rstrip()
@@ -33,7 +63,7 @@ def to_terminal(report: Report, console: Console) -> Text:
 def _layout(report: Report) -> RenderableType:
     heading = _text(wording.title(report), "bold") + _text(f" ({wording.kind(report)}), {wording.where(report)}")
     blocks: list[RenderableType] = [_verdicts(report), *map(_finding, _by_rule(report.findings))]
-    blocks += filter(None, (_untested_tools(report), _stderr(report)))
+    blocks += filter(None, (_untested_tools(report), _attempts(report), _stderr(report)))
     label = _text(
         wording.RECOMMENDATIONS[report.recommendation].upper(), _STYLES.get(report.recommendation or "", "bold")
     )
@@ -92,13 +122,21 @@ def _untested_tools(report: Report) -> Table | None:
     return grid if grid.row_count else None
 
 
+def _attempts(report: Report) -> Table | None:
+    grid = _grid(8)
+    attempts = wording.attempts(report)
+    for number, (change, outcome) in enumerate(attempts if attempts[1:] else (), 1):
+        grid.add_row(_text(f"start {number}", "dim"), _text(f"{change}: {outcome}", "dim"))
+    return grid if grid.row_count else None
+
+
 def _stderr(report: Report) -> Table | None:
     """The last words of a server that never came up."""
     evidence = report.evidence
     if evidence.install and not evidence.install.succeeded:
         output = evidence.install.steps[-1].output
-    elif evidence.starts and not any(start.ready for start in evidence.starts):
-        output = evidence.starts[-1].stderr or evidence.starts[-1].stdout_noise
+    elif evidence.starts and not evidence.opened:
+        output = evidence.starts[0].stderr or evidence.starts[0].stdout_noise
     else:
         return None
     lines = [

@@ -3,12 +3,19 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from mcp_critic.model.report import Report
+from mcp_critic.model.evidence import Start
+from mcp_critic.model.report import LaunchInfo, Report
 from mcp_critic.model.text import count, some
 
 RECOMMENDATIONS = {"use": "Use", "caution": "Use with caution", "avoid": "Avoid", None: "No recommendation"}
 
-_KINDS = {"pypi": "PyPI", "github": "built from source", "command": "local command", "folder": "local folder"}
+_KINDS = {
+    "http": "endpoint",
+    "pypi": "PyPI",
+    "github": "built from source",
+    "command": "local command",
+    "folder": "local folder",
+}
 _CAUSES = {
     "needs_config": "needs configuration",
     "needs_network": "needs the network",
@@ -28,7 +35,9 @@ class Gap:
 
 
 def title(report: Report) -> str:
-    return " ".join(filter(None, (report.target.name, report.target.version)))
+    return " ".join(
+        filter(None, (report.target.label and f"{report.target.label}:", report.target.name, report.target.version))
+    )
 
 
 def kind(report: Report) -> str:
@@ -36,7 +45,8 @@ def kind(report: Report) -> str:
 
 
 def where(report: Report) -> str:
-    return "with no sandbox" if report.sandbox.backend == "none" else f"in {report.sandbox.backend}"
+    outside = {"none": "with no sandbox", "remote": "over HTTP", "auto": "nowhere"}
+    return outside.get(report.sandbox.backend, f"in {report.sandbox.backend}")
 
 
 def cause(name: str) -> str:
@@ -64,3 +74,30 @@ def tool_gaps(report: Report) -> list[Gap]:
     return [
         Gap(count(len(tools), "tool"), f"{cause(name).capitalize()}: {some(tools, 5)}") for name, tools in names.items()
     ]
+
+
+def attempts(report: Report) -> list[tuple[str, str]]:
+    """What each attempt to start the server changed, and how it went."""
+    tried = [start for start in report.evidence.starts if start.purpose == "attempt"]
+    return [(start.remedy or "as given", start_outcome(start)) for start in tried]
+
+
+def start_outcome(start: Start) -> str:
+    if start.ready:
+        return "started"
+    if start.ports:
+        return f"listened on port {start.ports[0]}"
+    if start.exit_code is not None:
+        return f"exited with status {start.exit_code}"
+    return "answered" if start.handshake and start.handshake.outcome not in ("timeout", "closed") else "no answer"
+
+
+def notable_launch(report: Report) -> LaunchInfo | None:
+    """The launch, if it took more than what the user typed."""
+    launch = report.launch
+    return launch if launch and (launch.required_env or len(attempts(report)) > 1) else None
+
+
+def launch_heading(launch: LaunchInfo) -> str:
+    what = "This client config starts it" if launch.works else "This client config got furthest"
+    return f"{what}. You must supply {some(launch.required_env, 12)}" if launch.required_env else what

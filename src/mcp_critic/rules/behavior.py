@@ -17,7 +17,7 @@ def _assessed(evidence: Evidence) -> list[tuple[Case, Assessment]]:
 def _every_call_errs(assessed: list[tuple[Case, Assessment]], evidence: Evidence) -> bool:
     # A run that was cut short may have missed the tools that work.
     errs = (one.fault in ("internal_error", "unexplained_error") and not one.obstacle for _, one in assessed)
-    return bool(assessed) and evidence.obstacle is None and all(errs)
+    return bool(assessed) and evidence.calls_finished and all(errs)
 
 
 @rule(

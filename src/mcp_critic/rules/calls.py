@@ -12,9 +12,9 @@ from mcp_critic.model.protocol import INVALID_PARAMS
 from mcp_critic.model.text import duration, one_line, sentence
 from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
 from mcp_critic.rules import signs
-from mcp_critic.rules.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle
+from mcp_critic.rules.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle, status_obstacle
 from mcp_critic.rules.results import is_unfinished, result_text
-from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, phase
+from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, phase, reports_on_errors
 
 Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "unexplained_error"]
 
@@ -52,6 +52,8 @@ def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
     nothing_works = len(assessed) > 1 and all(one.fault and not one.obstacle for _, one in assessed)
 
     def in_context(case: Case, one: Assessment) -> Assessment:
+        if evidence.placeholders and one.fault in ("unexplained_error", "internal_error", "hang"):
+            return replace(one, fault=None, obstacle=_obstacle("needs_config", one.detail))
         if one.fault != "unexplained_error" or (nothing_works and not one.disguised):
             return one
         if outside:
@@ -65,6 +67,10 @@ def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
 
 def assess(call: Call, tool: JsonObject) -> Assessment:
     exchange = call.exchange
+    if refused := status_obstacle(exchange):
+        return Assessment(obstacle=refused)
+    if exchange.outcome == "refused":
+        return _assess_error(call, error_text(exchange))
     if not exchange.answered:
         return _assess_silence(call, tool)
     if is_unfinished(exchange.result):
@@ -75,7 +81,7 @@ def assess(call: Call, tool: JsonObject) -> Assessment:
         return _assess_error(call, error_text(exchange))
     if exchange.result.get("isError"):
         return _assess_error(call, result_text(exchange.result))
-    if error := _error_inside_success(call):
+    if not reports_on_errors(tool) and (error := _error_inside_success(call)):
         assessment = _assess_error(call, error)
         # Offline, a network failure is a fact, and so is a stack trace. Other wording may be the tool's real answer.
         certain = assessment.fault == "internal_error" or bool(signs.NETWORK.search(error[:_READ_CHARS]))
@@ -93,9 +99,15 @@ def _assess_silence(call: Call, tool: JsonObject) -> Assessment:
     outside = _outside_cause(stderr, call)
     obstacle = _obstacle(outside, said or "no answer") if outside else None
     if call.exchange.outcome == "closed":
+        if isinstance(call.exchange.reply, dict) and call.exit_code is None and call.exchange.http_status is None:
+            return Assessment(
+                obstacle=Obstacle(
+                    "unavailable", f"The connection failed: {one_line(str(call.exchange.reply.get('failure')))}"
+                )
+            )
         if phase(tool) == Phase.STOP and not call.exit_code:
             return Assessment(obstacle=Obstacle("unsafe_to_call", "It ends the server, as its name says."))
-        ending = "closed its stdout" if call.exit_code is None else f"exited with status {call.exit_code}"
+        ending = "hung up without answering" if call.exit_code is None else f"exited with status {call.exit_code}"
         return Assessment("crash", obstacle, f"The server {ending}" + (f": {said}" if said else ""))
     waited = f"No answer came in {duration(call.exchange.duration_ms)}"
     if obstacle or is_meant_to_wait(tool):
@@ -126,6 +138,9 @@ def _assess_error(call: Call, text: str) -> Assessment:
 
 
 def _outside_cause(text: str, call: Call) -> Cause | None:
+    # An undefined constant reads just like a missing setting.
+    if re.search(r"\b(Reference|Name)Error\b", text):
+        return None
     if signs.NETWORK.search(text):
         return "needs_network"
     if any(

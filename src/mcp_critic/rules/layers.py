@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from mcp_critic.model.evidence import Case, Evidence
 from mcp_critic.model.report import BehaviorLayer, Finding, ProtocolLayer, RepositoryLayer, ToolResult
-from mcp_critic.model.text import count, duration, one_line, sentence
-from mcp_critic.model.vocabulary import INTERRUPTED, Obstacle, Verdict
+from mcp_critic.model.text import count, duration, one_line, sentence, some
+from mcp_critic.model.vocabulary import Obstacle, Verdict
 from mcp_critic.rules import health
+from mcp_critic.rules.attempts import failed_start, with_placeholders
 from mcp_critic.rules.calls import Assessment, assess_cases
-from mcp_critic.rules.lifecycle import failed_start
 from mcp_critic.rules.listings import failed_listings
-from mcp_critic.rules.obstacles import install_obstacle, listing_obstacle, start_obstacle
+from mcp_critic.rules.obstacles import install_obstacle, listing_obstacle
+from mcp_critic.rules.revisions import spoken_versions
 
 LEAST_COVERAGE = 0.5
 LEAST_SUCCESS_RATE = 0.7
@@ -34,27 +35,33 @@ def _worst(findings: Sequence[Finding], *prefixes: str) -> tuple[Verdict, Findin
 
 def protocol_layer(evidence: Evidence, findings: Sequence[Finding]) -> ProtocolLayer:
     definitions = evidence.definitions
-    versions = [definitions.protocol_version] if definitions else []
+    versions = spoken_versions(evidence)
     verdict, finding = _worst(findings, "protocol.")
     if verdict == "fail" and finding:
         return ProtocolLayer(verdict="fail", reason=finding.message, protocol_versions=versions)
     if obstacle := protocol_obstacle(evidence):
         return ProtocolLayer(
-            verdict="untested", cause=obstacle.cause, reason=obstacle.reason, protocol_versions=versions
+            verdict="untested",
+            cause=obstacle.cause,
+            reason=with_placeholders(obstacle, evidence),
+            protocol_versions=versions,
         )
     assert definitions
-    summary = [one_line(definitions.protocol_version, 40), count(len(definitions.tools), "tool")]
+    also = f" (also {some(versions[1:], 1)})" if versions[1:] else ""
+    summary = [one_line(versions[0], 40) + also, count(len(definitions.tools), "tool")]
     if evidence.cases and (first := evidence.cases[0].calls[0].exchange).answered:
         summary.append(f"first call answered in {duration(first.duration_ms)}")
+    if evidence.obstacle and evidence.calls_finished:
+        summary.append(f"not every check was made ({evidence.obstacle.reason.partition('.')[0].lower()})")
     return ProtocolLayer(verdict=verdict, reason=", ".join(summary), protocol_versions=versions)
 
 
 def protocol_obstacle(evidence: Evidence) -> Obstacle | None:
     if evidence.install and not evidence.install.succeeded:
         return install_obstacle(evidence.install)
-    if start := failed_start(evidence):
-        return start_obstacle(start, evidence.install)
-    if evidence.definitions is None or (evidence.obstacle and not evidence.cases):
+    if failure := failed_start(evidence):
+        return failure[1]
+    if evidence.definitions is None or (evidence.obstacle and not (evidence.cases or evidence.calls_finished)):
         return evidence.obstacle
     for listing in failed_listings(evidence):
         if listing.method == "tools/list":
@@ -111,12 +118,18 @@ def behavior_layer(
     layer = BehaviorLayer(verdict=verdict, reason=summary, success_rate=rate, coverage=coverage)
     if verdict == "fail" and finding:
         return replace(layer, reason=finding.message)
-    if (ended := evidence.obstacle) and (ended == INTERRUPTED or ended.cause == "evaluator_error"):
+    if (ended := evidence.obstacle) and not evidence.calls_finished and ended.cause in ("timeout", "evaluator_error"):
+        # The calls that were cut off may be just the ones that hang.
         return replace(layer, verdict="untested", cause=ended.cause, reason=ended.reason)
     if rate is None or coverage < LEAST_COVERAGE:
         ((cause, _),) = Counter(tool.cause for tool in tools if tool.cause).most_common(1)
         example = next(tool.reason for tool in tools if tool.cause == cause)
-        return replace(layer, verdict="untested", cause=cause, reason=f"{summary}. {example}")
+        return replace(
+            layer,
+            verdict="untested",
+            cause=cause,
+            reason=f"{summary}. {with_placeholders(Obstacle(cause, example or ''), evidence)}",
+        )
     return replace(
         layer, verdict="fail" if rate < LEAST_SUCCESS_RATE else verdict, reason=f"{summary}, success rate {rate:.0%}"
     )

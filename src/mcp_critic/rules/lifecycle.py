@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from mcp_critic.model.evidence import Evidence, Start
+from mcp_critic.model.limits import MIB
 from mcp_critic.model.protocol import KNOWN_VERSIONS, STATELESS_VERSION
-from mcp_critic.model.text import duration, one_line, sentence
+from mcp_critic.model.text import duration, one_line, sentence, size
 from mcp_critic.rules import signs
+from mcp_critic.rules.attempts import failed_start
 from mcp_critic.rules.calls import assess_cases
-from mcp_critic.rules.obstacles import install_obstacle, start_obstacle, start_output
+from mcp_critic.rules.obstacles import install_obstacle, start_output
 from mcp_critic.rules.rule import Hit, rule
 
 _SHOWN_OUTPUT = 2000
+_FLOOD_BYTES = 16 * MIB
 
 
 @rule(
@@ -48,18 +51,12 @@ def install_script_failed(evidence: Evidence) -> Iterator[Hit]:
     source="MCP specification, Lifecycle",
 )
 def start_failed(evidence: Evidence) -> Iterator[Hit]:
-    start = failed_start(evidence)
-    if start and not start_obstacle(start, evidence.install):
+    failure = failed_start(evidence)
+    if failure and failure[1] is None:
+        start = failure[0]
         said = signs.telling_line(start_output(start))
         message = _how_it_failed(start) + (f": {said}" if said else "")
         yield Hit(sentence(message), (start.stderr or start_output(start))[-_SHOWN_OUTPUT:])
-
-
-def failed_start(evidence: Evidence) -> Start | None:
-    """The last attempt, if none succeeded and that one was given its chance."""
-    if any(start.ready for start in evidence.starts) or not evidence.starts:
-        return None
-    return evidence.starts[-1] if evidence.starts[-1].handshake else None
 
 
 def _how_it_failed(start: Start) -> str:
@@ -68,6 +65,7 @@ def _how_it_failed(start: Start) -> str:
         "closed": f"It exited with status {start.exit_code} before the handshake",
         "timeout": f"It didn't answer the handshake in {duration(start.handshake.duration_ms)}",
         "error": "It refused the handshake",
+        "refused": "It refused the handshake",
         "result": "Its answer to the handshake names no protocol version",
         "unreadable": "Its answer to the handshake is past our limits on a message",
     }[start.handshake.outcome]
@@ -81,7 +79,7 @@ def _how_it_failed(start: Start) -> str:
     source="MCP specification, Lifecycle",
 )
 def invalid_handshake(evidence: Evidence) -> Iterator[Hit]:
-    handshake = next((start.handshake for start in evidence.starts if start.ready), None)
+    handshake = evidence.opened.handshake if evidence.opened else None
     if handshake is None or evidence.definitions is None or evidence.definitions.protocol_version == STATELESS_VERSION:
         return
     version, info = evidence.definitions.protocol_version, evidence.definitions.server_info
@@ -124,10 +122,35 @@ def no_call_made(evidence: Evidence) -> Iterator[Hit]:
 @rule(
     "protocol.no_exit_on_eof",
     "warning",
-    expected="The server exits when its stdin closes.",
+    expected="The server exits when its stdin closes. Keeping a core busy instead is an error.",
     remedy="Exit at the end of stdin, so that a client that dies leaves no process behind.",
     source="MCP specification, Transports: stdio",
 )
 def no_exit_on_eof(evidence: Evidence) -> Iterator[Hit]:
-    if any(start.ending == "killed" for start in evidence.starts):
+    if any(start.spinning for start in evidence.starts):
+        yield Hit("It kept a core busy after its stdin was closed, and had to be killed.", severity="error")
+    elif any(start.ending == "killed" for start in evidence.starts):
         yield Hit("It kept running after its stdin was closed, and had to be killed.")
+
+
+@rule(
+    "protocol.leaves_processes",
+    "warning",
+    expected="When the server exits, no process of its own keeps its stdout open.",
+    remedy="End child processes on exit, and don't let them inherit stdout. A client waits for the pipe to close.",
+    source="MCP specification, Transports: stdio",
+)
+def leaves_processes(evidence: Evidence) -> Iterator[Hit]:
+    if any(start.ready and start.left_children for start in evidence.starts):
+        yield Hit("A second after it exited, a process that it had started still held its stdout.")
+
+
+@rule(
+    "protocol.stderr_flood",
+    "warning",
+    expected=f"The server logs less than {size(_FLOOD_BYTES)} in one short run.",
+    remedy="Log less by default. Clients keep stderr in memory or in files.",
+)
+def stderr_flood(evidence: Evidence) -> Iterator[Hit]:
+    if (written := max((start.stderr_bytes for start in evidence.starts if start.ready), default=0)) > _FLOOD_BYTES:
+        yield Hit(f"It wrote {size(written)} to stderr.")

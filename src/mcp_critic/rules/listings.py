@@ -1,7 +1,7 @@
 """Rules on the lists of tools, resources and prompts."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.evidence import Evidence, Listing
@@ -9,7 +9,6 @@ from mcp_critic.model.protocol import LISTS, METHOD_NOT_FOUND
 from mcp_critic.model.text import count, duration, one_line, sentence, some
 from mcp_critic.rules.obstacles import error_text, listing_obstacle
 from mcp_critic.rules.rule import Hit, rule
-from mcp_critic.rules.schemas import schema_problem
 
 _REQUIRED_MEMBERS = {
     "tools/list": ("name",),
@@ -49,6 +48,7 @@ def list_failed(evidence: Evidence) -> Iterator[Hit]:
         what = {
             "result": f"has no {LISTS[listing.method][1]} array",
             "error": f"failed: {one_line(error_text(exchange))}",
+            "refused": f"failed: {one_line(error_text(exchange))}",
             "timeout": f"got no answer in {duration(exchange.duration_ms)}",
             "closed": "ended the server",
         }[exchange.outcome]
@@ -96,35 +96,14 @@ def invalid_list_item(evidence: Evidence) -> Iterator[Hit]:
 
 
 @rule(
-    "protocol.duplicate_tool",
+    "protocol.invalid_resource_uri",
     "warning",
-    expected="Tool names are unique.",
-    remedy="Rename or remove one of them.",
-    source="MCP specification, Tools",
+    expected="A resource's uri has a scheme and no spaces.",
+    remedy="Give it a scheme, and percent-encode the rest. Some clients drop the whole list over it.",
+    source="MCP specification, Resources; RFC 3986",
 )
-def duplicate_tool(evidence: Evidence) -> Iterator[Hit]:
-    listed = evidence.definitions.items("tools/list") if evidence.definitions else []
-    names = Counter(tool["name"] for tool in listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
-    endless = any(listing.ending == "limit" for listing in _listings(evidence))
-    if not endless and (repeated := [name for name, times in names.items() if times > 1]):
-        yield Hit(f"Listed more than once: {some(repeated)}.")
-
-
-@rule(
-    "protocol.invalid_input_schema",
-    "critical",
-    expected='Each tool\'s inputSchema is a valid JSON Schema whose type is "object".',
-    remedy="Correct the schema. If it is generated, check which version of the generator a fresh install gets.",
-    source="MCP specification, Tools",
-)
-def invalid_input_schema(evidence: Evidence) -> Iterator[Hit]:
-    tools = evidence.definitions.tools if evidence.definitions else {}
-    problems = {name: problem for name, tool in tools.items() if (problem := schema_problem(tool.get("inputSchema")))}
-    if problems:
-        name, problem = next(iter(problems.items()))
-        observed = one_line(json.dumps(tools[name].get("inputSchema")), 600)
-        if len(problems) == 1:
-            yield Hit(sentence(f"The input schema of {one_line(name, 60)} is invalid: {problem}"), observed, name)
-        else:
-            which = f"{len(problems)} of {len(tools)} input schemas are invalid ({some(list(problems))})"
-            yield Hit(sentence(f"{which}. Of the first, {problem}"), observed)
+def invalid_resource_uri(evidence: Evidence) -> Iterator[Hit]:
+    listed = evidence.definitions.items("resources/list") if evidence.definitions else []
+    uris = [item["uri"] for item in listed if isinstance(item, dict) and isinstance(item.get("uri"), str)]
+    if bad := [uri for uri in uris if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S*", uri)]:
+        yield Hit(f"Not a URI: {some(bad)}.")

@@ -8,7 +8,7 @@ from mcp_critic.model.text import size
 from mcp_critic.rules.rule import Hit, rule
 
 
-def _anomalies(evidence: Evidence, *kinds: AnomalyKind) -> Iterator[Hit]:
+def anomalies(evidence: Evidence, *kinds: AnomalyKind) -> Iterator[Hit]:
     """One hit for all of them. What a process printed instead of starting is no violation of the protocol."""
     seen = [one for start in evidence.starts if start.ready for one in start.anomalies if one.kind in kinds]
     if seen:
@@ -28,7 +28,7 @@ def _anomalies(evidence: Evidence, *kinds: AnomalyKind) -> Iterator[Hit]:
     source="MCP specification, Transports: stdio",
 )
 def stdout_noise(evidence: Evidence) -> Iterator[Hit]:
-    return _anomalies(evidence, "noise", "invalid_utf8")
+    return anomalies(evidence, "noise", "invalid_utf8")
 
 
 @rule(
@@ -39,7 +39,7 @@ def stdout_noise(evidence: Evidence) -> Iterator[Hit]:
     source="JSON-RPC 2.0",
 )
 def invalid_message(evidence: Evidence) -> Iterator[Hit]:
-    return _anomalies(evidence, "bad_envelope")
+    return anomalies(evidence, "bad_envelope")
 
 
 @rule(
@@ -50,7 +50,7 @@ def invalid_message(evidence: Evidence) -> Iterator[Hit]:
     source="JSON-RPC 2.0",
 )
 def response_id(evidence: Evidence) -> Iterator[Hit]:
-    return _anomalies(evidence, "unknown_id", "retyped_id", "repeated_id")
+    return anomalies(evidence, "unknown_id", "retyped_id", "repeated_id")
 
 
 @rule(
@@ -61,7 +61,7 @@ def response_id(evidence: Evidence) -> Iterator[Hit]:
     source="JSON-RPC 2.0",
 )
 def reply_to_notification(evidence: Evidence) -> Iterator[Hit]:
-    return _anomalies(evidence, "unprompted")
+    return anomalies(evidence, "unprompted")
 
 
 @rule(
@@ -72,7 +72,29 @@ def reply_to_notification(evidence: Evidence) -> Iterator[Hit]:
     remedy="Send less at once: page long results, and link to large content as a resource.",
 )
 def limit_exceeded(evidence: Evidence) -> Iterator[Hit]:
-    yield from _anomalies(evidence, "limit")
+    yield from anomalies(evidence, "limit")
     for listing in evidence.definitions.listings if evidence.definitions else []:
         if listing.ending == "limit":
             yield Hit(f"{listing.method} hadn't ended after {len(listing.items):,} items on {listing.pages:,} pages.")
+
+
+@rule(
+    "protocol.unexpected_request",
+    "warning",
+    expected="The server asks only for what the client declared, only after the handshake, and never if stateless.",
+    remedy="Wait for notifications/initialized, and check the client's capabilities before each request.",
+    source="MCP specification, Lifecycle: capability negotiation",
+)
+def unexpected_request(evidence: Evidence) -> Iterator[Hit]:
+    return anomalies(evidence, "early_request", "undeclared_request")
+
+
+@rule(
+    "protocol.invalid_progress",
+    "warning",
+    expected="Progress rises, carries the request's own token, and stops with the response.",
+    remedy="Report progress only for the token in the request's _meta, and only while it runs.",
+    source="MCP specification, Progress",
+)
+def invalid_progress(evidence: Evidence) -> Iterator[Hit]:
+    return anomalies(evidence, "bad_progress")

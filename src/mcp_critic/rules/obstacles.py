@@ -2,6 +2,7 @@
 
 import re
 
+from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.evidence import Exchange, Install, Listing, Resource, Start
 from mcp_critic.model.text import one_line, sentence
 from mcp_critic.model.vocabulary import Cause, Obstacle
@@ -12,6 +13,7 @@ FAIR_START_SECONDS = 10
 
 NO_NETWORK = "The sandbox has no network."
 SUPPLY_CONFIG = "Supply what it needs with --env NAME=VALUE or --arg."
+_PASS_STDIO = "Pass its stdio option with --arg, or start it yourself and use test-http."
 _BY_HAND = "Install it yourself, and use test-command."
 
 _REGISTRY_REFUSED = re.compile(r"\b(E401|E403|ENEEDAUTH)\b|401 Unauthorized|403 Forbidden")
@@ -79,22 +81,65 @@ def start_obstacle(start: Start, install: Install | None) -> Obstacle | None:
     output = start_output(start)
     if limit := limit_obstacle(start.limit_hit, output):
         return limit
-    if not_ours := _runtime_obstacle(output, install):
+    if not_ours := runtime_obstacle(output, install):
         return not_ours
     if signs.BROKEN_PACKAGE.search(output):
         return None
+    if start.ports:
+        return Obstacle(
+            "needs_config", f"It listens on port {start.ports[0]}, and doesn't answer on stdio. {_PASS_STDIO}"
+        )
     if explained := _outside_cause(output, "to start"):
         return explained
     silent = start.handshake is not None and start.handshake.outcome == "timeout"
-    if silent and signs.LISTENING.search(output):
-        said = signs.telling_line(output, signs.LISTENING)
-        return Obstacle(
-            "needs_config", f"It serves HTTP, not stdio: {sentence(said)} Pass its stdio option with --arg."
-        )
     if start.tried_network:
         return Obstacle("needs_network", f"It tried to reach the network, and didn't start. {NO_NETWORK}")
     if silent and start.handshake and start.handshake.duration_ms < FAIR_START_SECONDS * 1000:
         return Obstacle("timeout", "The run's time was up before it had started. Raise --timeout.")
+    return None
+
+
+def http_obstacle(start: Start) -> Obstacle | None:
+    handshake, where = start.handshake, one_line(start.url or "", 120)
+    assert handshake
+    if refused := status_obstacle(handshake):
+        return refused
+    if handshake.outcome == "refused" and start.command:
+        return Obstacle("needs_config", f"It listens on a port, but we found no MCP endpoint there. {_PASS_STDIO}")
+    if handshake.outcome == "refused":
+        if 300 <= (handshake.http_status or 0) < 400 and (onward := handshake.reply.get("location")):
+            return Obstacle(
+                "unavailable", f"It redirects to {one_line(onward.partition('?')[0], 120)}. If you trust that, test it."
+            )
+        return Obstacle(
+            "not_a_server",
+            f"{where} answers HTTP {handshake.http_status}, but not as MCP. Check the path, such as /mcp.",
+        )
+    if handshake.outcome == "closed":
+        failure = one_line(str((handshake.reply or {}).get("failure", "it closed the connection")), 120)
+        return Obstacle("unavailable", f"{where} can't be reached ({failure}). Check the URL, and that it is running.")
+    if handshake.outcome == "timeout":
+        # Only on loopback is silence known to be the server's and not the network's.
+        heard_out = is_loopback(start.url or "") and handshake.duration_ms >= FAIR_START_SECONDS * 1000
+        return (
+            None
+            if heard_out
+            else Obstacle("timeout", f"{where} didn't answer in time. Raise --call-timeout or --timeout.")
+        )
+    return _outside_cause(error_text(handshake), "to start")
+
+
+def status_obstacle(exchange: Exchange) -> Obstacle | None:
+    """The HTTP statuses that say nothing about the server's MCP."""
+    status = exchange.http_status or 0
+    if status in (401, 403):
+        return Obstacle(
+            "needs_config", f"It answers HTTP {status}, so it wants credentials. Pass --auth-token or --header."
+        )
+    if status == 429:
+        return Obstacle("rate_limited", "It answers HTTP 429: too many requests. Try again later.")
+    if status > 500 or (status == 500 and exchange.method != "tools/call"):
+        return Obstacle("unavailable", f"It answers HTTP {status}. Try again later.")
     return None
 
 
@@ -103,7 +148,7 @@ def listing_obstacle(listing: Listing) -> Obstacle | None:
     assert exchange
     output = signs.readable(error_text(exchange) if exchange.answered else listing.stderr)
     goal = f"to answer {listing.method}"
-    if obstacle := limit_obstacle(None, output) or _outside_cause(output, goal):
+    if obstacle := status_obstacle(exchange) or limit_obstacle(None, output) or _outside_cause(output, goal):
         return obstacle
     return (
         Obstacle("needs_network", f"It tried to reach the network {goal}. {NO_NETWORK}")
@@ -119,11 +164,15 @@ def start_output(start: Start) -> str:
 
 
 def error_text(exchange: Exchange) -> str:
+    if exchange.outcome == "refused":
+        return (
+            f"HTTP {exchange.http_status} {exchange.reply.get('body', '') if isinstance(exchange.reply, dict) else ''}"
+        )
     error = exchange.error
     return " ".join(str(error[key]) for key in ("message", "data") if error.get(key))
 
 
-def _runtime_obstacle(output: str, install: Install | None) -> Obstacle | None:
+def runtime_obstacle(output: str, install: Install | None) -> Obstacle | None:
     steps = install.steps if install else []
     newer_runtime = "Put a runtime that it supports first on PATH."
     if signs.OLD_RUNTIME.search(output):

@@ -3,12 +3,12 @@
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.report import Finding
 from mcp_critic.model.vocabulary import SEVERITIES
-from mcp_critic.rules import behavior, lifecycle, listings, messages, repository
+from mcp_critic.rules import behavior, exchanges, http, lifecycle, listings, messages, repository, revisions, tools
 from mcp_critic.rules.rule import Rule
 
 RULES: tuple[Rule, ...] = tuple(
     declared
-    for module in (lifecycle, messages, listings, behavior, repository)
+    for module in (lifecycle, messages, listings, tools, revisions, exchanges, http, behavior, repository)
     for declared in vars(module).values()
     if isinstance(declared, Rule)
 )
@@ -16,5 +16,5 @@ RULES: tuple[Rule, ...] = tuple(
 
 def find(evidence: Evidence, prefix: str = "") -> list[Finding]:
     """The findings of the rules whose ids begin with `prefix`, worst first."""
-    findings = [finding for rule in RULES if rule.id.startswith(prefix) for finding in rule.findings(evidence)]
+    findings = [finding for rule in RULES if rule.info.id.startswith(prefix) for finding in rule.findings(evidence)]
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from mcp_critic.model.evidence import Exchange
 from mcp_critic.model.protocol import STATELESS_VERSION
 from mcp_critic.model.text import one_line
 from mcp_critic.model.vocabulary import JsonObject
@@ -18,7 +19,9 @@ _BLOCKS = {
     "resource_link": ("uri", "name"),
     "resource": (),
 }
+_INTRODUCED = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 _MOST_PROBLEMS = 5
+_MOST_COMPLETIONS = 100
 
 
 def result_problems(result: Any, tool: JsonObject, version: str) -> list[str]:
@@ -27,6 +30,37 @@ def result_problems(result: Any, tool: JsonObject, version: str) -> list[str]:
     if is_unfinished(result):
         return []
     return list(islice(_problems(result, tool, version), _MOST_PROBLEMS))
+
+
+def shape_problems(exchange: Exchange, version: str) -> list[str]:
+    """For the result of a read, a prompt or a completion."""
+    result = exchange.result
+    if exchange.outcome != "result" or is_unfinished(result):
+        return []
+    member = {"resources/read": "contents", "prompts/get": "messages"}.get(exchange.method)
+    if exchange.method == "completion/complete":
+        values = result["completion"].get("values") if isinstance(result.get("completion"), dict) else None
+        fits = (
+            isinstance(values, list)
+            and len(values) <= _MOST_COMPLETIONS
+            and all(isinstance(one, str) for one in values)
+        )
+        return [] if fits else [f"completion.values is not an array of at most {_MOST_COMPLETIONS} strings"]
+    if member is None:
+        return []
+    if not isinstance(items := result.get(member), list):
+        return [f"{member} is not an array"]
+    each = (_resource_problems(item) if member == "contents" else _message_problems(item, version) for item in items)
+    return list(
+        islice((f"{member}[{index}] {one}" for index, found in enumerate(each) for one in found), _MOST_PROBLEMS)
+    )
+
+
+def _message_problems(message: Any, version: str) -> Iterator[str]:
+    if not isinstance(message, dict) or message.get("role") not in ("user", "assistant"):
+        yield "is from neither the user nor the assistant"
+    else:
+        yield from (f"has content that {problem}" for problem in _block_problems(message.get("content"), version))
 
 
 def is_unfinished(result: JsonObject) -> bool:
@@ -44,7 +78,7 @@ def _problems(result: JsonObject, tool: JsonObject, version: str) -> Iterator[st
     content = result.get("content")
     if isinstance(content, list):
         for index, block in enumerate(content):
-            yield from (f"content[{index}] {problem}" for problem in _block_problems(block))
+            yield from (f"content[{index}] {problem}" for problem in _block_problems(block, version))
     else:
         yield "content is missing" if content is None else "content is not an array"
     if not isinstance(result.get("isError", False), bool | None):
@@ -63,11 +97,13 @@ def _problems(result: JsonObject, tool: JsonObject, version: str) -> Iterator[st
             )
 
 
-def _block_problems(block: Any) -> Iterator[str]:
+def _block_problems(block: Any, version: str) -> Iterator[str]:
     kind = block.get("type") if isinstance(block, dict) else None
     if not isinstance(kind, str) or kind not in _BLOCKS:
         yield f"has the undefined type {one_line(repr(kind), 40)}" if kind else "has no type"
         return
+    if version < _INTRODUCED.get(kind, ""):
+        yield f"has the type {kind}, which revision {version} doesn't define"
     yield from (f"lacks a string {member}" for member in _BLOCKS[kind] if not isinstance(block.get(member), str))
     if "data" in _BLOCKS[kind] and not _is_base64(block.get("data")):
         yield "has data that is not base64"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from mcp_critic.model.evidence import Evidence
-from mcp_critic.model.report import Finding
+from mcp_critic.model.report import Finding, RuleInfo
 from mcp_critic.model.vocabulary import Severity
 
 
@@ -24,23 +24,19 @@ Check: TypeAlias = Callable[[Evidence], Iterable[Hit]]
 
 @dataclass(frozen=True)
 class Rule:
-    id: str
-    severity: Severity
-    expected: str
-    remedy: str
-    source: str
+    info: RuleInfo
     check: Check
 
     def findings(self, evidence: Evidence) -> list[Finding]:
         return [
             Finding(
-                rule=self.id,
-                severity=hit.severity or self.severity,
+                rule=self.info.id,
+                severity=hit.severity or self.info.severity,
                 tool=hit.tool,
                 message=hit.message,
-                expected=self.expected,
+                expected=self.info.expected,
                 observed=hit.observed or None,
-                remedy=self.remedy,
+                remedy=self.info.remedy,
                 case=hit.case,
             )
             for hit in self.check(evidence)
@@ -50,4 +46,4 @@ class Rule:
 def rule(
     id: str, severity: Severity, *, expected: str, remedy: str, source: str = "mcp-critic"
 ) -> Callable[[Check], Rule]:
-    return lambda check: Rule(id, severity, expected, remedy, source, check)
+    return lambda check: Rule(RuleInfo(id, severity, expected, remedy, source), check)

@@ -1,18 +1,27 @@
 """Using a server's JSON Schemas without letting them fetch anything or hang us."""
 
+import math
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
 import jsonschema_rs
 
 from mcp_critic.model.text import one_line
 
 _PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
+# Validation can't be interrupted, and unions of references can double its work at each level of a schema or a value.
+_MOST_EXPANDED = 1_000_000
+_DEEPEST_VALUE = 20
 _SHOWN_ERRORS = 3
+_NAMING = ("$id", "id", "$anchor", "$dynamicAnchor")
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 # None of these makes a schema wrong. They only mean that we can't use it.
-_BEYOND_US = re.compile(r"is not a \"regex\"|offline|retriev|unknown (meta-?schema|specification)", re.IGNORECASE)
+_BEYOND_US = re.compile(
+    r"is not a \"regex\"|too complex|offline|retriev|unknown (meta-?schema|specification)", re.IGNORECASE
+)
 
 
 def compile_schema(schema: Any) -> jsonschema_rs.Validator | None:
@@ -21,17 +30,19 @@ def compile_schema(schema: Any) -> jsonschema_rs.Validator | None:
     return None if isinstance(compiled, str) else compiled
 
 
-def schema_problem(schema: Any) -> str | None:
-    """Why this is not a valid tool input schema."""
+def schema_problem(schema: Any, *, any_type: bool = False) -> str | None:
+    """Why this is not a valid schema for a tool."""
     if not isinstance(schema, dict):
         return "it is missing" if schema is None else "it is not an object"
-    if schema.get("type") != "object":
+    if schema.get("type") != "object" and not any_type:
         return "it is empty" if schema.keys() <= {"$schema"} else 'its type is not "object"'
     compiled = _compile(schema)
     return compiled if isinstance(compiled, str) and not _BEYOND_US.search(compiled) else None
 
 
 def violations(validator: jsonschema_rs.Validator, value: Any) -> list[str]:
+    if _depth(value) > _DEEPEST_VALUE:
+        return []
     try:
         errors = (error for error in validator.iter_errors(value) if "acktrack" not in type(error.kind).__name__)
         return [_describe(error) for error in islice(errors, _SHOWN_ERRORS)]
@@ -42,6 +53,8 @@ def violations(validator: jsonschema_rs.Validator, value: Any) -> list[str]:
 def _compile(schema: Any) -> jsonschema_rs.Validator | str:
     if not isinstance(schema, dict):
         return "it is not an object"
+    if _expanded_size(schema, schema, {}) > _MOST_EXPANDED:
+        return "it is too complex"
     # The older revisions name no dialect, and their SDKs write draft 7.
     dialects = [schema] if "$schema" in schema else [schema, {**schema, "$schema": _DRAFT_7}]
     problems = []
@@ -53,6 +66,52 @@ def _compile(schema: Any) -> jsonschema_rs.Validator | str:
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             problems.append(one_line(str(error)))
     return problems[0]
+
+
+def referenced(root: Any, reference: Any) -> Any:
+    """What a $ref within the schema points to, by JSON pointer or by anchor."""
+    address, _, fragment = unquote(str(reference)).partition("#")
+    if address or fragment[:1] not in ("", "/"):
+        names = {address, fragment, str(reference)} - {""}
+        return next((node for node in _nodes(root) if any(node.get(key) in list(names) for key in _NAMING)), None)
+    for step in fragment.split("/")[1:]:
+        members = {str(index): item for index, item in enumerate(root)} if isinstance(root, list) else root
+        root = members.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(members, dict) else None
+    return root
+
+
+def _children(node: Any) -> Iterable[Any]:
+    return node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+
+
+def _nodes(root: Any) -> Iterator[dict[str, Any]]:
+    pending = [root]
+    while pending:
+        if isinstance(node := pending.pop(), dict):
+            yield node
+        pending += _children(node)
+
+
+def _expanded_size(node: Any, root: Any, sizes: dict[str, float]) -> float:
+    """With every reference written out, and a recursive one counted once."""
+    try:
+        size = 1 + sum(_expanded_size(child, root, sizes) for child in _children(node))
+        for reference in (node.get(key) for key in ("$ref", "$dynamicRef")) if isinstance(node, dict) else ():
+            if isinstance(reference, str):
+                if reference not in sizes:
+                    sizes[reference] = 0
+                    sizes[reference] = _expanded_size(referenced(root, reference), root, sizes)
+                size += sizes[reference]
+    except RecursionError:
+        return math.inf
+    return size
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [child for node in level for child in _children(node)]:
+        depth += 1
+    return depth
 
 
 def _describe(error: jsonschema_rs.ValidationError) -> str:

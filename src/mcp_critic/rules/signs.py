@@ -87,7 +87,8 @@ OUR_ARGUMENT = _any_of(
 )
 
 USAGE = _any_of(
-    r"^\s{0,8}usage\b|^(commands|options):|please (provide|specify|set|configure|run)|must (provide|specify)",
+    r"^\W{0,8}usage( of \S+)?(:|\W*$)|^(commands|options):",
+    r"please (provide|specify|set|configure|run)|must (provide|specify)",
     r"(missing|requires?|required|expected)\b[^\n.]{0,40}\b(argument|option|parameter)",
     r"(arguments?|options?|flags?)\b[^\n.]{0,40}\brequired|field required",
     r"(config(uration)?|settings)\b[^\n.]{0,40}\b(not found|missing|required|invalid|error)",

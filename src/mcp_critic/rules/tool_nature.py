@@ -29,6 +29,7 @@ _VERBS = {
 }
 _VERB_PHASES = {verb: phase for phase, verbs in _VERBS.items() for verb in verbs.split()}
 _CONJUNCTIONS = frozenset({"and", "or", "then"})
+_DIAGNOSING = frozenset({"error", "errors", "log", "logs", "check", "health", "diagnose", "test", "validate", "lint"})
 _WAITING = frozenset({"wait", "sleep", "watch", "poll", "listen", "monitor", "await", "ask", "login", "authenticate"})
 
 
@@ -49,6 +50,11 @@ def is_read_only(tool: JsonObject) -> bool:
 
 def is_meant_to_wait(tool: JsonObject) -> bool:
     return not _WAITING.isdisjoint(words(tool["name"]))
+
+
+def reports_on_errors(tool: JsonObject) -> bool:
+    """Whether an error is what such a tool may be asked for."""
+    return not _DIAGNOSING.isdisjoint(words(tool["name"]))
 
 
 def needs_task_support(tool: JsonObject) -> bool:

@@ -13,7 +13,7 @@ from mcp_critic.files import copy_tree, disk_usage, remove_tree
 from mcp_critic.model.limits import MESSAGE_BYTES
 from mcp_critic.sandbox.job import HOME, WORKSPACE, Completed, Job, Mount, Program
 from mcp_critic.sandbox.process import HostCommand, SandboxedProcess
-from mcp_critic.sandbox.procfs import failed_connections
+from mcp_critic.sandbox.procfs import failed_connections, listening_ports, tree_cpu_seconds
 from mcp_critic.sandbox.scratch import Scratch, hand_over
 from mcp_critic.sandbox.watchdog import Watchdog
 
@@ -66,13 +66,23 @@ class Sandbox(ABC):
         """Start the job. Once the context is left, none of its processes remains."""
 
     async def _inner_pid(self, process: SandboxedProcess) -> int | None:
-        """The host's id of some process in the job's network namespace, where that can be known."""
+        """The host's id of a process inside, from which the job's command descends, where that can be known."""
         return None
 
     async def network_attempts(self, process: SandboxedProcess) -> int:
         """How often the job has tried and failed to reach the network so far. Zero where that can't be seen."""
         pid = await self._inner_pid(process) if process.exit_code is None else None
         return failed_connections(pid) if pid else 0
+
+    async def listening_ports(self, process: SandboxedProcess) -> list[int] | None:
+        """None where that can't be seen."""
+        pid = await self._inner_pid(process) if process.exit_code is None else None
+        return listening_ports(pid) if pid else None
+
+    async def cpu_seconds(self, process: SandboxedProcess) -> float:
+        """Used so far by the job's living processes. Zero where that can't be seen."""
+        pid = await self._inner_pid(process) if process.exit_code is None else None
+        return tree_cpu_seconds(pid) if pid else 0
 
     def _overlays(self, mount: Mount) -> bool:
         """Whether the backend can make this folder throwaway without a copy."""

@@ -21,8 +21,8 @@ from mcp_critic.sandbox.base import (
     text_mount,
 )
 from mcp_critic.sandbox.job import Job, Mount, Program
-from mcp_critic.sandbox.process import ANNOUNCE, HostCommand, SandboxedProcess
-from mcp_critic.sandbox.procfs import process_tree
+from mcp_critic.sandbox.process import SUPERVISE, HostCommand, SandboxedProcess
+from mcp_critic.sandbox.procfs import command_line, process_tree
 from mcp_critic.sandbox.scratch import Scratch, hand_over, sandbox_ids
 
 _UID = 1000
@@ -83,7 +83,7 @@ class Bubblewrap(Sandbox):
         return toolchain.locate(program, folder)
 
     async def _inner_pid(self, process: SandboxedProcess) -> int | None:
-        return process_tree(process.pid)[-1]
+        return next((pid for pid in process_tree(process.pid) if command_line(pid).startswith("/bin/sh\0")), None)
 
     def _overlays(self, mount: Mount) -> bool:
         return self._has_overlay and mount.source.stat().st_uid == sandbox_ids()[0]
@@ -101,7 +101,16 @@ class Bubblewrap(Sandbox):
         limits = job.limits
         # Set inside, the process limit counts this sandbox alone. An address-space limit would stop V8 from starting.
         prlimit = [f"--data={limits.memory_bytes}", f"--nproc={limits.processes}", f"--fsize={limits.disk_bytes}"]
-        inside = ["prlimit", *prlimit, "--core=0", "/bin/sh", "-c", f'{ANNOUNCE} && exec "$@"', "sh", *job.argv]
+        inside = [
+            shutil.which("prlimit", path=":".join(SYSTEM_PATH)) or "prlimit",
+            *prlimit,
+            "--core=0",
+            "/bin/sh",
+            "-c",
+            SUPERVISE,
+            "sh",
+            *job.argv,
+        ]
         bwrap = stage.add(Path(self._bwrap))
         argv = [*stage.command(self._bwrap), bwrap, "--args", str(descriptor), "--", *inside]
         return running(HostCommand(argv, env={"PATH": ":".join(SYSTEM_PATH)}, pass_fds=[descriptor]))

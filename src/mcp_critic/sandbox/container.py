@@ -17,10 +17,11 @@ from weakref import WeakKeyDictionary
 
 from mcp_critic.model.errors import SandboxError, UsageError
 from mcp_critic.model.events import Listener, ignore
+from mcp_critic.model.limits import SandboxLimits
 from mcp_critic.sandbox import image
 from mcp_critic.sandbox.base import Cell, Runtime, Sandbox, Unusable, environment, identity_files, running
 from mcp_critic.sandbox.job import Job, Mount, Program
-from mcp_critic.sandbox.process import ANNOUNCE, HostCommand, SandboxedProcess
+from mcp_critic.sandbox.process import SUPERVISE, HostCommand, SandboxedProcess
 from mcp_critic.sandbox.procfs import command_line
 from mcp_critic.sandbox.reaper import Reaper
 from mcp_critic.sandbox.scratch import Scratch, hand_over, sandbox_ids
@@ -29,6 +30,9 @@ from mcp_critic.sandbox.scratch import Scratch, hand_over, sandbox_ids
 _CARRIER = "MCP_CRITIC_JOB"
 # Both engines copy the user's proxy settings, passwords included, into every container.
 _PROXY_NAMES = " ".join(f"{kind}_proxy {kind.upper()}_PROXY" for kind in ("http", "https", "ftp", "all", "no"))
+_SHOW_CGROUP = (
+    "for f in /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max; do [ -r $f ] && read n <$f && echo $n; done"
+)
 _ENTRY = f'job=${_CARRIER}; unset {_CARRIER} {_PROXY_NAMES}; eval "$job"'
 
 
@@ -46,6 +50,7 @@ class Container(Sandbox):
         self._engine = shutil.which(engine) or ""
         self._image = ""
         self._runtimes: list[str] = []
+        self._has_cgroup = True
         self._ids = sandbox_ids()
         self._names: WeakKeyDictionary[SandboxedProcess, str] = WeakKeyDictionary()
         self._pids: WeakKeyDictionary[SandboxedProcess, int | None] = WeakKeyDictionary()
@@ -69,9 +74,8 @@ class Container(Sandbox):
     async def prepare(self) -> None:
         if not await self.check_engine():
             self._image = await image.build_image(self._engine, self._base_image, self.scratch, self._listener)
-        script = (
-            f': > written && for name in {" ".join(get_args(Runtime))}; do command -v "$name"; done; [ -f written ]'
-        )
+        find_runtimes = f'for name in {" ".join(get_args(Runtime))}; do command -v "$name"; done'
+        script = f"{find_runtimes}; {_SHOW_CGROUP}; : > written"
         try:
             done = await self.run(Job(["/bin/sh", "-c", script]))
             problem = done.stderr.strip() if done.exit_code else None
@@ -84,6 +88,8 @@ class Container(Sandbox):
                 "and keep MCP_CRITIC_HOME in a folder that the engine can mount.",
             )
         self._runtimes = [Path(line).name for line in done.stdout.split()]
+        # Rootless engines on cgroup v1 accept the limits, and then ignore them.
+        self._has_cgroup = str(SandboxLimits().processes) in done.stdout.split()
 
     def runtime_id(self, runtime: Runtime) -> str:
         if runtime not in self._runtimes:
@@ -119,7 +125,9 @@ class Container(Sandbox):
         reaper = Reaper([self._engine, "rm", "--force", *(["--time", "0"] if self.name == "podman" else []), name])
         removed = False
         try:
-            async with running(HostCommand(argv, env={**os.environ, _CARRIER: _script(job)})) as process:
+            async with running(
+                HostCommand(argv, env={**os.environ, _CARRIER: _script(job, self._has_cgroup)})
+            ) as process:
                 reaper.follow(process.pid)
                 self._names[process] = name
                 # The engines' own OOMKilled flag is unreliable.
@@ -145,17 +153,21 @@ class Container(Sandbox):
         return options
 
 
-def _script(job: Job) -> str:
+def _script(job: Job, has_cgroup: bool) -> str:
     """The container's first process. It stays a shell, so that orphans are reaped and the lifetime is kept."""
     variables = environment(job, ())
     path = shlex.quote(variables.pop("PATH")) + ('${PATH:+:"$PATH"}' if job.path else '"$PATH"') * (
         "PATH" not in job.env
     )
     exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    processes = job.limits.processes
+    rlimits = (
+        f"ulimit -d {job.limits.memory_bytes // 1024}; ulimit -u {processes} 2>/dev/null || ulimit -p {processes}\n"
+    )
     return (
-        f"(sleep {math.ceil(job.lifetime)} && kill -9 -1) </dev/null >/dev/null 2>&1 &\n"
+        f"{'' if has_cgroup else rlimits}(sleep {math.ceil(job.lifetime)} && kill -9 -1) </dev/null >/dev/null 2>&1 &\n"
         f"ulimit -c 0; ulimit -f {job.limits.disk_bytes // 512}\n"
-        f"{ANNOUNCE} && (export PATH={path} {exports}; exec {shlex.join(job.argv)}); exit $?"
+        f"export PATH={path} {exports}; set -- {shlex.join(job.argv)}\n{SUPERVISE}"
     )
 
 

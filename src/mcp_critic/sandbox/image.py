@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import hashlib
 import math
+import os
+import re
 from pathlib import Path
 
 from mcp_critic.files import FolderLock
@@ -35,7 +37,10 @@ async def ask(engine: str, *args: str, timeout: float = 30) -> tuple[bool, str]:
             await process.wait()
     if process.returncode == 0:
         return True, stdout.decode(errors="replace").strip()
-    return False, one_line((stderr or stdout).decode(errors="replace").strip().rpartition("\n")[2]).rstrip(".")
+    lines = (stdout + b"\n" + stderr).decode(errors="replace").strip().splitlines() or [""]
+    # A failed build ends by quoting its step, after the step's own error.
+    own_errors = [line for line in lines if re.search(r"\b(E|ERROR): |CERTIFICATE", line) and "RUN " not in line]
+    return False, one_line((own_errors or lines[-1:])[0], 300).rstrip(".")
 
 
 def image_tag(base_image: str | None) -> str:
@@ -59,10 +64,16 @@ async def build_image(engine: str, base_image: str | None, scratch: Scratch, lis
         options = ["--network", "host", "--tag", image_tag(base_image), "--file", str(dockerfile())]
         if base_image:
             options += ["--build-arg", f"BASE={base_image}"]
-        _, output = await ask(engine, "build", *options, str(scratch.folder("context")), timeout=math.inf)
+        if index := os.environ.get("PIP_INDEX_URL"):
+            options += ["--build-arg", f"PIP_INDEX_URL={index}"]
+        context = scratch.folder("context")
+        bundles = (os.environ.get(name, "") for name in ("PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"))
+        bundle = next(filter(os.path.isfile, bundles), None)
+        (context / "ca.crt").write_bytes(Path(bundle).read_bytes() if bundle else b"")
+        _, output = await ask(engine, "build", *options, str(context), timeout=math.inf)
         if built := await image_id(engine, base_image):
             return built
     raise Unusable(
         f"it can't build the sandbox image ({output})",
-        "Check that it can pull images, or set MCP_CRITIC_BASE_IMAGE to an image that has Node.js.",
+        "Check that it can pull images and packages, or set MCP_CRITIC_BASE_IMAGE to an image that has Node.js.",
     )

@@ -18,6 +18,21 @@ from mcp_critic.model.text import one_line
 _READY = b"mcp-critic: sandbox ready\n"
 ANNOUNCE = f"echo '{_READY.decode().strip()}' >&2"
 
+_LEFT_CHILDREN = "mcp-critic: other processes still hold the pipes\n"
+# The sandbox ends with this shell, and takes every process with it. So it looks first for those that would have
+# kept a real client waiting.
+SUPERVISE = f"""
+held() {{
+    for p in /proc/[0-9]*; do
+        [ "$p" != /proc/1 ] && [ "$p" != /proc/$$ ] && [ "$p/fd/1" -ef /proc/$$/fd/1 ] && return
+    done
+}}
+{ANNOUNCE} || exit
+(exec "$@"); status=$?
+held && sleep 0.2 && held && sleep 0.8 && held && echo '{_LEFT_CHILDREN.strip()}' >&2
+exit $status
+"""
+
 _HEAD_BYTES = EVIDENCE_BYTES // 4
 _TAIL_BYTES = EVIDENCE_BYTES - _HEAD_BYTES - 32
 
@@ -148,6 +163,10 @@ class SandboxedProcess:
         if self.killed or self.exit_code is None:
             return self._killed_for
         return "memory" if self.exit_code == self.out_of_memory_status else None
+
+    @property
+    def left_children(self) -> bool:
+        return self.stderr.text().endswith(_LEFT_CHILDREN)
 
     async def wait(self) -> int:
         await self._pipes.exited.wait()

@@ -7,6 +7,7 @@ from pathlib import Path
 _OWN_MEMORY = re.compile(r"^(?:RssAnon|RssShmem):\s+(\d+) kB", re.MULTILINE)
 # No route to an address; a name lookup that found no resolver; a refused connection on loopback.
 _FAILURE_COUNTERS = frozenset({"OutNoRoutes", "NoPorts", "AttemptFails"})
+_LISTEN = "0A"
 
 
 def process_tree(root: int) -> list[int]:
@@ -32,6 +33,17 @@ def failed_connections(pid: int) -> int:
         pair for names, values in zip(rows[::2], rows[1::2], strict=True) for pair in zip(names, values, strict=True)
     )
     return sum(int(value) for name, value in counters if name in _FAILURE_COUNTERS)
+
+
+def listening_ports(pid: int) -> list[int]:
+    """In the whole network namespace of `pid`."""
+    rows = [line.split() for table in ("tcp", "tcp6") for line in _read(pid, f"net/{table}").splitlines()[1:]]
+    return sorted({int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == _LISTEN})
+
+
+def tree_cpu_seconds(root: int) -> float:
+    ticks = (field for pid in process_tree(root) for field in _read(pid, "stat").rpartition(")")[2].split()[11:13])
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def command_line(pid: int | str) -> str:

@@ -45,7 +45,7 @@ async def open_scratch(cache_dir: Path, *, keep: bool = False) -> AsyncIterator[
                 await registry.acquire()
                 if not keep:
                     _sweep(runs)
-                root = Path(tempfile.mkdtemp(prefix="run-", dir=runs)).resolve()
+                root = Path(tempfile.mkdtemp(prefix="mcp-critic-", dir=runs)).resolve()
                 locks.enter_context(FolderLock(root)).try_acquire()
         except OSError as error:
             raise UsageError(
@@ -59,7 +59,7 @@ async def open_scratch(cache_dir: Path, *, keep: bool = False) -> AsyncIterator[
 
 
 def _sweep(runs: Path) -> None:
-    for folder in runs.iterdir():
+    for folder in runs.glob("mcp-critic-*"):
         with contextlib.suppress(OSError), FolderLock(folder) as lock:
             if lock.try_acquire():
                 remove_tree(folder)

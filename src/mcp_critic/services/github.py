@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.limits import MIB
 from mcp_critic.model.text import one_line, size
-from mcp_critic.services.offline import is_loopback
 from mcp_critic.services.response_cache import ResponseCache
 from mcp_critic.settings import Settings
 

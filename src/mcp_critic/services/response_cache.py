@@ -26,7 +26,7 @@ class ResponseCache:
         with contextlib.suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomic(self._path(key), json.dumps(value).encode())
-            for path in self._folder.iterdir():
+            for path in self._folder.glob("[0-9a-f]" * 64 + ".json"):
                 if not self._is_fresh(path):
                     path.unlink()
 

@@ -1,10 +1,8 @@
 """Finding the servers in a repository's files."""
 
 import contextlib
-import json
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,26 +11,24 @@ from mcp_critic.files import read_inside
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.target import RegistryPackage
 from mcp_critic.model.vocabulary import Ecosystem
-from mcp_critic.targets.commands import launched_package
 from mcp_critic.targets.manifests import (
     MANIFESTS,
     manifest_info,
     npm_bins,
+    objects,
     parse_json,
     parse_toml,
     same_name,
     string,
-    strings,
     table,
 )
 from mcp_critic.targets.packages import npm_package, pypi_package
+from mcp_critic.targets.readme import read_readme, readme_launches
 
-_MCP = re.compile(r"mcp|model.?context.?protocol", re.IGNORECASE)
+MENTIONS_MCP = re.compile(r"mcp|model.?context.?protocol", re.IGNORECASE)
 _NOT_PRODUCT = re.compile(
     r"\..*|node_modules|vendor|venv|dist|build|docs?|_*(tests?|e2e|fixtures?|examples?|samples?|templates?)_*"
 )
-_SHELL_LAUNCH = re.compile(r"\b(?:npx|bunx|uvx|pnpm dlx|pipx run) [^\n`|;&#]{1,300}")
-_JSON_LAUNCH = re.compile(r'"command"\s*:\s*"([^"\n]{1,100})"[^{}\[\]]{0,200}"args"\s*:\s*(\[[^\[\]]{0,1000}\])')
 _DEEPEST_FOLDER = 4
 _MOST_README_NAMES = 3
 
@@ -71,24 +67,6 @@ def source_ecosystem(folder: Path) -> Ecosystem | None:
     return "pypi" if is_python else None
 
 
-def readme_launches(readme: str) -> list[RegistryPackage]:
-    """The packages that a README's client configs and shell lines start."""
-    commands: list[list[str]] = []
-    for command, args in _JSON_LAUNCH.findall(readme):
-        with contextlib.suppress(ValueError):
-            commands.append([command, *strings(json.loads(re.sub(r",\s*\]", "]", args)))])
-    for line in _SHELL_LAUNCH.findall(readme):
-        with contextlib.suppress(ValueError):
-            commands.append(shlex.split(line))
-    return [package for command in commands if (package := launched_package(command))]
-
-
-def read_readme(root: Path, folder: str = "") -> str:
-    names = sorted(path.name for path in (root / folder).glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"))
-    first = min(names, key=lambda name: name.lower() != "readme.md", default="README.md")
-    return read_inside(root, Path(folder, first)) or ""
-
-
 def _folders(root: Path, folder: str) -> Iterator[str]:
     for path, children, _ in os.walk(root / folder):
         too_deep = len(Path(path).relative_to(root / folder).parts) >= _DEEPEST_FOLDER
@@ -106,7 +84,7 @@ def _is_npm_server(root: Path, folder: str) -> bool:
     can_start = npm_bins(manifest) or ("start" in table(manifest, "scripts") and not is_workspace_root)
     about = [manifest.get(key) for key in ("name", "mcpName", "keywords")]
     needs = [*table(manifest, "dependencies"), *table(manifest, "devDependencies")]
-    return bool(can_start and ("mcpName" in manifest or _MCP.search(str([about, needs]))))
+    return bool(can_start and ("mcpName" in manifest or MENTIONS_MCP.search(str([about, needs]))))
 
 
 def _is_python_server(root: Path, folder: str) -> bool:
@@ -115,7 +93,7 @@ def _is_python_server(root: Path, folder: str) -> bool:
     if table(pyproject, "tool", "uv", "workspace") and not project.get("scripts"):
         return False
     about = [project.get(key) for key in ("name", "keywords", "dependencies")]
-    return bool(_MCP.search(str([about, read_inside(root, Path(folder, "requirements.txt"))])))
+    return bool(MENTIONS_MCP.search(str([about, read_inside(root, Path(folder, "requirements.txt"))])))
 
 
 def _describe(root: Path, folder: str, everywhere: list[str]) -> FoundServer:
@@ -123,7 +101,7 @@ def _describe(root: Path, folder: str, everywhere: list[str]) -> FoundServer:
     # A README also names its neighbours, which point back to this repository just as well.
     taken = [*mentions, *(one for other in everywhere if other != folder for one in _manifest_mentions(root, other))]
     from_readme: list[Mention] = []
-    for package in readme_launches(read_readme(root, folder)):
+    for package, _ in readme_launches(read_readme(root, folder)):
         if not any(_same_package(package, known.package) for known in (*taken, *from_readme)):
             from_readme.append(Mention(replace(package, wanted="", args=()), "README"))
     return FoundServer(folder, mentions + from_readme[:_MOST_README_NAMES], source_ecosystem(root / folder))
@@ -136,7 +114,7 @@ def _same_package(one: RegistryPackage, other: RegistryPackage) -> bool:
 def _registry_entry(root: Path, folder: str) -> list[Mention]:
     packages = parse_json(read_inside(root, Path(folder, "server.json"))).get("packages")
     mentions = []
-    for entry in map(table, packages if isinstance(packages, list) else []):
+    for entry in objects(packages):
         ecosystem = entry.get("registryType") or entry.get("registry_type") or entry.get("registry_name")
         name = string(entry.get("identifier")) or string(entry.get("name"))
         if ecosystem in ("npm", "pypi") and name:

@@ -53,6 +53,10 @@ def strings(value: Any) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
+def objects(value: Any) -> list[JsonObject]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def same_name(ecosystem: Ecosystem, one: str, other: str) -> bool:
     return one == other if ecosystem == "npm" else canonical_name(one) == canonical_name(other)
 

@@ -1,5 +1,6 @@
 """Package names, as typed after test-package."""
 
+import os
 import re
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def parse_package(spec: str) -> RegistryPackage | LocalPackage:
     if looks_like_url(text):
         raise UsageError("That is a URL, not a package name. Use `mcp-critic test-url` for it.")
     if _is_path(text):
-        return _local_package(Path(text).expanduser().absolute())
+        return _local_package(Path(os.path.expanduser(text)).absolute())
     return npm_package(text.removeprefix("npm:"))
 
 

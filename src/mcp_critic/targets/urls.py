@@ -1,10 +1,10 @@
 """GitHub repository URLs, in the spellings that people paste and that packages declare."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.target import GitHubRepository
+from mcp_critic.model.target import GitHubRepository, HttpEndpoint
 from mcp_critic.model.text import one_line
 
 _PREFIX = re.compile(
@@ -40,13 +40,33 @@ def github_repository(url: str) -> GitHubRepository | None:
     return GitHubRepository(owner, name, tuple(tree) if view in ("tree", "blob") else ())
 
 
-def parse_repository_url(url: str) -> GitHubRepository:
+def parse_endpoint(url: str) -> HttpEndpoint:
+    text = url.strip()
+    try:
+        parts = urlsplit(text)
+        usable = (
+            parts.scheme in ("http", "https") and parts.hostname and parts.hostname.encode("idna") and parts.port != 0
+        )
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"[\s\x00-\x1f\x7f]", text):
+        raise UsageError(f"'{_shown(url)}' is not an http or https URL. Write it like https://HOST/mcp.")
+    return HttpEndpoint(text)
+
+
+def parse_url(url: str) -> GitHubRepository | HttpEndpoint:
+    """An http or https URL that is not on GitHub is a running server's."""
+    if re.match(r"https?://[^/]", url.strip(), re.IGNORECASE) and not _PREFIX.match(url.strip() + "/"):
+        return parse_endpoint(url)
     if repository := github_repository(url):
         return repository
-    shown = one_line(without_credentials(url), 100)
     raise UsageError(
-        f"'{shown}' is not a GitHub repository's URL. Write https://github.com/OWNER/NAME[/tree/REF/FOLDER]."
+        f"'{_shown(url)}' is no repository or endpoint. Write https://github.com/OWNER/NAME or https://HOST/mcp."
     )
+
+
+def _shown(url: str) -> str:
+    return one_line(without_credentials(url), 100)
 
 
 def declared_repository(url: str | None, folder: str = "") -> GitHubRepository | None:

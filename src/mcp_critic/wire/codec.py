@@ -21,6 +21,10 @@ class Oversized:
     start: bytes
 
 
+def too_long(data: bytes | bytearray, limit: int) -> Oversized:
+    return Oversized(f"A message is longer than {size(limit)}", bytes(data[:4096]))
+
+
 class LineSplitter:
     def __init__(self, limit: int = MESSAGE_BYTES) -> None:
         self._limit = limit
@@ -47,7 +51,7 @@ class LineSplitter:
         self._partial += piece
         if len(self._partial) <= self._limit:
             return []
-        oversized = Oversized(f"A message is longer than {size(self._limit)}", bytes(self._partial[:4096]))
+        oversized = too_long(self._partial, self._limit)
         self._partial.clear()
         self._discarding = True
         return [oversized]

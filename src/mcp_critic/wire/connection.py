@@ -3,46 +3,55 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from mcp_critic.model.evidence import AnomalyKind, Exchange
+from mcp_critic.model.evidence import AnomalyKind, Exchange, Outcome
 from mcp_critic.model.protocol import METHOD_NOT_FOUND
 from mcp_critic.model.text import one_line
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.wire import codec
 from mcp_critic.wire.transcript import Transcript
-from mcp_critic.wire.transport import Transport
+from mcp_critic.wire.transport import Frame, Headers, Irregularity, NoResponse, Status, Transport
 
-Responder: TypeAlias = Callable[[str], JsonObject | None]
-"""Gives the result for a request of the server's, or None for a method that we don't offer."""
-
-_Outcome: TypeAlias = tuple[Literal["result", "error", "timeout", "closed", "unreadable"], Any]
+_Ending: TypeAlias = tuple[Outcome, Any]
 # How long a response with a wrong id waits for one with the right id, before it is taken as the answer.
 _WRONG_ID_GRACE = 0.5
 
 
+class Peer(Protocol):
+    """Whoever takes the messages that the server sends unasked."""
+
+    def on_request(self, method: str, line: bytes) -> JsonObject | None:
+        """The result, or None for a method that we don't offer."""
+
+    def on_notification(self, method: str, params: JsonObject, line: bytes) -> None: ...
+
+
 @dataclass
 class _Pending:
+    id: int | str
     method: str
     tool: str | None
-    future: asyncio.Future[_Outcome]
+    future: asyncio.Future[_Ending]
+    http_status: int | None = None
     misaddressed: asyncio.TimerHandle | None = None
 
-    def settle(self, outcome: _Outcome) -> None:
+    def settle(self, ending: _Ending) -> None:
         if not self.future.done():
-            self.future.set_result(outcome)
+            self.future.set_result(ending)
 
 
 class Connection:
-    def __init__(self, transport: Transport, transcript: Transcript, responder: Responder) -> None:
+    def __init__(self, transport: Transport, transcript: Transcript, peer: Peer) -> None:
         self._transport = transport
         self._transcript = transcript
-        self._responder = responder
-        self._pending: dict[int, _Pending] = {}
-        self._answered: set[int] = set()
-        self._last_id = 0
+        self._peer = peer
+        # Both by the id's text, so that a response which changed the id's type still finds its request.
+        self._pending: dict[str, _Pending] = {}
+        self._answered: dict[str, bool] = {}
+        self._notified = False
         self._closed = False
         self.asked = asyncio.Event()
         """Set by each request of the server's."""
@@ -57,38 +66,74 @@ class Connection:
                 reader.result()
             reader.cancel()
 
-    async def request(self, method: str, params: JsonObject | None, timeout: float) -> Exchange:
-        self._last_id += 1
-        request_id = self._last_id
+    def is_waiting_on(self, method: str) -> bool:
+        return any(pending.method == method and not pending.future.done() for pending in self._pending.values())
+
+    async def request(
+        self,
+        method: str,
+        params: JsonObject | None,
+        timeout: float,
+        *,
+        headers: Headers | None = None,
+        string_id: bool = False,
+        batched: bool = False,
+    ) -> Exchange:
+        number = len(self._answered) + 1
+        request_id = f"request-{number}" if string_id else number
         tool = params.get("name") if params and method == "tools/call" else None
-        pending = self._pending[request_id] = _Pending(method, tool, asyncio.get_running_loop().create_future())
+        pending = _Pending(request_id, method, tool, asyncio.get_running_loop().create_future())
+        self._pending[str(request_id)], self._answered[str(request_id)] = pending, False
         if self._closed:
             pending.settle(("closed", None))
         started = time.perf_counter()
         try:
             async with asyncio.timeout(timeout):
-                await self._send({"id": request_id, "method": method}, params)
+                await self._send({"id": request_id, "method": method}, params, headers, batched=batched)
                 outcome, reply = await pending.future
         except TimeoutError:
             outcome, reply = "timeout", None
         finally:
-            del self._pending[request_id]
-        duration_ms = round((time.perf_counter() - started) * 1000, 2)
-        return Exchange(method=method, params=params, outcome=outcome, reply=reply, duration_ms=duration_ms)
+            del self._pending[str(request_id)]
+        return Exchange(
+            method=method,
+            params=params,
+            outcome=outcome,
+            reply=reply,
+            duration_ms=round((time.perf_counter() - started) * 1000, 2),
+            http_status=pending.http_status,
+        )
 
-    async def notify(self, method: str, params: JsonObject | None = None) -> None:
-        await self._send({"method": method}, params)
+    async def notify(self, method: str, params: JsonObject | None, timeout: float) -> None:
+        self._notified = True
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._send({"method": method}, params), timeout)
 
-    async def _send(self, members: JsonObject, params: JsonObject | None = None) -> None:
-        data = codec.encode({"jsonrpc": "2.0", **members, **({} if params is None else {"params": params})})
+    async def send_malformed(self, data: bytes, timeout: float) -> None:
+        """No client may send this, so nothing that the server says from here on is held against it."""
+        self._transcript.judging = False
         self._transcript.add("sent", data)
-        await self._transport.send(data)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._transport.send(data, {}, {}), timeout)
+
+    async def _send(
+        self,
+        members: JsonObject,
+        params: JsonObject | None = None,
+        headers: Headers | None = None,
+        *,
+        batched: bool = False,
+    ) -> None:
+        message = {"jsonrpc": "2.0", **members, **({} if params is None else {"params": params})}
+        data = codec.encode([message] if batched else message)
+        self._transcript.add("sent", data)
+        await self._transport.send(data, message, headers or {})
 
     async def _read(self) -> None:
         try:
             async for frame in self._transport.receive():
-                if isinstance(frame, codec.Oversized):
-                    self._give_up_on(frame)
+                if not isinstance(frame, bytes):
+                    self._take_news(frame)
                 elif frame.strip():
                     self._transcript.add("received", frame)
                     for message in self._parse(frame):
@@ -98,10 +143,22 @@ class Connection:
             for pending in self._pending.values():
                 pending.settle(("closed", None))
 
+    def _take_news(self, frame: Frame) -> None:
+        match frame:
+            case codec.Oversized():
+                self._give_up_on(frame)
+            case Irregularity(kind, detail, sample):
+                self.flag(kind, detail, sample)
+            case Status(request_id, status) if str(request_id) in self._pending:
+                self._pending[str(request_id)].http_status = status
+            case NoResponse(request_id, outcome, reply) if pending := self._pending.get(str(request_id)):
+                if pending.misaddressed is None:
+                    pending.settle((outcome, reply))
+
     def _parse(self, line: bytes) -> list[JsonObject]:
         data = line.strip()
         if not data.startswith((b"{", b"[")) and b'"jsonrpc"' not in data:
-            self._flag("noise", "A line is not JSON", line)
+            self.flag("noise", "A line is not JSON", line)
             return []
         if oversized := codec.past_limits(data):
             self._give_up_on(oversized)
@@ -109,66 +166,67 @@ class Connection:
         try:
             text = data.decode()
         except UnicodeDecodeError:
-            self._flag("invalid_utf8", "A message is not valid UTF-8", line)
+            self.flag("invalid_utf8", "A message is not valid UTF-8", line)
             text = data.decode(errors="replace")
         try:
             value = codec.decode(text)
         except ValueError:
-            self._flag("noise", "A line is not JSON", line)
+            self.flag("noise", "A line is not JSON", line)
             value = _after_noise(text)
             return [value] if _is_message(value) else []
         messages = value if isinstance(value, list) else [value]
         if messages and all(map(_is_message, messages)):
             return messages
-        self._flag("noise", "A line is JSON, but no JSON-RPC message", line)
+        self.flag("noise", "A line is JSON, but no JSON-RPC message", line)
         return []
 
     async def _dispatch(self, message: JsonObject, line: bytes) -> None:
         if problem := _envelope_problem(message):
-            self._flag("bad_envelope", problem, line)
+            self.flag("bad_envelope", problem, line)
         if "method" not in message:
             self._take_response(message, line)
-        elif message.get("id") is not None:
+        elif message.get("id") is None:
+            params = message.get("params")
+            self._peer.on_notification(str(message["method"]), params if isinstance(params, dict) else {}, line)
+        else:
             self.asked.set()
-            result = self._responder(str(message["method"]))
+            result = self._peer.on_request(str(message["method"]), line)
             refusal = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
             await self._send({"id": message["id"], **(refusal if result is None else {"result": result})})
 
     def _take_response(self, message: JsonObject, line: bytes) -> None:
-        outcome: _Outcome = ("result", message.get("result"))
+        ending: _Ending = ("result", message.get("result"))
         if message.get("error") is not None:
-            outcome = ("error", message["error"])
+            ending = ("error", message["error"])
         given = message.get("id")
-        if given is None:
-            self._flag("unprompted", "A response has no id, so it answers no request", line)
-            return
-        request_id = int(given) if type(given) in (int, str) and str(given).isdecimal() and len(str(given)) < 12 else 0
-        shown = one_line(codec.encode(given).decode(), 60)
-        if not 0 < request_id <= self._last_id:
-            self._flag("unknown_id", f"A response has the id {shown}, which no request had", line)
-            self._hold_for_the_only_request(outcome)
-        elif request_id in self._answered:
-            self._flag("repeated_id", f"Request {shown} was answered more than once", line)
-            self._hold_for_the_only_request(outcome)
+        key, shown = str(given), one_line(codec.encode(given).decode(), 60)
+        if given is None and (self._notified or not self._pending):
+            self.flag("unprompted", "A response has no id, so it answers no request", line)
+        elif key not in self._answered:
+            self.flag("unknown_id", f"A response has the id {shown}, which no request had", line)
+            self._hold_for_the_only_request(ending)
+        elif self._answered[key]:
+            self.flag("repeated_id", f"Request {shown} was answered more than once", line)
+            self._hold_for_the_only_request(ending)
         else:
-            if isinstance(given, str):
-                self._flag("retyped_id", f"Request {request_id} was answered with the id {shown}", line)
-            self._answered.add(request_id)
-            if pending := self._pending.get(request_id):
-                pending.settle(outcome)
+            self._answered[key], self._notified = True, False
+            if pending := self._pending.get(key):
+                if given != pending.id:
+                    self.flag("retyped_id", f"Request {key} was answered with the id {shown}", line)
+                pending.settle(ending)
 
-    def _hold_for_the_only_request(self, outcome: _Outcome) -> None:
+    def _hold_for_the_only_request(self, ending: _Ending) -> None:
         if len(self._pending) == 1:
             (only,) = self._pending.values()
             if only.misaddressed is None:
-                only.misaddressed = asyncio.get_running_loop().call_later(_WRONG_ID_GRACE, only.settle, outcome)
+                only.misaddressed = asyncio.get_running_loop().call_later(_WRONG_ID_GRACE, only.settle, ending)
 
     def _give_up_on(self, message: codec.Oversized) -> None:
-        self._flag("limit", message.detail, message.start)
+        self.flag("limit", message.detail, message.start)
         for pending in self._pending.values():
             pending.settle(("unreadable", None))
 
-    def _flag(self, kind: AnomalyKind, detail: str, line: bytes) -> None:
+    def flag(self, kind: AnomalyKind, detail: str, line: bytes) -> None:
         during = next(iter(self._pending.values()), None)
         self._transcript.flag(kind, detail, line, during.method if during else None, during.tool if during else None)
 

@@ -1,60 +1,130 @@
 """MCP over a connection: opening it, listing, and calling."""
 
+import asyncio
 from pathlib import PurePosixPath
 from typing import Any
 
 from mcp_critic.model.evidence import Exchange, Listing
 from mcp_critic.model.limits import LIST_BYTES, LIST_ITEMS, LIST_PAGES
-from mcp_critic.model.protocol import HANDSHAKE_VERSIONS, LISTS, STATELESS_VERSION
+from mcp_critic.model.protocol import HANDSHAKE_VERSIONS, LISTS, META, STATELESS_VERSION
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.version import VERSION
 from mcp_critic.wire import codec
 from mcp_critic.wire.connection import Connection
+from mcp_critic.wire.etiquette import Etiquette
+from mcp_critic.wire.headers import parameter_headers
 from mcp_critic.wire.transcript import Transcript
-from mcp_critic.wire.transport import Transport
+from mcp_critic.wire.transport import Headers, Transport
 
 _CLIENT_INFO = {"name": "mcp-critic", "version": VERSION}
-_CAPABILITIES: JsonObject = {"roots": {}}
-_META = "io.modelcontextprotocol/"
 _INPUT_ROUNDS = 5
 
 
 class Session:
-    def __init__(self, transport: Transport, transcript: Transcript, root: str) -> None:
-        """`root` is the folder that we offer to the server."""
-        self.connection = Connection(transport, transcript, self._answer)
+    def __init__(self, transport: Transport, transcript: Transcript, root: str | None) -> None:
+        """`root` is the folder that we offer to the server, if we have one that it can see."""
+        self.connection = Connection(transport, transcript, self)
+        self._transport = transport
         self._root = root
+        self._capabilities: JsonObject = {"roots": {}} if root else {}
+        self._etiquette = Etiquette(self.connection, self._capabilities)
+        self._next_notification: asyncio.Future[JsonObject] | None = None
         self.version = ""
+        """Empty until the server has agreed on one."""
         self.server_info: Any = None
+        self.refusal: Exchange | None = None
 
     async def open(self, timeout: float) -> Exchange:
-        """Sets `version` if the server agrees on one."""
+        """In the newest revision with a handshake, else the stateless one, else an older one."""
         # The handshake goes first: every server with one answers it, while some die of server/discover.
-        offer = {"protocolVersion": HANDSHAKE_VERSIONS[-1], "capabilities": _CAPABILITIES, "clientInfo": _CLIENT_INFO}
-        opening = await self.connection.request("initialize", offer, timeout)
+        opening = await self.initialize(timeout)
+        if self.version or not (opening.outcome == "error" or opening.http_status == 400):
+            return opening
+        attempt = await self.discover(timeout)
+        for version in HANDSHAKE_VERSIONS[-2::-1]:
+            if not self.version and attempt.outcome in ("result", "error", "refused"):
+                attempt = await self.initialize(timeout, version)
+        if not self.version:
+            return opening
+        self.refusal = opening
+        return attempt
+
+    async def offer(self, timeout: float, version: str) -> Exchange:
+        """The first half of the handshake."""
+        params = {"protocolVersion": version, "capabilities": self._capabilities, "clientInfo": _CLIENT_INFO}
+        return await self.connection.request("initialize", params, timeout)
+
+    async def initialize(self, timeout: float, version: str = HANDSHAKE_VERSIONS[-1]) -> Exchange:
+        opening = await self.offer(timeout, version)
         if isinstance(agreed := opening.result.get("protocolVersion"), str) and agreed:
-            self.version, self.server_info = agreed, opening.result.get("serverInfo")
-            await self.connection.notify("notifications/initialized")
-        elif opening.outcome == "error":
-            discovery = await self.connection.request("server/discover", _stateless({}), timeout)
-            offered = discovery.result.get("supportedVersions")
-            if isinstance(offered, list) and STATELESS_VERSION in offered:
-                meta = discovery.result.get("_meta")
-                self.version = STATELESS_VERSION
-                self.server_info = meta.get(f"{_META}serverInfo") if isinstance(meta, dict) else None
-                return discovery
+            self.server_info = opening.result.get("serverInfo")
+            # A server that names the stateless revision here has still shaken hands.
+            self._agree(version if agreed == STATELESS_VERSION else agreed)
+            await self.connection.notify("notifications/initialized", None, timeout)
         return opening
 
-    async def request(self, method: str, params: JsonObject, timeout: float) -> Exchange:
+    async def discover(self, timeout: float) -> Exchange:
+        discovery = await self.connection.request("server/discover", self.stateless({}), timeout)
+        offered, meta = discovery.result.get("supportedVersions"), discovery.result.get("_meta")
+        if isinstance(offered, list) and STATELESS_VERSION in offered:
+            self.server_info = meta.get(f"{META}serverInfo") if isinstance(meta, dict) else None
+            self._agree(STATELESS_VERSION)
+            self._etiquette.stateless_reply(discovery)
+        return discovery
+
+    def _agree(self, version: str) -> None:
+        self.version = self._etiquette.version = version
+        self._transport.agree(version)
+
+    def stateless(self, params: JsonObject) -> JsonObject:
+        """`params` with what the stateless revision repeats in each request. A None in their _meta removes a key."""
+        ours = {
+            "protocolVersion": STATELESS_VERSION,
+            "clientCapabilities": self._capabilities,
+            "clientInfo": _CLIENT_INFO,
+        }
+        meta = {META + key: value for key, value in ours.items()} | params.get("_meta", {})
+        return {**params, "_meta": {key: value for key, value in meta.items() if value is not None}}
+
+    async def request(
+        self,
+        method: str,
+        params: JsonObject,
+        timeout: float,
+        *,
+        headers: Headers | None = None,
+        string_id: bool = False,
+    ) -> Exchange:
         if self.version != STATELESS_VERSION:
-            return await self.connection.request(method, params, timeout)
-        exchange = await self.connection.request(method, _stateless(params), timeout)
+            return await self.connection.request(method, params, timeout, headers=headers, string_id=string_id)
+        answers: JsonObject | None = {}
         for _ in range(_INPUT_ROUNDS):
-            answers = self._answer_inputs(exchange.result)
-            if answers is None:
+            whole = self.stateless({**params, **(answers or {})})
+            exchange = await self.connection.request(method, whole, timeout, headers=headers, string_id=string_id)
+            self._etiquette.stateless_reply(exchange)
+            if (answers := self._answer_inputs(exchange.result)) is None:
                 break
-            exchange = await self.connection.request(method, _stateless({**params, **answers}), timeout)
         return exchange
+
+    async def call(self, tool: JsonObject, arguments: JsonObject, timeout: float) -> Exchange:
+        params = {"name": tool["name"], "arguments": arguments, "_meta": {"progressToken": self._etiquette.new_token()}}
+        headers = parameter_headers(tool.get("inputSchema"), arguments) if self.version == STATELESS_VERSION else None
+        return await self.request("tools/call", params, timeout, headers=headers)
+
+    async def subscribe(self, kinds: JsonObject, timeout: float) -> Exchange:
+        """The request stays open, so the first notification that follows stands in for its result."""
+        first = self._next_notification = asyncio.get_running_loop().create_future()
+        listening = asyncio.create_task(self.request("subscriptions/listen", {"notifications": kinds}, timeout))
+        try:
+            await asyncio.wait([first, listening], return_when=asyncio.FIRST_COMPLETED)
+            if not first.done():
+                return listening.result()
+            params = {"notifications": kinds}
+            return Exchange(
+                method="subscriptions/listen", params=params, outcome="result", reply=first.result(), duration_ms=0
+            )
+        finally:
+            listening.cancel()
 
     async def list_all(self, method: str, timeout: float) -> Listing:
         items: list[Any] = []
@@ -82,8 +152,17 @@ class Session:
                 return Listing(method=method, items=items, pages=pages)
             params = {"cursor": cursor}
 
+    def on_request(self, method: str, line: bytes) -> JsonObject | None:
+        self._etiquette.request(method, line)
+        return self._answer(method)
+
+    def on_notification(self, method: str, params: JsonObject, line: bytes) -> None:
+        self._etiquette.notification(method, params, line)
+        if self._next_notification and not self._next_notification.done():
+            self._next_notification.set_result({"method": method, "params": params})
+
     def _answer(self, method: str) -> JsonObject | None:
-        if method == "roots/list":
+        if method == "roots/list" and self._root:
             return {"roots": [{"uri": PurePosixPath(self._root).as_uri(), "name": "workspace"}]}
         return {} if method == "ping" else None
 
@@ -98,11 +177,6 @@ class Session:
         if None in answers.values():
             return None
         return {"inputResponses": answers} | {key: result[key] for key in ("requestState",) if key in result}
-
-
-def _stateless(params: JsonObject) -> JsonObject:
-    meta = {"protocolVersion": STATELESS_VERSION, "clientCapabilities": _CAPABILITIES, "clientInfo": _CLIENT_INFO}
-    return {**params, "_meta": {_META + key: value for key, value in meta.items()}}
 
 
 def _footprint(page: list[Any]) -> int:

@@ -25,6 +25,7 @@ class Transcript:
         self.messages: list[Message] = []
         self.cut = False
         self.noise = ""
+        self.judging = True
 
     def add(self, direction: Literal["sent", "received"], data: bytes) -> None:
         if len(self.messages) >= _MESSAGES:
@@ -34,6 +35,8 @@ class Transcript:
         self.messages.append(Message(at_ms, direction, self._excerpt(data, _MESSAGE_CHARS)))
 
     def flag(self, kind: AnomalyKind, detail: str, data: bytes, method: str | None, tool: str | None) -> None:
+        if not self.judging:
+            return
         self._counts[kind] += 1
         if kind not in self._first:
             sample = self._excerpt(data, _SAMPLE_CHARS)
@@ -41,6 +44,9 @@ class Transcript:
             self._first[kind] = Anomaly(kind=kind, detail=detail, sample=sample, method=method, tool=tool)
         if kind == "noise" and len(self.noise) < EVIDENCE_BYTES - 2 * _MESSAGE_CHARS:
             self.noise += self._excerpt(data, _MESSAGE_CHARS) + "\n"
+
+    def has(self, *kinds: AnomalyKind) -> bool:
+        return any(kind in self._first for kind in kinds)
 
     @property
     def anomalies(self) -> list[Anomaly]:

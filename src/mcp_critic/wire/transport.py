@@ -2,18 +2,54 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
-from typing import Protocol
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
 
+from mcp_critic.model.evidence import AnomalyKind, Outcome
+from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.wire.codec import LineSplitter, Oversized
+
+Headers: TypeAlias = Mapping[str, str | None]
+"""HTTP headers to set on one request, or with None to leave out."""
+
+
+@dataclass(frozen=True)
+class Status:
+    request_id: int | str
+    status: int
+
+
+@dataclass(frozen=True)
+class NoResponse:
+    """Nothing more will come for this request."""
+
+    request_id: int | str
+    outcome: Outcome
+    reply: Any
+
+
+@dataclass(frozen=True)
+class Irregularity:
+    """A fault in how a message was carried, rather than in the message."""
+
+    kind: AnomalyKind
+    detail: str
+    sample: bytes = b""
+
+
+Frame: TypeAlias = bytes | Oversized | Status | NoResponse | Irregularity
 
 
 class Transport(Protocol):
-    async def send(self, message: bytes) -> None:
-        """A message that can't be delivered is dropped: `receive` is what reports the end."""
+    async def send(self, data: bytes, message: JsonObject, headers: Headers) -> None:
+        """`data` is `message`, encoded. A failure is not raised here: `receive` reports it."""
 
-    def receive(self) -> AsyncIterator[bytes | Oversized]:
+    def receive(self) -> AsyncIterator[Frame]:
         """Each message as it arrives, until the other side is gone."""
+
+    def agree(self, version: str) -> None:
+        """Called once the revision is settled."""
 
 
 class Stdio:
@@ -23,13 +59,16 @@ class Stdio:
         self._stdin = stdin
         self._stdout = stdout
 
-    async def send(self, message: bytes) -> None:
+    def agree(self, version: str) -> None:
+        """Pipes are the same in every revision."""
+
+    async def send(self, data: bytes, message: JsonObject, headers: Headers) -> None:
         if not self._stdin.is_closing():
             with contextlib.suppress(ConnectionError):
-                self._stdin.write(message + b"\n")
+                self._stdin.write(data + b"\n")
                 await self._stdin.drain()
 
-    async def receive(self) -> AsyncIterator[bytes | Oversized]:
+    async def receive(self) -> AsyncIterator[Frame]:
         splitter = LineSplitter()
         while chunk := await self._stdout.read(1 << 16):
             for frame in splitter.feed(chunk):

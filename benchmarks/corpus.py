@@ -1,0 +1,77 @@
+"""usage: corpus.py [NAME...]. Evaluates the pinned packages of corpus.json with --offline and no other option.
+
+Prints each result beside the model-labelled expectation, then the totals. Exits with 1 if a target is missed.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+CORPUS = json.loads((Path(__file__).parent / "corpus.json").read_text())
+# One of those with a tool count needs a newer Node than the corpus was labelled with.
+ALLOWED_MISSES = 1
+
+
+def evaluate(spec: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "mcp_critic", "test-package", spec, "--offline"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        saved = next(Path(folder).rglob("*.json"), None)
+        if saved is None:
+            sys.exit(f"{spec} left no report: {done.stderr.strip()}")
+        return {**json.loads(saved.read_text()), "exit_code": done.returncode}
+
+
+def class_of(report: dict[str, Any]) -> str:
+    layers = [report["layers"][name] for name in ("protocol", "behavior")]
+    if any(layer["verdict"] == "fail" for layer in layers):
+        return "broken"
+    return next((layer["cause"] for layer in layers if layer["cause"]), "works")
+
+
+def rules_of(report: dict[str, Any]) -> set[str]:
+    return {finding["rule"] for finding in report["findings"]}
+
+
+def main(names: list[str]) -> int:
+    servers = [server for server in CORPUS["servers"] if not names or server["name"] in names]
+    faults = [] if names else [fault for fault in CORPUS["known_faults"] if fault["rule"].startswith("protocol.")]
+    specs = [server["spec"] for server in servers] + [fault[side] for fault in faults for side in ("bad", "good")]
+    unique = list(dict.fromkeys(filter(None, specs)))
+    with ThreadPoolExecutor(2) as pool:
+        reports = dict(zip(unique, pool.map(evaluate, unique), strict=True))
+
+    for server in servers:
+        report = server["report"] = reports[server["spec"]]
+        server["right"] = class_of(report) in server["expected"]
+        attempts = sum(start["purpose"] == "attempt" for start in report["evidence"]["starts"])
+        print(
+            f"{server['name']:20} {class_of(report):15} {'' if server['right'] else 'unexpected':10} "
+            f"{len(report['tools']):3} tools  {attempts} starts  {report['duration_ms'] / 1000:5.1f} s  "
+            f"{report['recommendation'] or '-':8} {' '.join(sorted(rules_of(report)))}"
+        )
+
+    counted = [server for server in servers if server["tools"]]
+    started = sum(bool(server["report"]["tools"]) for server in counted)
+    others = [server["right"] for server in servers if not server["tools"]]
+    found = [
+        fault["rule"] in rules_of(reports[fault["bad"]])
+        and not (fault["good"] and fault["rule"] in rules_of(reports[fault["good"]]))
+        for fault in faults
+    ]
+    condemned = sum(one["report"]["recommendation"] == "avoid" and "broken" not in one["expected"] for one in servers)
+    ours = sum(report["exit_code"] == 4 for report in reports.values())
+    print(f"\nStarted and listed their tools: {started} of {len(counted)}")
+    print(f"The others, in an expected class: {sum(others)} of {len(others)}")
+    print(f"All, in an expected class: {sum(server['right'] for server in servers)} of {len(servers)}")
+    print(f"Known protocol faults found, and only in the bad release: {sum(found)} of {len(found)}")
+    print(f"Wrongly told to avoid: {condemned}\nFaults of ours: {ours}")
+    return int(started < len(counted) - ALLOWED_MISSES or not all(others + found) or bool(condemned or ours))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,92 @@
+"""The rules of a conversation that can only be checked while it goes on."""
+
+from typing import Any
+
+from mcp_critic.model.evidence import Exchange
+from mcp_critic.model.protocol import LISTS, STATELESS_VERSION
+from mcp_critic.model.text import one_line
+from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.wire import codec
+from mcp_critic.wire.connection import Connection
+
+_CAPABILITY_FOR = {"roots/list": "roots", "sampling/createMessage": "sampling", "elicitation/create": "elicitation"}
+_CACHEABLE = frozenset({"server/discover", "resources/read", *LISTS})
+_MAY_ASK_FOR_INPUT = frozenset({"tools/call", "resources/read", "prompts/get"})
+_RETIRED_CODES = frozenset({-32002, -32042, *range(-32099, -32022)})
+
+
+class Etiquette:
+    def __init__(self, connection: Connection, declared: JsonObject) -> None:
+        self._connection = connection
+        self._flag = connection.flag
+        self._declared = declared
+        self._token = 0
+        self._progress = float("-inf")
+        self.version = ""
+
+    def new_token(self) -> int:
+        self._token, self._progress = self._token + 1, float("-inf")
+        return self._token
+
+    def request(self, method: str, line: bytes) -> None:
+        name = one_line(method, 60)
+        if self.version == STATELESS_VERSION:
+            self._flag("undeclared_request", f"It sent the request {name}, though this revision has none", line)
+        elif self._is_undeclared(method):
+            self._flag("undeclared_request", f"It sent {name}, for which we declared no capability", line)
+        elif not self.version and method != "ping":
+            self._flag("early_request", f"It sent {name} before the handshake was complete", line)
+
+    def notification(self, method: str, params: JsonObject, line: bytes) -> None:
+        if method == "notifications/message" and self.version == STATELESS_VERSION:
+            self._flag("unrequested_log", "It sent a log message, though no request set a log level", line)
+        if method != "notifications/progress":
+            return
+        progress = params.get("progress")
+        if params.get("progressToken") != self._token or not self._connection.is_waiting_on("tools/call"):
+            self._flag("bad_progress", "It reported progress with a token that no running request has", line)
+        elif not isinstance(progress, int | float) or progress <= self._progress:
+            self._flag("bad_progress", "It reported progress that doesn't rise", line)
+        else:
+            self._progress = progress
+
+    def stateless_reply(self, exchange: Exchange) -> None:
+        method, result, code = exchange.method, exchange.result, exchange.error.get("code")
+        if isinstance(code, int) and code in _RETIRED_CODES:
+            self._flag("reserved_code", f"{method} got the error code {code}", codec.encode(exchange.reply))
+        if exchange.outcome != "result":
+            return
+        if result.get("resultType") == "input_required":
+            if problem := self._input_problem(method, result):
+                self._flag("bad_input_request", f"{method} asks for input {problem}", codec.encode(result))
+        elif problem := _tag_problem(method, result):
+            self._flag("bad_result_tag", f"The result of {method} {problem}", codec.encode(result))
+
+    def _input_problem(self, method: str, result: JsonObject) -> str | None:
+        asked = result.get("inputRequests")
+        if method not in _MAY_ASK_FOR_INPUT:
+            return "although it may not"
+        if not asked and "requestState" not in result:
+            return "without saying what"
+        kinds = [_member(one, "method") for one in asked.values()] if isinstance(asked, dict) else []
+        wrong = next(
+            (kind for kind in map(str, kinds) if kind not in _CAPABILITY_FOR or self._is_undeclared(kind)), None
+        )
+        return wrong and f"through {one_line(wrong, 60)}, for which we declared no capability"
+
+    def _is_undeclared(self, method: str) -> bool:
+        return method in _CAPABILITY_FOR and _CAPABILITY_FOR[method] not in self._declared
+
+
+def _tag_problem(method: str, result: JsonObject) -> str | None:
+    if result.get("resultType") != "complete":
+        return "has no known resultType"
+    lifetime = result.get("ttlMs")
+    has_hints = (
+        isinstance(lifetime, int | float) and lifetime >= 0 and result.get("cacheScope") in ("public", "private")
+    )
+    return "lacks a valid ttlMs or cacheScope" if method in _CACHEABLE and not has_hints else None
+
+
+def _member(value: Any, key: str) -> Any:
+    return value.get(key) if isinstance(value, dict) else None

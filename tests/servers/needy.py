@@ -1,0 +1,89 @@
+"""Variants that don't start when run bare, and say why as real servers do."""
+
+import argparse
+import os
+import socket
+import sys
+import time
+
+import web
+
+ARGUMENTS = sys.argv[2:]
+
+
+def wants_two_variables(server):
+    if not {"NOTES_TOKEN", "NOTES_TEAM_ID"} <= os.environ.keys():
+        sys.exit("Please set NOTES_TOKEN and NOTES_TEAM_ID environment variables")
+
+
+def wants_either_variable(server):
+    if not {"NOTES_API_KEY", "NOTES_OAUTH_TOKEN"} & os.environ.keys():
+        sys.exit("Either NOTES_API_KEY or NOTES_OAUTH_TOKEN is required")
+
+
+def wants_variables_one_by_one(server):
+    assert os.environ["NOTES_URL"].startswith("https://")
+    int(os.environ["NOTES_PORT"])
+
+
+def wants_a_key_prefix(server):
+    if "PAY_KEY" not in os.environ:
+        sys.exit("Missing PAY_KEY")
+    if not os.environ["PAY_KEY"].startswith("pk_live_"):
+        sys.exit('Invalid key: it must start with "pk_live_".')
+
+
+def wants_a_subcommand(server):
+    if ARGUMENTS != ["up"]:
+        print("Usage: notes [command]\n\nCommands:\n  init   Write a config\n  up     Run the MCP server")
+        sys.exit()
+
+
+def wants_a_subcommand_and_an_option(server):
+    parser = argparse.ArgumentParser()
+    commands = parser.add_subparsers(required=True)
+    commands.add_parser("migrate")
+    commands.add_parser("serve").add_argument("--data-dir", required=True)
+    os.listdir(parser.parse_args(ARGUMENTS).data_dir)
+
+
+def wants_a_folder(server):
+    if not (ARGUMENTS and os.path.isdir(ARGUMENTS[0])):
+        sys.exit("Usage: notes <directory>")
+
+
+def wants_a_database_url(server):
+    if not (ARGUMENTS and ARGUMENTS[0].startswith("mysql://")):
+        sys.exit("Please provide a database URL, such as mysql://localhost/db")
+
+
+def listens_unless_told(server):
+    if "--stdio" not in ARGUMENTS:
+        web.serve("streamable", port=3333)
+
+
+def serves_only_http(server):
+    web.serve("streamable")
+
+
+def serves_only_sse(server):
+    web.serve("old_sse")
+
+
+def opens_a_dashboard_and_starts_slowly(server):
+    server.dashboard = socket.create_server(("127.0.0.1", 0))
+    time.sleep(2.5)
+
+
+def is_another_kind_of_program(server):
+    sys.exit("Usage: bundler [command]\n\nCommands:\n  pack    Pack a folder\n  verify  Verify a signature")
+
+
+def is_broken_behind_its_key(server):
+    wants_two_variables(server)
+    __import__("undeclared_dependency")
+
+
+def chokes_on_our_placeholder(server):
+    wants_two_variables(server)
+    os.environ["NOTES_TOKEN"].split(".")[2].decode()

@@ -1,0 +1,99 @@
+"""Variants that speak only the stateless revision."""
+
+import os
+
+from tiny import Refusal, text
+
+META = "io.modelcontextprotocol/"
+TAGS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+UNSUPPORTED = "Only 2026-07-28 is supported"
+
+
+def refuse(*error):
+    raise Refusal(*error)
+
+
+def stateless_only(server, tags=TAGS, asks="roots/list", needs="clientCapabilities", unsupported=UNSUPPORTED):
+    def stateless(handler):
+        def handle(params):
+            if params["_meta"][f"{META}protocolVersion"] != "2026-07-28":
+                refuse(-32022, unsupported)
+            if META + needs not in params["_meta"]:
+                refuse(-32602, f"{needs} is required")
+            return {**tags, "_meta": {f"{META}serverInfo": {"name": "tiny", "version": "1"}}, **handler(params)}
+
+        return handle
+
+    def call(params):
+        if params["name"] != "list_notes":
+            return server.call(params)
+        if "inputResponses" not in params:
+            return {"resultType": "input_required", "inputRequests": {"r": {"method": asks}}, "requestState": "s"}
+        return text(params["requestState"] + params["inputResponses"]["r"]["roots"][0]["uri"])
+
+    server.discovery = {"supportedVersions": ["2026-07-28"], "capabilities": server.capabilities}
+    methods = {
+        "server/discover": lambda _: server.discovery,
+        "tools/list": server.methods["tools/list"],
+        "tools/call": call,
+    }
+    server.methods = {name: stateless(handler) for name, handler in methods.items()}
+    server.methods["initialize"] = lambda params: refuse(-32022, unsupported)
+
+
+def stateless_dying_of_a_handshake(server):
+    stateless_only(server)
+    server.methods["initialize"] = lambda params: os._exit(1)
+
+
+def stateless_without_tags(server):
+    stateless_only(server, tags={})
+
+
+def stateless_without_capabilities(server):
+    stateless_only(server)
+    server.discovery["capabilities"] = None
+
+
+def stateless_and_vague(server):
+    stateless_only(server, unsupported="No")
+
+
+def stateless_asking_for_a_model(server):
+    stateless_only(server, asks="sampling/createMessage")
+
+
+def stateless_with_an_old_code(server):
+    stateless_only(server)
+    server.handlers["get_time"] = lambda arguments: refuse(-32002, "Not found")
+
+
+def stateless_and_chatty(server):
+    stateless_only(server)
+    log = {"jsonrpc": "2.0", "method": "notifications/message", "params": {"level": "info", "data": "hello"}}
+    server.handlers["get_time"] = lambda arguments: server.send(log) or text("noon")
+
+
+def stateless_demanding_client_info(server):
+    stateless_only(server, needs="clientInfo")
+
+
+def stateless_in_name_only(server):
+    stateless_only(server)
+    discover, listing = server.methods["server/discover"], server.methods.pop("tools/list")
+    server.methods["server/discover"] = lambda params: (
+        server.methods.update({"tools/list": listing}) or discover(params)
+    )
+
+
+def stateless_without_subscriptions(server):
+    stateless_only(server)
+    server.capabilities["tools"]["listChanged"] = True
+
+
+def stateless_with_a_bad_header(server):
+    stateless_only(server)
+    server.tools["get_time"]["inputSchema"] = {
+        "type": "object",
+        "properties": {"a": {"type": "array", "x-mcp-header": "A"}},
+    }
