@@ -110,11 +110,18 @@ def _spellings(secret: str) -> set[str]:
 def capped(value: Any, limit: int = EVIDENCE_BYTES) -> tuple[Any, bool]:
     """`value` with its shape kept and at most `limit` bytes of JSON, and whether anything had to go."""
     room = limit
-    kept = value
+    # Long strings are cut first, so that a huge reply is never copied whole just to be measured.
+    kept = _shrunk(value, limit) if _has_long_string(value, limit) else value
     while len(json.dumps(kept, ensure_ascii=False).encode()) > limit:
         room //= 2
         kept = _shrunk(value, room)
     return kept, kept is not value
+
+
+def _has_long_string(value: Any, limit: int) -> bool:
+    if isinstance(value, list | dict):
+        return any(_has_long_string(item, limit) for item in (value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and len(value) > limit
 
 
 def _shrunk(value: Any, room: int) -> Any:

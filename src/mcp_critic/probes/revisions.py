@@ -74,7 +74,7 @@ async def _check_stateless(checker: Checker, instance: Instance) -> None:
     assert instance.handshake
     tools = table(instance.handshake.result, "capabilities").get("tools")
     await checker.run_all(instance, stateless_scripts())
-    if instance.http:
+    if instance.http and instance.http.endpoint.style == "http":
         await check_stateless_headers(checker, instance, has_tools=tools is not None)
     if tools is None or instance.broken:
         return

@@ -68,7 +68,7 @@ def reply_to_notification(evidence: Evidence) -> Iterator[Hit]:
     "protocol.limit_exceeded",
     "error",
     expected=f"A message stays within {size(MESSAGE_BYTES)} and {MESSAGE_NESTING} levels, "
-    f"and a list within {LIST_ITEMS:,} items, {LIST_PAGES:,} pages and {size(LIST_BYTES)}.",
+    f"and a list within {LIST_ITEMS:,} items and {LIST_PAGES:,} pages. All lists fit into {size(LIST_BYTES)}.",
     remedy="Send less at once: page long results, and link to large content as a resource.",
 )
 def limit_exceeded(evidence: Evidence) -> Iterator[Hit]:

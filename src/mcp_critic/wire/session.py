@@ -29,6 +29,7 @@ class Session:
         self._capabilities: JsonObject = {"roots": {}} if root else {}
         self._etiquette = Etiquette(self.connection, self._capabilities)
         self._next_notification: asyncio.Future[JsonObject] | None = None
+        self._list_room = LIST_BYTES
         self.version = ""
         """Empty until the server has agreed on one."""
         self.server_info: Any = None
@@ -130,7 +131,6 @@ class Session:
         items: list[Any] = []
         cursors: set[int] = set()
         params: JsonObject = {}
-        room = LIST_BYTES
         pages = 0
         while True:
             exchange = await self.request(method, params, timeout)
@@ -143,9 +143,9 @@ class Session:
             if mark in cursors:
                 return Listing(method=method, items=items, pages=pages, ending="loop", last_exchange=exchange)
             cursors.add(mark)
-            room -= _footprint(page)
-            fits = room >= 0 and len(items) + len(page) <= LIST_ITEMS
-            items += page[: LIST_ITEMS - len(items)] if room >= 0 else []
+            self._list_room -= _footprint(page)
+            fits = self._list_room >= 0 and len(items) + len(page) <= LIST_ITEMS
+            items += page[: LIST_ITEMS - len(items)] if self._list_room >= 0 else []
             if not fits or (cursor is not None and pages == LIST_PAGES):
                 return Listing(method=method, items=items, pages=pages, ending="limit")
             if cursor is None:
@@ -180,6 +180,6 @@ class Session:
 
 
 def _footprint(page: list[Any]) -> int:
-    """Its size on the wire, with a surcharge for each container, which costs far more in memory."""
+    """Roughly its size in memory: one emoji makes a string four times as large, and containers are dear."""
     data = codec.encode(page)
-    return len(data) + 64 * (data.count(b"{") + data.count(b"["))
+    return len(data) * (4 if b"\xf0" in data else 1) + 64 * (data.count(b"{") + data.count(b"["))
