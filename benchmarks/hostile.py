@@ -13,11 +13,11 @@ VARIANTS = (
 )
 TIMEOUT = 45
 MOST_MEGABYTES = 300
-# The kernel's figure for a child includes that child's own children, so the process has to report on itself.
+# getrusage would mix in the figures of this process and of the server, so mcp-critic reports its own.
 MEASURED = """
-import atexit, resource, sys
+import atexit, re, sys
 from mcp_critic.cli import main
-atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr))
+atexit.register(lambda: print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr))
 main()
 """
 

@@ -36,6 +36,14 @@ FORMATS = {
     "opencode": {"mcp": {"notes": {"type": "local", "command": ["npx", *NPX["args"]], "environment": NPX["env"]}}},
     "cmd": {"mcpServers": {"notes": {**NPX, "command": "cmd", "args": ["/c", "npx", *NPX["args"]]}}},
     "npx.cmd": {"mcpServers": {"notes": {**NPX, "command": "C:\\Program Files\\nodejs\\npx.cmd"}}},
+    "cmd set": {
+        "mcpServers": {
+            "notes": {"command": "cmd", "args": ["/c", "set NOTES_KEY=sesame-sesame && npx notes-mcp@1.0.0"]}
+        }
+    },
+    "sh export": {
+        "mcpServers": {"notes": {"command": ["sh", "-c", "export NOTES_KEY=sesame-sesame && npx notes-mcp@1.0.0"]}}
+    },
     "one string": {
         "mcpServers": {"notes": {"command": "env NOTES_KEY=sesame-sesame npx -y notes-mcp@1.0.0", "env": None}}
     },

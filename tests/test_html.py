@@ -90,4 +90,4 @@ def test_a_server_that_did_not_start_shows_its_stderr_and_what_was_not_tested(op
     page = open_report(evaluate_variant("needs_key"))
     expect(page.locator("#recommendation h2")).to_contain_text("partial: protocol untested")
     expect(page.locator("#not-tested dt")).to_contain_text(["Protocol", "Behavior", "Repository"])
-    expect(page.locator("#run pre", has_text="WEATHER_API_KEY environment variable")).to_be_visible()
+    expect(page.locator("#run pre", has_text="WEATHER_API_KEY environment variable").first).to_be_visible()

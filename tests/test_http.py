@@ -36,6 +36,7 @@ CORRECT = [
     ("resumable", "/mcp", "http"),
     ("stateless", "/mcp", "http"),
     ("old_sse", "/sse", "sse"),
+    ("old_sse", "/sse?any_method", "sse"),
     ("protected", "/mcp", "http"),
 ]
 
@@ -72,6 +73,8 @@ def test_one_fault_gives_one_finding(trait, rule, severity):
     [
         ("protected", "needs_config", {}),
         ("protected_badly", "needs_config", {"protocol.oauth_metadata": "warning"}),
+        ("open_handshake", "needs_config", {}),
+        ("wrong_path", "not_a_server", {}),
         ("429", "rate_limited", {}),
         ("503", "unavailable", {}),
         ("307", "unavailable", {}),

@@ -79,6 +79,9 @@ def test_a_packages_folder_comes_from_its_field_or_its_url():
         ("uvx -p 3.12 --from notes[cli]==2 serve", RegistryPackage("pypi", "notes", "==2", ("cli",), program="serve")),
         ("uvx notes@latest", RegistryPackage("pypi", "notes")),
         ("uvx --from git+https://example.test/notes notes", None),
+        ("npx --loglevel error -y notes", RegistryPackage("npm", "notes")),
+        ("uvx -w a<2,b --with=c[d,e] notes", RegistryPackage("pypi", "notes", alongside=("a<2", "b", "c[d,e]"))),
+        ("uvx --unheard-of value notes", None),
         ("npx ./local.js", None),
         ("node server.js", None),
     ],
@@ -145,6 +148,10 @@ def test_which_values_are_secrets():
     assert redacted == "true X X --api-key X --token=X postgres://me:X@db.test/x --name plain words".replace(
         "X", "[redacted]"
     )
+
+
+def test_short_names_of_secrets():
+    assert secrets_in({}, ["--pat", "first", "--path", "second", "-u", "me", "-p", "third"]) == ["first", "third"]
 
 
 def test_an_archive_cannot_write_or_point_outside_its_folder(tmp_path):

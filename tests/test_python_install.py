@@ -73,3 +73,11 @@ def test_local_wheels_projects_and_scripts(python_index):
         Path("script"), {"requirements.txt": "helper  # pinned below\n", "server.py": f"import helper\n{PYTHON_SERVER}"}
     )
     assert [mcp_critic.evaluate(f"./{path}").recommendation for path in (name, "project", "script")] == ["use"] * 3
+
+
+def test_what_uvx_would_install_with_it_is_installed(python_index):
+    python_index.publish("helper", *wheel("helper"))
+    python_index.publish("notes-mcp", *wheel("notes-mcp", files={"notes_mcp.py": "from helper import main"}))
+    assert mcp_critic.evaluate(["uvx", "notes-mcp"]).recommendation == "avoid"
+    report = mcp_critic.evaluate(["uvx", "--with", "helper<2", "notes-mcp"])
+    assert (report.recommendation, report.launch.command) == ("use", ["uvx", "--with=helper<2", "notes-mcp==1.0.0"])

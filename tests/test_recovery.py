@@ -21,6 +21,8 @@ def attempts(report):
         ("wants_two_variables", [], ["NOTES_TOKEN", "NOTES_TEAM_ID"]),
         ("wants_either_variable", [], ["NOTES_API_KEY"]),
         ("wants_variables_one_by_one", [], ["NOTES_URL", "NOTES_PORT"]),
+        ("explains_below_its_complaint", [], ["NOTES_ACCESS_TOKEN"]),
+        ("wants_numbered_keys_after_a_warning", [], ["S3_KEY_1", "S3_KEY_2"]),
         ("wants_a_key_prefix", [], ["PAY_KEY"]),
         ("wants_a_subcommand", ["up"], []),
         ("wants_a_subcommand_and_an_option", ["serve", "--data-dir", "<DATA_DIR>"], []),
@@ -81,7 +83,7 @@ SILENTLY_NEEDY = (
     NODE_SERVER + "if (process.argv[2] !== 'go' || !process.argv[4] || !process.env.NOTES_PASS) process.exit(1)"
 )
 CONFIG = {"command": "cmd", "args": ["/c", "npx", "-y", "notes-mcp", "go", "--vault", "/Users/me/notes"]}
-README = f'```json\n"notes": {json.dumps(CONFIG | {"env": {"NOTES_PASS": "<yours>", "LOG_LEVEL": "debug"}})}\n```'
+README = f'```json\n"notes": {json.dumps(CONFIG | {"env": {"NOTES_PASS": "<yours>", "OTHER_KEY": "<yours>"}})}\n```'
 SERVER_JSON = {
     "identifier": "notes-mcp",
     "packageArguments": [
@@ -119,3 +121,11 @@ def test_another_bin_is_tried(npm_registry):
 def test_a_package_that_has_nothing_to_do_with_mcp_is_not_condemned(npm_registry):
     npm_registry.publish(npm_files("greeter", files={"index.js": "#!/usr/bin/env node\nconsole.log('Hello')"}))
     assert mcp_critic.evaluate("greeter").layers.protocol.cause == "not_a_server"
+
+
+def test_a_documented_setting_stays_although_the_server_starts_without_it(npm_registry):
+    server = SILENTLY_NEEDY + "\nif (!process.env.QUIET) console.log('banner')"
+    npm_registry.publish(
+        npm_files(files={"index.js": server, "README.md": README.replace('"OTHER_KEY": "<yours>"', '"QUIET": "1"')})
+    )
+    assert mcp_critic.evaluate("notes-mcp").findings == []

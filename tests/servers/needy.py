@@ -26,6 +26,19 @@ def wants_variables_one_by_one(server):
     int(os.environ["NOTES_PORT"])
 
 
+def explains_below_its_complaint(server):
+    if "NOTES_ACCESS_TOKEN" not in os.environ:
+        advice = "Pass --access-token=TOKEN or NOTES_ACCESS_TOKEN.\n\nAGENT_PROVIDER is required for search."
+        sys.exit(f"Error: No access token was provided.\n{advice}")
+
+
+def wants_numbered_keys_after_a_warning(server):
+    print("Optional: cannot find module 'keyring', using the environment", file=sys.stderr)
+    for name in ("S3_KEY_1", "S3_KEY_2"):
+        if name not in os.environ:
+            sys.exit(f"{name} is required")
+
+
 def wants_a_key_prefix(server):
     if "PAY_KEY" not in os.environ:
         sys.exit("Missing PAY_KEY")

@@ -45,6 +45,8 @@ class Handler(BaseHTTPRequestHandler):
             )
         if self.trait.startswith("protected") and not (token == TOKEN or (token and self.trait == "protected_in_name")):
             return 401, json.dumps({"you sent": token}), {"WWW-Authenticate": 'Bearer resource_metadata="/metadata"'}
+        if self.trait == "wrong_path":
+            return 404, json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": -32000, "message": "Not here"}})
         if origin and self.trait != "any_origin":
             return (403,)
         return None if self.path.partition("?")[0] in ("/mcp", "/sse", "/messages") else (404,)
@@ -56,7 +58,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if refusal := self.refusal():
             self.reply(*refusal)
-        elif self.trait == "old_sse" and self.path == "/sse":
+        elif self.trait == "old_sse" and self.path.startswith("/sse"):
             session = uuid.uuid4().hex
             events = self.sessions[session] = queue.Queue()
             self.reply(200, f"event: endpoint\r\ndata: /messages?{session}\r\n\r\n", EVENTS)
@@ -71,6 +73,10 @@ class Handler(BaseHTTPRequestHandler):
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if refusal := self.refusal() or (self.trait != "old_sse" and self.bad_headers(message)):
             return self.reply(*refusal)
+        if self.trait == "open_handshake" and message.get("method", "").startswith("tools/"):
+            return self.reply(401)
+        if self.path == "/sse?any_method":
+            return self.do_GET()
         responses, mcp = [], copy.copy(self.mcp)
         mcp.send = responses.append
         mcp.receive(message)

@@ -95,7 +95,7 @@ class Deployer:
 
     async def install_published(self, package: RegistryPackage, info: PackageInfo) -> Deployment:
         key = self._key(package, info.version)
-        return await self._cached(key, info, lambda app: self._installer.install_published(info, package.extras, app))
+        return await self._cached(key, info, lambda app: self._installer.install_published(package, info, app))
 
     async def install_archive(self, info: PackageInfo, archive: Path) -> Deployment:
         key = f"{self._context}\n{hashlib.sha256(archive.read_bytes()).hexdigest()}"
@@ -110,7 +110,7 @@ class Deployer:
         return Deployment(info, installed.install, installed.layout, app)
 
     def _key(self, package: RegistryPackage, version: str | None) -> str:
-        return f"{self._context}\n{package.name}\n{package.extras}\n{version}"
+        return f"{self._context}\n{package.name}\n{package.extras}\n{package.alongside}\n{version}"
 
     async def _cached(self, key: str, info: PackageInfo, install: Callable[[Path], Awaitable[Layout]]) -> Deployment:
         entry = self._found.get(key) or await self._cache.get_or_install(

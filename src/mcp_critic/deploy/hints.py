@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mcp_critic.deploy.placeholders import HOST, made_up
+from mcp_critic.deploy.placeholders import made_up, service_url
 from mcp_critic.deploy.plan import Word
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.options import is_variable_name
@@ -95,8 +95,8 @@ def _argument(word: str, before: str, context: str) -> list[Word]:
 
 def _example(name: str, value: str, context: str) -> Word:
     """A documented value: kept if it is a plain setting, replaced if it is the author's own or a blank."""
-    if url := re.match(r"([a-z][a-z0-9+]*)://([^/@]*@)?", value):
-        return Word(f"{url[1]}://{'user:placeholder@' * bool(url[2])}{HOST}/data", made_up(name or "url").stands_for)
+    if url := re.match(r"([a-z][a-z0-9+]*)://", value):
+        return Word(service_url(url[1]), made_up(name or "url").stands_for)
     if value and "\0" not in value and not SECRET_NAME.search(name) and not _TO_BE_FILLED_IN.search(value):
         return Word(value)
     is_path = re.match(r"[~/.]|[A-Za-z]:[\\/]", value)

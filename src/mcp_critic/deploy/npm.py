@@ -64,7 +64,7 @@ class Npm(Installer):
             "write pypi:NAME for a Python package and ./NAME for a folder."
         )
 
-    async def install_published(self, info: PackageInfo, extras: tuple[str, ...], app: Path) -> Layout:
+    async def install_published(self, package: RegistryPackage, info: PackageInfo, app: Path) -> Layout:
         return await self._install(info.name, f"{info.name}@{info.version}", app, [])
 
     async def install_archive(self, info: PackageInfo, archive: Path, app: Path) -> Layout:

@@ -32,6 +32,15 @@ def made_up(name: str, context: str = "") -> Word:
     return Word(_value(words(name), context), "_".join(words(name)).upper() or "VALUE")
 
 
+def service_url(scheme: str) -> str:
+    """With a user and a database's name only where the scheme takes them."""
+    return (
+        f"{scheme}://user:placeholder@{HOST}/data"
+        if re.search("sql|postgres|mongo|maria|oracle", scheme)
+        else f"{scheme}://{HOST}"
+    )
+
+
 def is_key(word: Word) -> bool:
     return word.stands_for is not None and _KEY[:11] in word.value and HOST not in word.value
 
@@ -51,7 +60,7 @@ def _value(name: list[str], context: str) -> str:
         )
     if has({"url", "uri", "endpoint", "dsn"}) or {"connection", "string"} <= set(name):
         scheme = _scheme(" ".join(name)) or (_scheme(context) or "postgresql" if has(_DATABASE_WORDS) else None)
-        return f"{scheme}://user:placeholder@{HOST}/data" if scheme else f"https://{HOST}"
+        return service_url(scheme or "https")
     if name and SECRET_NAME.search(name[-1]):
         return _KEY
     return next((_BY_WORD[word] for word in reversed(name) if word in _BY_WORD), _KEY)

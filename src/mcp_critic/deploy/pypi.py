@@ -74,9 +74,8 @@ class PyPI(Installer):
         yanked = _YANKED.search(done.stderr)
         return replace(info, name=package.name, deprecated=yanked and (yanked[1] or "it was yanked"))
 
-    async def install_published(self, info: PackageInfo, extras: tuple[str, ...], app: Path) -> Layout:
-        wanted = f"[{','.join(extras)}]" if extras else ""
-        return await self._finish(info, [f"{info.name}{wanted}=={info.version}"], app)
+    async def install_published(self, package: RegistryPackage, info: PackageInfo, app: Path) -> Layout:
+        return await self._finish(info, [f"{info.name}{package.extras_text}=={info.version}", *package.alongside], app)
 
     async def install_archive(self, info: PackageInfo, archive: Path, app: Path) -> Layout:
         wheel = self._add_wheel(archive) if archive.suffix == ".whl" else await self._build_sdist(archive)

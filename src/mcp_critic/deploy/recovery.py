@@ -83,4 +83,4 @@ def _waited_out(start: Start) -> bool:
 
 def _gist(start: Start) -> tuple[str, bool, int | None]:
     """What it said, without the times and process ids that differ between any two runs."""
-    return re.sub(r"\d+", "", start_output(start)), bool(start.ports), start.exit_code
+    return re.sub(r"(?<![A-Z_])\d+", "", start_output(start)), bool(start.ports), start.exit_code

@@ -131,7 +131,7 @@ def _documented(failure: _Failure) -> Iterator[Plan]:
             replaced,
             program=hint.program if hint.program in launch.programs else plan.program,
             env=(*plan.env, *env),
-            maybe_unneeded=(*plan.maybe_unneeded, *(name for name, _ in env)),
+            maybe_unneeded=(*plan.maybe_unneeded, *(name for name, word in env if word.stands_for)),
             remedy=f"followed its {hint.source}",
         )
 

@@ -14,7 +14,9 @@ REDACTED = "[redacted]"
 WITHHELD = "placeholder-for-a-withheld-value"
 CUT = "[… cut]"
 
-SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|cookie|dsn", re.IGNORECASE)
+SECRET_NAME = re.compile(
+    r"key|token|secret|passw|pwd|auth|credential|cookie|dsn|(?<![a-z])(pat|pass)(?![a-z])", re.IGNORECASE
+)
 # A URL's password; a query parameter, header or JSON member named like a secret; a bearer token; a random-looking
 # word; a word with the prefix of a well-known kind of key.
 _EMBEDDED = tuple(
@@ -50,7 +52,8 @@ def secrets_in(env: Mapping[str, str], args: Iterable[str] = (), headers: Mappin
     words = list(args)
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, value = word.partition("=")
-        if SECRET_NAME.search(name) and (equals or name.startswith("-")) and "://" not in name:
+        is_named = SECRET_NAME.search(name) or (name == "-p" and "-u" in words and not following.isdecimal())
+        if is_named and (equals or name.startswith("-")) and "://" not in name:
             value = value if equals else following
             if len(value) >= _SHORTEST_NAMED_SECRET and not value.startswith(("-", "/", "./")):
                 found.append(value)

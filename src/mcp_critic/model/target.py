@@ -14,6 +14,8 @@ class RegistryPackage:
     wanted: str = ""
     """A version, range or tag in the ecosystem's own syntax. Empty means the latest."""
     extras: tuple[str, ...] = ()
+    alongside: tuple[str, ...] = ()
+    """Other requirements to install with it, as by uvx --with."""
     args: tuple[str, ...] = ()
     program: str | None = None
     """Which of the package's programs to start, if the user said."""

@@ -80,7 +80,8 @@ def launch(
                 else ["npx", "-y", f"--package={spec}", program]
             )
         inside = ["python", *programs[program][1:]] if programs[program][1:] else [program]
-        return ["uvx", spec] if named_alike and inside == [program] else ["uvx", "--from", spec, *inside]
+        uvx = ["uvx", *(f"--with={requirement}" for requirement in (package.alongside if package else ()))]
+        return [*uvx, spec] if named_alike and inside == [program] else [*uvx, "--from", spec, *inside]
 
     started = deployment.launch(typed, package.program if package else None)
     return with_arguments(started, (*(package.args if package else ()), *run.options.args), sandbox)

@@ -20,6 +20,7 @@ from mcp_critic.probes.http_checks import check_http, check_oauth_metadata
 from mcp_critic.probes.protocol import as_evidence, read_definitions
 from mcp_critic.probes.revisions import survey_revisions
 from mcp_critic.probes.workspace import furnish
+from mcp_critic.rules.layers import protocol_obstacle
 from mcp_critic.rules.registry import find
 from mcp_critic.sandbox.base import Sandbox
 
@@ -66,7 +67,9 @@ def _contact(run: Run) -> Contact:
 async def _use(run: Run, server: Server, first: Instance) -> None:
     definitions = await read_definitions(server, first)
     run.record(definitions=as_evidence(definitions, server))
-    if any(finding.severity == "critical" for finding in find(run.evidence, "protocol.")):
+    if any(finding.severity == "critical" for finding in find(run.evidence, "protocol.")) or protocol_obstacle(
+        run.evidence
+    ):
         return
     # The calls come first, so that no bad request of ours can have had a part in how they go.
     await _call_tools(run, server, definitions)

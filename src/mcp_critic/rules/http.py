@@ -54,8 +54,8 @@ def invalid_token_accepted(evidence: Evidence) -> Iterator[Hit]:
     source=f"{_AUTHORIZATION}; RFC 9728",
 )
 def oauth_metadata(evidence: Evidence) -> Iterator[Hit]:
-    for check in checks(evidence, "oauth_metadata"):
-        if check.problems:
+    for check in evidence.checks:
+        if check.name == "oauth_metadata" and check.problems and (check.exchange.http_status or 0) < 429:
             yield Hit(sentence(f"A client can't find out how to sign in: {check.problems[0]}"), shown(check))
 
 

@@ -104,9 +104,10 @@ def http_obstacle(start: Start) -> Obstacle | None:
     assert handshake
     if refused := status_obstacle(handshake):
         return refused
-    if handshake.outcome == "refused" and start.command:
+    not_here = handshake.outcome == "refused" or handshake.http_status in (404, 405)
+    if not_here and start.command:
         return Obstacle("needs_config", f"It listens on a port, but we found no MCP endpoint there. {_PASS_STDIO}")
-    if handshake.outcome == "refused":
+    if not_here:
         if 300 <= (handshake.http_status or 0) < 400 and (onward := handshake.reply.get("location")):
             return Obstacle(
                 "unavailable", f"It redirects to {one_line(onward.partition('?')[0], 120)}. If you trust that, test it."

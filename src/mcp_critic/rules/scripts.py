@@ -101,9 +101,9 @@ def _first(definitions: Definitions, method: str, member: str) -> list[JsonObjec
 
 
 def checks(evidence: Evidence, *names: str) -> list[Check]:
-    """Those that show anything: a gateway's refusal or a rate limit is not the server's answer."""
+    """Those that show anything: a demand for credentials, a rate limit or a gateway's error is no answer."""
     named = (check for check in evidence.checks if check.name in names)
-    return [check for check in named if check.exchange.http_status not in (429, 502, 503, 504)]
+    return [check for check in named if check.exchange.http_status not in (401, 429, 502, 503, 504)]
 
 
 def accepted(exchange: Exchange) -> bool:

@@ -28,6 +28,7 @@ _LACKING = r"(required|missing|not (set|found|provided|configured|defined|specif
 _WANTING = r"(missing|no|please (set|provide|configure)|must (set|provide)|requires?|set|without)"
 CREDENTIALS = _any_of(
     r"unauthori[sz]ed|forbidden|(?<![:\w.])40[13]\b|not (authenticated|logged in|configured)",
+    r"missing [^\n.]{0,30}configuration",
     r"(log|sign) ?in (first|required)|authenticat(ion|e) (is )?(required|failed|error|first)",
     r"(invalid|bad|expired) (api[ _-]?key|credentials|auth)|KeyError: '(?-i:[A-Z][A-Z0-9_]+)'",
     rf"\b{_SETTING}\b[^\n.]{{0,60}}\b{_LACKING}",
@@ -103,6 +104,7 @@ _ERROR_LINE = re.compile(
 _SOURCE_LINE = re.compile(r"^\s*(throw|raise|at|const|return)\b|^npm (error|ERR!) (code|errno|A complete log)")
 # Node underlines the line that it quotes, and Python puts it below the file's name.
 _QUOTED_SOURCE = re.compile(r'^[^\n]*+\n[ \t]*+[\^~]++$|^  File "[^\n]*+\n    [^\n]*+', re.MULTILINE)
+_SHRUGGED_OFF = _any_of(r"^[^\n]{0,40}\b(optional|warn(ing)?)\b[^\n]{0,200}(cannot find module|no module named)[^\n]*")
 
 
 def telling_line(output: str, pattern: re.Pattern[str] | None = None) -> str:
@@ -117,5 +119,5 @@ def telling_line(output: str, pattern: re.Pattern[str] | None = None) -> str:
 
 
 def readable(output: str) -> str:
-    """Without colors, and without the source code that runtimes quote, whose words aren't the error's."""
-    return _QUOTED_SOURCE.sub("", without_color(output))
+    """Without colors, quoted source code and warnings about optional modules, whose words aren't the error's."""
+    return _SHRUGGED_OFF.sub("", _QUOTED_SOURCE.sub("", without_color(output)))

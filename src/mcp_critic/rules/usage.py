@@ -4,7 +4,7 @@ import re
 
 from mcp_critic.rules import signs
 
-_VARIABLE = re.compile(r"(?<![\w/-])([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|DSN|TOKEN|APIKEY|PASSWORD)(?![\w/])")
+_VARIABLE = re.compile(r"(?<![\w/=-])([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|DSN|TOKEN|APIKEY|PASSWORD)(?![\w/])")
 _NOT_A_VARIABLE = re.compile(r"(ERR|EAI|YOUR|MODULE|INVALID|MISSING)_\w+|\w+_(ERROR|HERE)")
 # How pydantic, zod and envalid list the settings that are missing.
 _MISSING_FIELD = re.compile(
@@ -39,7 +39,19 @@ _POSITIONALS = {
 
 def wanted_variables(output: str) -> tuple[list[str], bool]:
     """Their names, and whether the message leaves open which of them it needs."""
-    lines = [line for line in output.splitlines() if _WANTS.search(line) or signs.CREDENTIALS.search(line)]
+    every = output.splitlines()
+    wanting = [index for index, line in enumerate(every) if _WANTS.search(line) or signs.CREDENTIALS.search(line)]
+    lines = [every[index] for index in wanting]
+    # The complaint itself, or the advice just below it, comes before any help text that follows.
+    for opening in (every[index : index + length] for index in wanting[:1] for length in (1, 2)):
+        if (
+            "rror" in opening[0]
+            and _variables("\n".join(opening))
+            and not opening[0].rstrip().endswith(":")
+            and "Field required" not in output
+        ):
+            lines = opening
+            break
     fields = [next(filter(None, groups)).upper() for groups in _MISSING_FIELD.findall(output) if lines]
     fields = [name for name in fields if "_" in name or "Field required" in output]
     direct = _variables("\n".join(lines)) or _variables(" ".join(fields)) or fields

@@ -15,6 +15,8 @@ from mcp_critic.targets.packages import npm_package, pypi_package
 _RUNNERS = {
     ("npx",): npm_package,
     ("bunx",): npm_package,
+    ("bun", "x"): npm_package,
+    ("pnpx",): npm_package,
     ("npm", "exec"): npm_package,
     ("pnpm", "dlx"): npm_package,
     ("yarn", "dlx"): npm_package,
@@ -23,8 +25,14 @@ _RUNNERS = {
     ("pipx", "run"): pypi_package,
 }
 _NAMES_PACKAGE = {npm_package: ("-p", "--package"), pypi_package: ("--from", "--spec")}
+_ONLY_SETS_FIRST = re.compile(r"(export [^&]+&& ?)*[^&]*")
 _TAKES_VALUE = re.compile(
-    r"-p|--(package|from|spec|python|with|registry|[a-z-]*index(-url)?|cache(-dir)?|node-options|directory|env-file)"
+    r"-[pwi]|--(package|from|spec|python|with|registry|[a-z-]*index(-url)?|cache(-dir)?|node-options|directory|"
+    r"env-file|loglevel|prerelease|resolution|exclude-newer|link-mode|color|(refresh|upgrade|reinstall)-package)"
+)
+_TAKES_NONE = re.compile(
+    r"-[yqsvnU-]|--(yes|no|quiet|silent|verbose|bun|isolated|refresh|upgrade|reinstall|offline|native-tls|"
+    r"ignore-existing|(no|prefer)-[a-z-]+)"
 )
 
 
@@ -45,20 +53,28 @@ def launched_package(argv: Sequence[str]) -> RegistryPackage | None:
     runner = next((runner for runner in _RUNNERS if tuple(words[: len(runner)]) == runner), None)
     if runner is None:
         return None
-    parse, rest, named = _RUNNERS[runner], words[len(runner) :], None
+    parse, rest = _RUNNERS[runner], words[len(runner) :]
+    options: list[tuple[str, str]] = []
     while rest and rest[0].startswith("-"):
         flag, equals, value = rest.pop(0).partition("=")
-        if _TAKES_VALUE.fullmatch(flag) and not equals and rest:
+        if not (equals or _TAKES_NONE.fullmatch(flag)):
+            # The word after an unknown option may be its value, and a guess could install a stranger's package.
+            if not (_TAKES_VALUE.fullmatch(flag) and rest):
+                return None
             value = rest.pop(0)
-        if flag in _NAMES_PACKAGE[parse]:
-            named = value
-    if not rest:
-        return None
+        options.append((flag, value))
+    named = next((value for flag, value in options if flag in _NAMES_PACKAGE[parse]), None)
     try:
         package = parse(named or rest[0])
-    except UsageError:
+        added = [value for flag, value in options if flag in ("-w", "--with") and parse is pypi_package]
+        alongside = [
+            parse(one).spec.removeprefix("pypi:")
+            for value in added
+            for one in re.split(r",(?=[A-Za-z][^\]]*(?:\[|$))", value)
+        ]
+        return replace(package, args=tuple(rest[1:]), program=rest[0] if named else None, alongside=tuple(alongside))
+    except (UsageError, IndexError):
         return None
-    return replace(package, args=tuple(rest[1:]), program=rest[0] if named else None)
 
 
 def unwrapped(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -69,7 +85,7 @@ def unwrapped(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
         if assignment := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", words[0] if words[1:] else "", re.ASCII):
             env[assignment[1]] = assignment[2]
             words = words[1:]
-        elif name in ("env", "wsl") and words[1:] and not flag.startswith("-"):
+        elif name in ("env", "wsl", "set", "export", "&&") and words[1:] and not flag.startswith("-"):
             words = words[1:]
         elif name == "cmd" and flag in ("/c", "/k", "/d", "/s"):
             words = words[2:] if flag in ("/c", "/k") else [words[0], *words[2:]]
@@ -77,7 +93,8 @@ def unwrapped(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
             name in ("sh", "bash", "zsh")
             and flag in ("-c", "-lc")
             and len(words) == 3
-            and not re.search(r"[;&|<>$`\n]", words[2])
+            and not re.search(r"[;|<>$`\n]", words[2])
+            and _ONLY_SETS_FIRST.fullmatch(words[2])
         ):
             words = words[2:]
         elif (split := _split(words[0])) != words[:1]:

@@ -80,6 +80,8 @@ def _is_vs_code(document: JsonObject) -> bool:
 
 def _json_fix(error: json.JSONDecodeError) -> str:
     at = error.doc[error.pos : error.pos + 1]
+    if at == "`":
+        return "Remove the Markdown fence around it."
     if "escape" in error.msg:
         return "Double each backslash in a Windows path."
     if at and at in "\u201c\u201d\u2018\u2019'":

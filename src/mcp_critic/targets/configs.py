@@ -90,6 +90,8 @@ class _Entry:
             raise UsageError(
                 "It has neither a command nor a url. If an extension provides it, test that server's package."
             )
+        if not argv and words[0].startswith(WITHHELD):
+            raise UsageError("Its url comes from a variable. Set that, and pass --use-config-env.")
         folder = self._folder / self._expand(string(entry.get("cwd")) or ".")
         target = parse_command(words, Path(os.path.normpath(folder))) if argv else parse_endpoint(words[0])
         # A variable's value is only presumed secret, and may well be a word of the target's name.

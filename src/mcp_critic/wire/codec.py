@@ -10,7 +10,7 @@ from mcp_critic.model.limits import MESSAGE_BYTES, MESSAGE_NESTING, MESSAGE_VALU
 from mcp_critic.model.text import size
 
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPES = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,9 @@ def past_limits(data: bytes) -> Oversized | None:
 
 def decode(text: str) -> Any:
     """Strict JSON. Raises ValueError."""
-    value = json.loads(text, parse_constant=_refuse)
-    if _ESCAPED_SURROGATE.search(text):
-        # JSON allows half a surrogate pair, but no UTF-8 file or terminal can hold one.
-        whole = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return json.loads(whole)
-    return value
+    # JSON allows half a surrogate pair, but no UTF-8 file or terminal can hold one.
+    whole = _ESCAPES.sub(lambda match: "\\ufffd" if match[1] else match[0], text) if "\\u" in text else text
+    return json.loads(whole, parse_constant=_refuse)
 
 
 def encode(message: Any) -> bytes:

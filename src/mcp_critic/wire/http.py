@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from mcp_critic.model.limits import MESSAGE_BYTES
-from mcp_critic.model.protocol import STATELESS_VERSION
+from mcp_critic.model.protocol import METHOD_NOT_FOUND, STATELESS_VERSION, UNSUPPORTED_VERSION
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.wire import codec
 from mcp_critic.wire.endpoint import FAILURES, Endpoint, describe, describe_failure, media_type, read_body
@@ -24,6 +24,10 @@ _NOT_HERE = (400, 404, 405, 406, 415)
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _RESUMPTIONS = 3
 _GOODBYE_SECONDS = 2
+
+
+class _OlderTransport(Exception):
+    """A POST was answered with the older transport's event stream."""
 
 
 class Http:
@@ -105,7 +109,10 @@ class Http:
         for url in self.endpoint.candidates:
             self.endpoint.url = url
             status, ending = await self._post_streamable(data, message, headers)
-            if self.endpoint.style or ending.outcome != "refused" or not (status in _NOT_HERE or 200 <= status < 300):
+            # A stateless server also answers 404, to a handshake, but with the code for an unknown method.
+            misplaced = status in (404, 405) and ending.reply.get("code") not in (METHOD_NOT_FOUND, UNSUPPORTED_VERSION)
+            not_mcp = ending.outcome == "refused" and (status in _NOT_HERE or 200 <= status < 300)
+            if self.endpoint.style or not (misplaced or not_mcp):
                 break
             if await self._open_old_stream():
                 self.endpoint.style = "sse"
@@ -132,7 +139,11 @@ class Http:
                 return status, await _refusal(message["id"], response)
             if media_type(response) == EVENT_STREAM:
                 await self._accept(message, response)
-                await self._relay_resumably(response)
+                try:
+                    await self._relay_resumably(response)
+                except _OlderTransport:
+                    self.endpoint.style = None
+                    return status, NoResponse(message["id"], "refused", {"content-type": EVENT_STREAM})
                 return status, NoResponse(message["id"], "closed", {"failure": "The stream ended without a response"})
             body = await read_body(response, MESSAGE_BYTES)
         said = {"content-type": media_type(response), "body": body[:2000].decode(errors="replace")}
@@ -176,6 +187,8 @@ class Http:
                 elif event.name == "message":
                     answered |= b'"result"' in event.data or b'"error"' in event.data
                     await self._frames.put(event.data)
+                elif event.name == "endpoint" and not (endpoint or self._version):
+                    raise _OlderTransport
                 elif event.name == "endpoint" and endpoint and not endpoint.done():
                     endpoint.set_result(event.data.decode(errors="replace"))
         return answered
