@@ -68,6 +68,12 @@ def test_when_nothing_helps_one_cause_is_named(variant, cause, rules):
     assert (report.layers.protocol.cause, rules_of(report), len(report.findings)) == (cause, rules, len(rules))
 
 
+def test_the_search_ends_where_only_the_network_is_lacking():
+    report = evaluate_variant("needs_the_network_behind_its_key")
+    assert (report.layers.protocol.cause, len(attempts(report)), report.launch.works) == ("needs_network", 2, False)
+    assert "NOTES_API_KEY" in report.reason
+
+
 def test_nothing_is_guessed_without_a_sandbox():
     report = evaluate_variant("wants_a_subcommand", sandbox="none")
     assert (report.layers.protocol.cause, len(attempts(report))) == ("needs_config", 1)

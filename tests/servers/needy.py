@@ -92,6 +92,11 @@ def is_another_kind_of_program(server):
     sys.exit("Usage: bundler [command]\n\nCommands:\n  pack    Pack a folder\n  verify  Verify a signature")
 
 
+def needs_the_network_behind_its_key(server):
+    wants_either_variable(server)
+    sys.exit("Usage: notes <folder>\nTypeError: fetch failed")
+
+
 def is_broken_behind_its_key(server):
     wants_two_variables(server)
     __import__("undeclared_dependency")

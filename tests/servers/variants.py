@@ -364,7 +364,7 @@ def endless_pages(server):
 
 def endless_large_pages(server):
     pages = itertools.count()
-    server.capabilities["prompts"] = {}
+    offer_prompt(server)
     page = [{"name": "a", "description": "\N{GRINNING FACE}" + "x" * 4_000_000}]
     server.methods["prompts/list"] = lambda params: {"prompts": page, "nextCursor": str(next(pages))}
 

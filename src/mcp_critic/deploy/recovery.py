@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from mcp_critic.deploy.placeholders import HOST
 from mcp_critic.deploy.plan import Plan
 from mcp_critic.deploy.remedies import remedies
 from mcp_critic.deploy.sandboxed import SandboxedServer
 from mcp_critic.deploy.server import Instance
 from mcp_critic.model.evidence import Start
+from mcp_critic.rules import signs
 from mcp_critic.rules.obstacles import FAIR_START_SECONDS, start_output
 
 _MOST_ATTEMPTS = 12
@@ -39,6 +41,10 @@ async def start_somehow(server: SandboxedServer, announce: Callable[[str], None]
             or server.seconds_left < 2
             or (_waited_out(start) and server.seconds_left < FAIR_START_SECONDS)
         ):
+            break
+        # It has got as far as it can offline. A failure to reach a host that we made up is another matter.
+        if plan.remedy and signs.NETWORK.search(output := start_output(start)) and HOST not in output:
+            furthest = plan
             break
         # A complaint that we have heard before means that this remedy changed nothing, so we go back to the next.
         if (complaint := _gist(start)) not in complaints:
