@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from tests.support import containers
 from tests.support.evaluating import command, evaluate_variant, statuses
 from tests.support.machine import ROOT, SERVERS, cli, eventually, processes_with, write_files
 from tests.support.packages import NODE_SERVER, PYTHON_SERVER, npm_files
+from tests.test_sandbox_contract import run, sh
 
 
 def script(path, body):
@@ -44,13 +46,20 @@ def home(tmp_path, monkeypatch):
 @pytest.mark.skipif(os.geteuid() != 0, reason="the whole suite is already running as an ordinary user")
 def test_the_contract_holds_for_an_ordinary_user(tmp_path):
     """In a mount namespace where that user can reach the checkout and its Python, wherever root keeps them."""
-    needed = [ROOT, Path(sys.prefix), Path(sys.base_prefix), Toolchain().programs["node"].parents[1]]
+    needed = [
+        ROOT / "src",
+        ROOT / "tests",
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+        Toolchain().programs["node"].parents[1],
+    ]
     closed = {parent for path in needed for parent in path.parents if not parent.stat().st_mode & 0o001}
     home = tmp_path / "home"
     home.mkdir()
     os.chown(home, 4242, 4242)
-    view = [word for folder in (*closed, Path("/tmp")) for word in ("--perms", "1777", "--tmpfs", folder)]
+    view = [word for folder in sorted({*closed, Path("/tmp")}) for word in ("--perms", "1777", "--tmpfs", folder)]
     view += [word for path in needed for word in ("--perms", "0755", "--dir", path, "--ro-bind", path, path)]
+    view += ["--ro-bind", ROOT / "pyproject.toml", ROOT / "pyproject.toml"]
     as_user = ["setpriv", "--reuid=4242", "--regid=4242", "--clear-groups", "env", "HOME=/tmp/home", "USER=someone"]
     tests = ["tests/test_sandbox_contract.py", "tests/test_local_commands.py", "-k", "not podman and not docker"]
     pytest_command = [
@@ -130,6 +139,14 @@ def test_a_bubblewrap_without_overlays_gets_copies(tmp_path, monkeypatch, npm_re
     report = mcp_critic.evaluate("notes-mcp", sandbox="bubblewrap", cleanup=False)
     assert report.recommendation == "use"
     assert len(list(Path(report.sandbox.kept_at).glob("job-*/copy-*/node_modules/notes-mcp/written-by-server"))) >= 1
+
+
+@pytest.mark.parametrize("backend", ["podman"], indirect=True)
+def test_an_engine_that_shows_no_cgroup_limits_gets_resource_limits(backend, monkeypatch):
+    job = sh("cat /proc/self/limits")
+    assert not re.search(r"Max processes +256 ", run(backend, job).stdout)
+    monkeypatch.setattr("mcp_critic.sandbox.container._SHOW_CGROUP", ":")
+    assert re.search(rf"Max data size +{2 << 30} .*Max processes +256 ", run(backend, job).stdout, re.DOTALL)
 
 
 def test_no_sandbox_is_an_error_and_never_a_fallback_to_the_host(tmp_path, monkeypatch):
