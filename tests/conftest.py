@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support import containers, machine
-from tests.support.github import FakeGitHub
+from tests.support.github import FakeGitHub, description
 from tests.support.registries import NpmRegistry, PythonIndex
 
 
@@ -41,8 +41,14 @@ def backend(request, monkeypatch):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def _github_description():
+    """Fetched before any test has pointed npm at a registry of its own."""
+    description()
+
+
 @pytest.fixture
-def github(monkeypatch):
+def github(monkeypatch, _github_description):
     with FakeGitHub() as server:
         monkeypatch.setenv("GITHUB_API_URL", server.url)
         yield server

@@ -40,7 +40,7 @@ class Repository:
 
 
 @functools.cache
-def _description():
+def description():
     path = STORE / "github-openapi-24.json"
     with exclusively("github-openapi"):
         if not path.exists():
@@ -56,13 +56,13 @@ def _nullable_as_json_schema(node):
 
 
 def _example(name):
-    return copy.deepcopy(_description()["components"]["examples"][name]["value"])
+    return copy.deepcopy(description()["components"]["examples"][name]["value"])
 
 
 @functools.cache
 def _validator(schema):
     reference = {"$ref": f"#/components/schemas/{schema}"}
-    components = {"schemas": _description()["components"]["schemas"]}
+    components = {"schemas": description()["components"]["schemas"]}
     return jsonschema_rs.Draft4Validator({"allOf": [reference], "components": components}, validate_formats=False)
 
 
