@@ -43,7 +43,8 @@ async def start_somehow(server: SandboxedServer, announce: Callable[[str], None]
         ):
             break
         # It has got as far as it can offline. A failure to reach a host that we made up is another matter.
-        if plan.remedy and signs.NETWORK.search(output := start_output(start)) and HOST not in output:
+        output = start_output(start)
+        if plan.remedy and signs.NETWORK.search(output) and HOST not in output and not signs.OLD_RUNTIME.search(output):
             furthest = plan
             break
         # A complaint that we have heard before means that this remedy changed nothing, so we go back to the next.
@@ -87,6 +88,10 @@ def _waited_out(start: Start) -> bool:
     return start.handshake is not None and start.handshake.outcome == "timeout" and not start.ports
 
 
-def _gist(start: Start) -> tuple[str, bool, int | None]:
-    """What it said, without the times and process ids that differ between any two runs."""
-    return re.sub(r"(?<![A-Z_])\d+", "", start_output(start)), bool(start.ports), start.exit_code
+def _gist(start: Start) -> tuple[frozenset[str], bool, int | None]:
+    """What it said, without the times, process ids and order of lines that differ between any two runs."""
+    return (
+        frozenset(re.sub(r"(?<![A-Z_])\d+", "", start_output(start)).splitlines()),
+        bool(start.ports),
+        start.exit_code,
+    )
