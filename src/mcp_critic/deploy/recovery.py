@@ -78,6 +78,7 @@ async def _trim(
         lighter = replace(working, env=env, remedy=f"left out {name}")
         if lighter not in failed:
             if current:
+                # So that it is stopped at once, and only the instance that gets tested has its shutdown judged.
                 current.broken = True
             current = await _attempt(server, lighter, announce)
             working = lighter if current else working

@@ -112,12 +112,9 @@ def _variables(failure: _Failure) -> Iterator[Plan]:
 
 def _options(failure: _Failure) -> Iterator[Plan]:
     if flags := [flag for flag in usage.wanted_options(failure.output) if flag not in failure.given]:
-        takes_none = ("--stdio",)
-        args = [
-            word
-            for flag in flags
-            for word in (Word(flag), made_up(flag, failure.context))[: 1 if flag in takes_none else 2]
-        ]
+        args = []
+        for flag in flags:
+            args += [Word(flag)] if flag == "--stdio" else [Word(flag), made_up(flag, failure.context)]
         yield failure.with_args(f"added {some(flags)}", *args)
 
 

@@ -72,8 +72,8 @@ def referenced(root: Any, reference: Any) -> Any:
     """What a $ref within the schema points to, by JSON pointer or by anchor."""
     address, _, fragment = unquote(str(reference)).partition("#")
     if address or fragment[:1] not in ("", "/"):
-        names = {address, fragment, str(reference)} - {""}
-        return next((node for node in _nodes(root) if any(node.get(key) in list(names) for key in _NAMING)), None)
+        names = [name for name in (address, fragment, str(reference)) if name]
+        return next((node for node in _nodes(root) if any(node.get(key) in names for key in _NAMING)), None)
     for step in fragment.split("/")[1:]:
         members = {str(index): item for index, item in enumerate(root)} if isinstance(root, list) else root
         root = members.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(members, dict) else None

@@ -69,19 +69,22 @@ class Sandbox(ABC):
         """The host's id of a process inside, from which the job's command descends, where that can be known."""
         return None
 
+    async def _living_pid(self, process: SandboxedProcess) -> int | None:
+        return await self._inner_pid(process) if process.exit_code is None else None
+
     async def network_attempts(self, process: SandboxedProcess) -> int:
         """How often the job has tried and failed to reach the network so far. Zero where that can't be seen."""
-        pid = await self._inner_pid(process) if process.exit_code is None else None
+        pid = await self._living_pid(process)
         return failed_connections(pid) if pid else 0
 
     async def listening_ports(self, process: SandboxedProcess) -> list[int] | None:
         """None where that can't be seen."""
-        pid = await self._inner_pid(process) if process.exit_code is None else None
+        pid = await self._living_pid(process)
         return listening_ports(pid) if pid else None
 
     async def cpu_seconds(self, process: SandboxedProcess) -> float:
         """Used so far by the job's living processes. Zero where that can't be seen."""
-        pid = await self._inner_pid(process) if process.exit_code is None else None
+        pid = await self._living_pid(process)
         return tree_cpu_seconds(pid) if pid else 0
 
     def _overlays(self, mount: Mount) -> bool:

@@ -83,8 +83,9 @@ class _Entry:
                 if self._passes(key, bool(secrets_in({key: value})) or WITHHELD in value)
             }
             headers = {key: value for key, value in headers.items() if self._passes(key, True)}
-            if (hidden := [_without(secrets_in({}, words), word) for word in words]) != words:
-                words = hidden
+            in_words = secrets_in({}, words)
+            if (cleaned := [_without(in_words, word) for word in words]) != words:
+                words = cleaned
                 self._withheld.append("an argument" if argv else "a part of the URL")
         if not argv and url is None:
             raise UsageError(
