@@ -73,7 +73,11 @@ def test_the_contract_holds_for_an_ordinary_user(tmp_path):
         *tests,
     ]
     outer = ["bwrap", "--dev-bind", "/", "/", *view, "--bind", home, "/tmp/home", "--chdir", ROOT, "--"]
-    done = subprocess.run([*outer, *as_user, *pytest_command], capture_output=True, text=True)
+    for _ in range(4):
+        done = subprocess.run([*outer, *as_user, *pytest_command], capture_output=True, text=True)
+        # Another test's container can take a mount away while this namespace is being made.
+        if done.stdout or "Unable to apply mount flags" not in done.stderr:
+            break
     assert done.returncode == 0, done.stdout + done.stderr
     assert " passed" in done.stdout
 
@@ -128,6 +132,18 @@ def test_auto_passes_over_a_backend_that_is_installed_but_blocked(tmp_path, monk
     report = evaluate_variant()
     assert (report.sandbox.backend, report.recommendation) == ("podman", "use")
     assert "uid map: Permission denied" in " ".join(cli("doctor").stdout.split())
+
+
+def test_a_mount_that_vanishes_during_a_start_is_no_failure(tmp_path, monkeypatch):
+    complaint = "bwrap: Unable to apply mount flags: remount: No such file or directory"
+    flag = tmp_path / "failed"
+    every_other_time = f'if [ -e {flag} ]; then rm {flag}; else : > {flag}; echo "{complaint}" >&2; exit 1; fi'
+    script(
+        tmp_path / "bin/bwrap",
+        f'if [ -z "$NESTED" ]; then {every_other_time}; fi\nNESTED=1 exec {shutil.which("bwrap")} "$@"',
+    )
+    first_on_path(monkeypatch, tmp_path / "bin")
+    assert evaluate_variant(sandbox="bubblewrap").recommendation == "use"
 
 
 def test_a_bubblewrap_without_overlays_gets_copies(tmp_path, monkeypatch, npm_registry):

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from mcp_critic.model.errors import SandboxError
@@ -41,6 +41,9 @@ _SYSTEM_CONFIG = (
     "/etc/ssl/openssl.cnf",
 )
 _NETWORK_CONFIG = ("/etc/hosts", "/etc/nsswitch.conf", "/etc/resolv.conf")
+# Bubblewrap remounts every mount below what it binds, and fails if one goes away meanwhile, as a container's does.
+_MOUNT_VANISHED = "Unable to apply mount flags"
+_TRIES = 4
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
@@ -88,7 +91,21 @@ class Bubblewrap(Sandbox):
     def _overlays(self, mount: Mount) -> bool:
         return self._has_overlay and mount.source.stat().st_uid == sandbox_ids()[0]
 
-    def _launch(self, job: Job, cell: Cell) -> contextlib.AbstractAsyncContextManager[SandboxedProcess]:
+    @contextlib.asynccontextmanager
+    async def _launch(self, job: Job, cell: Cell) -> AsyncIterator[SandboxedProcess]:
+        for tries_left in reversed(range(_TRIES)):
+            async with running(self._command(job, cell)) as process:
+                try:
+                    await process.until_ready()
+                except SandboxError as error:
+                    # The job hasn't started, so trying again repeats nothing.
+                    if tries_left and _MOUNT_VANISHED in error.detail:
+                        continue
+                    raise
+                yield process
+                return
+
+    def _command(self, job: Job, cell: Cell) -> HostCommand:
         stage = _Stage()
         options = [*self._isolation(job), *self._file_system(job, cell, stage), "--chdir", job.cwd]
         for name, value in environment(job, (_TOOLS, *SYSTEM_PATH)).items():
@@ -113,7 +130,7 @@ class Bubblewrap(Sandbox):
         ]
         bwrap = stage.add(Path(self._bwrap))
         argv = [*stage.command(self._bwrap), bwrap, "--args", str(descriptor), "--", *inside]
-        return running(HostCommand(argv, env={"PATH": ":".join(SYSTEM_PATH)}, pass_fds=[descriptor]))
+        return HostCommand(argv, env={"PATH": ":".join(SYSTEM_PATH)}, pass_fds=[descriptor])
 
     def _isolation(self, job: Job) -> list[str]:
         return [
@@ -130,7 +147,7 @@ class Bubblewrap(Sandbox):
             yield from ("--ro-bind-try", path, path)
         yield from ("--proc", "/proc", "--dev", "/dev")
 
-        (cell.folder / "shm").mkdir()
+        (cell.folder / "shm").mkdir(exist_ok=True)
         hand_over(cell.folder / "shm")
         own = [Mount(self._tools, _TOOLS), Mount(cell.folder / "shm", "/dev/shm", "write")]
         own += identity_files(cell.folder, _UID, _UID)
@@ -156,7 +173,7 @@ def _already_shown(mount: Mount, placed: list[Mount]) -> bool:
 def _mount_options(mount: Mount, layers: Path, stage: "_Stage") -> list[str]:
     if mount.access == "throwaway":
         for part in ("upper", "work"):
-            (layers / part).mkdir(parents=True)
+            (layers / part).mkdir(parents=True, exist_ok=True)
         hand_over(layers)
         staged = stage.add(layers)
         return [
