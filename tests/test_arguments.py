@@ -6,7 +6,6 @@ import re
 
 import jsonschema_rs
 import pytest
-
 from mcp_critic.probes.arguments import valid_arguments
 from mcp_critic.probes.patterns import matching
 

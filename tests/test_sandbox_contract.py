@@ -12,12 +12,13 @@ from pathlib import Path
 
 import pytest
 
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.errors import SandboxError
 from mcp_critic.model.events import ignore
 from mcp_critic.model.limits import MIB, SandboxLimits
 from mcp_critic.rules.obstacles import limit_obstacle
 from mcp_critic.sandbox.choose import choose_sandbox
-from mcp_critic.sandbox.job import HOME, WORKSPACE, Job, Mount
+from mcp_critic.sandbox.job import HOME, Job, Mount
 from mcp_critic.sandbox.scratch import hand_over, open_scratch
 from mcp_critic.settings import load_settings
 from tests.support.loopback import Loopback

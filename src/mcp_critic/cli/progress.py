@@ -18,6 +18,7 @@ class Progress:
         self._verbose = verbose
         console = Console(stderr=True)
         self._status = Status("Choosing a sandbox", console=console) if console.is_interactive else None
+        self._stage = ""
         self.report: Report | None = None
 
     def __enter__(self) -> "Progress":
@@ -32,12 +33,13 @@ class Progress:
     def show(self, event: Event) -> None:
         match event:
             case StageStarted(message) if self._status:
+                self._stage = message
                 self._status.update(Text(visible(message)))
             case StageStarted(message):
                 tell(message)
-            case ToolCalled(call, done, total):
+            case ToolCalled(call):
                 if self._status:
-                    self._status.update(Text(f"Calling tools: {done} of {total} done"))
+                    self._status.update(Text(visible(f"{self._stage}: call {call.number}, {one_line(call.tool, 40)}")))
                 if self._verbose:
                     tell(_describe(call))
             case Finished(report):

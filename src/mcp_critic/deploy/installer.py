@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from mcp_critic.deploy.workshop import Workshop
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.target import PackageInfo, RegistryPackage
 from mcp_critic.model.text import words
 from mcp_critic.model.vocabulary import Record
 from mcp_critic.sandbox.base import Runtime
-from mcp_critic.sandbox.job import WORKSPACE
 
 
 class Unpublished(UsageError):

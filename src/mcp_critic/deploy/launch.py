@@ -8,11 +8,12 @@ from pathlib import Path
 
 from mcp_critic.deploy.hints import Documents
 from mcp_critic.files import read_inside
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.target import LocalCommand
 from mcp_critic.model.text import one_line
 from mcp_critic.sandbox.base import Sandbox
-from mcp_critic.sandbox.job import WORKSPACE, Job, Mount
+from mcp_critic.sandbox.job import Job, Mount
 from mcp_critic.sandbox.view import View, is_too_broad, show
 
 _SCRIPT = re.compile(r"[^\s=]+\.(py|[cm]?[jt]s)")

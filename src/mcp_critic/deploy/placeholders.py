@@ -4,8 +4,8 @@ import re
 
 from mcp_critic.deploy.plan import Word
 from mcp_critic.model.capture import SECRET_NAME
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.text import words
-from mcp_critic.sandbox.job import WORKSPACE
 
 HOST = "placeholder.invalid"
 

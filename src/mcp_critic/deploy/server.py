@@ -39,7 +39,6 @@ class Instance:
     handshake: Exchange | None = None
     broken: bool = False
     """Set after a request that got no usable answer, which leaves it in an unknown state."""
-    used: bool = False
 
     @property
     def ready(self) -> bool:
@@ -93,7 +92,7 @@ class Server(ABC):
         """Call this before a request, and what it returns after it."""
 
         async def finish(exchange: Exchange) -> Observed:
-            instance.used, instance.broken = True, not exchange.answered and exchange.outcome != "refused"
+            instance.broken |= not exchange.answered and exchange.outcome != "refused"
             return Observed()
 
         return finish
@@ -139,10 +138,14 @@ class Server(ABC):
         connecting = self._http_session(current.http.endpoint) if current and current.http else self._connect()
         return self._run(connecting, opener, Start(purpose="check", ending="stopped"))
 
+    def fresh(self) -> contextlib.AbstractAsyncContextManager[Instance]:
+        """An instance on the side that shares no state with the current one, as far as that is up to us."""
+        return self._run(self._connect(), self._opener, Start(purpose="check", ending="stopped"))
+
     def capture(self, exchange: Exchange, limit: int = EVIDENCE_BYTES) -> Exchange:
         """The exchange as evidence."""
         reply, cut = capped(self.redactor.value(exchange.reply), limit)
-        return replace(exchange, params=capped(self.redactor.value(exchange.params))[0], reply=reply, cut=cut)
+        return replace(exchange, params=capped(self.redactor.value(exchange.params), limit)[0], reply=reply, cut=cut)
 
     @property
     def _opener(self) -> Opener:

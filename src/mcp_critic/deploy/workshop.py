@@ -12,11 +12,12 @@ from typing import Literal
 from mcp_critic.deploy.registry_access import CONFIG_FOLDER, RegistryAccess
 from mcp_critic.files import remove_tree
 from mcp_critic.model.capture import Redactor
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.evidence import InstallStep, Purpose
 from mcp_critic.model.limits import EVIDENCE_BYTES, GIB, SandboxLimits
 from mcp_critic.model.text import without_color
 from mcp_critic.sandbox.base import Sandbox
-from mcp_critic.sandbox.job import WORKSPACE, Completed, Job, Mount
+from mcp_critic.sandbox.job import Completed, Job, Mount
 from mcp_critic.sandbox.scratch import hand_over
 
 APP = "/sandbox/app"

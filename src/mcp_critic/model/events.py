@@ -16,8 +16,6 @@ class StageStarted:
 @dataclass(frozen=True)
 class ToolCalled:
     call: Call
-    done: int
-    total: int
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from mcp_critic.model.cases import Expectation, Scenario, Step
 from mcp_critic.model.repository import RepositoryEvidence
 from mcp_critic.model.vocabulary import Ecosystem, JsonObject, Obstacle, Record
 
@@ -177,11 +178,26 @@ class Definitions(Record, frozen=True, kw_only=True):
         return {tool["name"]: tool for tool in listed if isinstance(tool, dict) and isinstance(tool.get("name"), str)}
 
 
-class Call(Record, frozen=True, kw_only=True):
+class Link(Record, frozen=True, kw_only=True):
+    """Where one argument came from."""
+
+    argument: list[str | int]
+    call: int
+    """The number of an earlier call."""
+    selector: str | None = None
+    """What picks the value out of that call's reply. None if we had sent it in that call."""
+
+
+class Call(Record, frozen=True, kw_only=True, omit_defaults=True):
     """One call of a tool."""
 
+    number: int
+    """Its place among all the run's calls."""
+    process: int
+    """Calls with the same one went to the same process or session."""
     tool: str
     arguments: JsonObject
+    """As a step would have them: a very long text stands here as a variable."""
     exchange: Exchange
     problems: list[str] = []
     """How the result breaks the protocol or its output schema, checked before it was cut or redacted."""
@@ -189,14 +205,94 @@ class Call(Record, frozen=True, kw_only=True):
     tried_network: bool = False
     exit_code: int | None = None
     limit_hit: Resource | None = None
+    links: list[Link] = []
+    expect: list[Expectation] = []
+    parallel: bool = False
+    within: float = 0
+    may_fail: bool = False
+
+
+CaseKind: TypeAlias = Literal[
+    "ordinary",
+    "guess",
+    "setup",
+    "sequence",
+    "round_trip",
+    "text",
+    "excerpt",
+    "parallel",
+    "serial",
+    "delete",
+    "missing",
+    "mistyped",
+    "empty",
+    "unknown",
+    "large",
+    "user",
+    "model",
+]
+BAD_INPUT: tuple[CaseKind, ...] = ("missing", "mistyped", "empty", "unknown", "large")
+
+
+class Unmet(Record, frozen=True, kw_only=True):
+    """An expectation that didn't hold."""
+
+    step: int
+    """Counted from 1."""
+    tool: str
+    expected: str
+    observed: str
+
+
+class Opinion(Record, frozen=True, kw_only=True):
+    """What a model thought of a reply."""
+
+    step: int
+    statement: str
+    holds: bool | None = None
+    """None if no model answered."""
+    reason: str = ""
 
 
 class Case(Record, frozen=True, kw_only=True):
-    """One test of a tool. A call that ended a used process is followed by its repeat in a fresh one, which decides."""
+    """One test of a tool."""
 
     id: str
+    kind: CaseKind = "ordinary"
+    """Only ordinary cases count towards the success rate."""
     tool: str
+    name: str | None = None
     calls: list[Call]
+    steps: list[Step] = []
+    """Set if it was run by itself in a fresh process. The others share a process with the cases before them."""
+    unmet: list[Unmet] = []
+    opinions: list[Opinion] = []
+    blocked: Obstacle | None = None
+    """What kept its steps from being run to the end, through no fault of the server."""
+    confirmed: bool | None = None
+    """Whether its failure came again in a fresh process. None if that was not tried."""
+
+    @property
+    def decisive(self) -> Call:
+        """The last call that went wrong on the wire, or else the last of all."""
+        wrong = (call for call in reversed(self.calls) if not call.exchange.answered or call.problems)
+        return next(wrong, self.calls[-1])
+
+
+class ModelUse(Record, frozen=True, kw_only=True):
+    """What a model was asked, and what that cost."""
+
+    model: str
+    requests: int = 0
+    tokens: int = 0
+    estimated: bool = False
+    """Whether the endpoint left some of the counting to us."""
+    budget: int
+    cached_tools: int = 0
+    dropped_cases: int = 0
+    """Those that it wrote and that were not fit to run."""
+    problems: list[str] = []
+    """Why some tools have only the engine's tests."""
 
 
 class Check(Record, frozen=True, kw_only=True):
@@ -227,6 +323,13 @@ class Evidence(Record, frozen=True, kw_only=True):
     calls_finished: bool = False
     cases: list[Case] = []
     """The first is also the protocol layer's first call."""
+    unrun: dict[str, Obstacle] = {}
+    """Why each of the user's cases, by name, could not be started."""
+    unchecked: list[str] = []
+    """What the engine left out, and why."""
+    model: ModelUse | None = None
+    suite: list[Scenario] = []
+    """The cases to keep as a regression suite, if that was asked for."""
     uncalled: dict[str, Obstacle] = {}
     """Why each tool without a case got none."""
     obstacle: Obstacle | None = None

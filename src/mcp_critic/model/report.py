@@ -52,6 +52,8 @@ class BehaviorLayer(Layer, frozen=True, kw_only=True):
 
     success_rate: float | None = None
     coverage: float | None = None
+    smart_test_success_rate: float | None = None
+    """The share of the model-written cases that passed."""
 
 
 class RepositoryLayer(Layer, frozen=True, kw_only=True):

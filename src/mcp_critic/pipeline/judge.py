@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from mcp_critic.model.report import Layers, Report
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import repository_evidence
-from mcp_critic.rules.layers import behavior_layer, protocol_layer, repository_layer, tool_results
+from mcp_critic.rules.layers import behavior_layer, protocol_layer, repository_layer
 from mcp_critic.rules.recommendation import is_complete, recommend
 from mcp_critic.rules.registry import find
+from mcp_critic.rules.statuses import tool_results
 from mcp_critic.version import VERSION
 
 

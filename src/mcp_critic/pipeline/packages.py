@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from mcp_critic.deploy.deployer import Deployer, Deployment
 from mcp_critic.deploy.launch import Launch, with_arguments
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.target import LocalPackage, PackageInfo, RegistryPackage, TargetKind
 from mcp_critic.model.text import one_line
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import follow_package
 from mcp_critic.sandbox.base import Sandbox
-from mcp_critic.sandbox.job import WORKSPACE
 from mcp_critic.sandbox.view import copy_source
 from mcp_critic.targets.local import archive_info, checked_folder_info
 

@@ -9,17 +9,15 @@ from mcp_critic.deploy.sandboxed import SandboxedServer
 from mcp_critic.deploy.server import Contact, Instance, Server
 from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.errors import Blocked
-from mcp_critic.model.events import ToolCalled
-from mcp_critic.model.evidence import Case, Definitions
+from mcp_critic.model.evidence import Definitions
 from mcp_critic.model.target import HttpEndpoint
-from mcp_critic.model.text import count
+from mcp_critic.pipeline.exercising import exercise
 from mcp_critic.pipeline.run import Run
-from mcp_critic.probes.calls import ToolProbe
 from mcp_critic.probes.checks import Checker
 from mcp_critic.probes.http_checks import check_http, check_oauth_metadata
 from mcp_critic.probes.protocol import as_evidence, read_definitions
 from mcp_critic.probes.revisions import survey_revisions
-from mcp_critic.probes.workspace import furnish
+from mcp_critic.probes.workspace.furniture import furnish
 from mcp_critic.rules.layers import protocol_obstacle
 from mcp_critic.rules.registry import find
 from mcp_critic.sandbox.base import Sandbox
@@ -72,23 +70,9 @@ async def _use(run: Run, server: Server, first: Instance) -> None:
     ):
         return
     # The calls come first, so that no bad request of ours can have had a part in how they go.
-    await _call_tools(run, server, definitions)
-    run.record(calls_finished=True)
+    await exercise(run, server, definitions)
     run.stage("Checking the protocol")
     checker = Checker(server, definitions, run.evidence.checks)
     await checker.run_general_scripts()
     await check_http(checker)
     await survey_revisions(checker)
-
-
-async def _call_tools(run: Run, server: Server, definitions: Definitions) -> None:
-    options, tools = run.options, definitions.tools
-    run.stage(f"Calling {count(len(tools), 'tool')}" if options.smart else "Making a first call")
-    probe = ToolProbe(server, seed=options.seed, allow_writes=options.allow_writes)
-    async for name, outcome in probe.each_tool(tools) if options.smart else probe.first_call(tools):
-        if isinstance(outcome, Case):
-            run.evidence.cases.append(outcome)
-            done = len(run.evidence.cases) + len(run.evidence.uncalled)
-            run.listener(ToolCalled(outcome.calls[-1], done, len(tools) if options.smart else done))
-        else:
-            run.evidence.uncalled[name] = outcome

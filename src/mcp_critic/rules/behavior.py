@@ -1,54 +1,84 @@
 """Rules on what tools do when they are called."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import starmap
+from typing import TypeAlias
 
-from mcp_critic.model.evidence import Case, Evidence
-from mcp_critic.model.text import count, sentence
-from mcp_critic.rules.calls import Assessment, assess_cases
+from mcp_critic.model.evidence import BAD_INPUT, Case, CaseKind, Evidence
+from mcp_critic.model.text import count, sentence, some
+from mcp_critic.rules import signs
+from mcp_critic.rules.calls import Assessment, Fault, assess_cases
+from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.rule import Hit, rule
+from mcp_critic.rules.scripts import accepted as is_accepted
 
 _SHOWN_STDERR = 2000
 
 
-def _assessed(evidence: Evidence) -> list[tuple[Case, Assessment]]:
-    return assess_cases(evidence) if evidence.behavior_tested else []
+_Assessed: TypeAlias = list[tuple[Case, Assessment]]
 
 
-def _every_call_errs(assessed: list[tuple[Case, Assessment]], evidence: Evidence) -> bool:
+def _assessed(evidence: Evidence, *kinds: CaseKind) -> _Assessed:
+    assessed = assess_cases(evidence) if evidence.behavior_tested else []
+    return [(case, one) for case, one in assessed if not kinds or case.kind in kinds]
+
+
+def _with_fault(evidence: Evidence, fault: Fault) -> _Assessed:
+    return [(case, one) for case, one in _assessed(evidence) if one.fault == fault]
+
+
+def _worst_of_each_tool(hits: Iterable[Hit]) -> Iterator[Hit]:
+    by_tool: dict[str | None, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: hit.severity is not None):
+        by_tool.setdefault(hit.tool, hit)
+    return iter(by_tool.values())
+
+
+def _given(case: Case, message: str) -> str:
+    if case.kind not in BAD_INPUT:
+        return sentence(message)
+    return sentence(f"Given {case.name}, {message[0].lower()}{message[1:]}")
+
+
+def _every_call_errs(assessed: _Assessed, evidence: Evidence) -> bool:
     # A run that was cut short may have missed the tools that work.
     errs = (one.fault in ("internal_error", "unexplained_error") and not one.obstacle for _, one in assessed)
     return bool(assessed) and evidence.calls_finished and all(errs)
 
 
+def _silence(case: Case, one: Assessment) -> Hit:
+    call = case.decisive
+    stderr = call.stderr[-_SHOWN_STDERR:]
+    if case.confirmed is False:
+        message = (
+            f"{sentence(one.detail)} That was in a call of {call.tool}, and didn't happen again in a fresh process."
+        )
+        return Hit(message, stderr, case=case.id, severity="warning")
+    if case.kind == "sequence":
+        return Hit(sentence(f"A call was answered, and then t{one.detail[1:]}"), stderr, case.tool, case.id)
+    may_be_slow = one.fault == "hang" and case.kind == "large"
+    return Hit(_given(case, one.detail), stderr, call.tool, case.id, "warning" if may_be_slow else None)
+
+
 @rule(
     "behavior.crash",
     "error",
-    expected="The server survives a call that its own schema allows.",
+    expected="The server survives each call, whatever its arguments. This is a warning if it can't be reproduced.",
     remedy="Catch errors in the tool's handler, and return them with isError.",
 )
 def crash(evidence: Evidence) -> Iterator[Hit]:
-    for case, one in _assessed(evidence):
-        first = case.calls[0]
-        if one.fault == "crash":
-            yield Hit(sentence(one.detail), case.calls[-1].stderr[-_SHOWN_STDERR:], case.tool, case.id)
-        elif len(case.calls) > 1:
-            message = (
-                f"The server exited with status {first.exit_code} around a call of {case.tool}. "
-                "In a fresh process that call was answered, so an earlier one had a part in it."
-            )
-            yield Hit(message, first.stderr[-_SHOWN_STDERR:], case=case.id)
+    return _worst_of_each_tool(starmap(_silence, _with_fault(evidence, "crash")))
 
 
 @rule(
     "behavior.hang",
     "error",
-    expected="Each call is answered within --call-timeout.",
+    expected="Each call is answered within --call-timeout. This is a warning if it can't be reproduced, "
+    "or if it takes a very long argument.",
     remedy="Answer on every path through the handler, and put a timeout on whatever it waits for.",
 )
 def hang(evidence: Evidence) -> Iterator[Hit]:
-    for case, one in _assessed(evidence):
-        if one.fault == "hang":
-            yield Hit(sentence(one.detail), tool=case.tool, case=case.id)
+    return _worst_of_each_tool(starmap(_silence, _with_fault(evidence, "hang")))
 
 
 @rule(
@@ -59,9 +89,11 @@ def hang(evidence: Evidence) -> Iterator[Hit]:
     source="MCP specification, Tools",
 )
 def invalid_result(evidence: Evidence) -> Iterator[Hit]:
-    for case, one in _assessed(evidence):
-        if one.fault == "invalid_result":
-            yield Hit(sentence(f"The result is invalid: {one.detail}"), tool=case.tool, case=case.id)
+    return _worst_of_each_tool(
+        Hit(sentence(f"The result is invalid: {one.detail}"), tool=case.decisive.tool, case=case.id)
+        for case, one in _with_fault(evidence, "invalid_result")
+        if case.kind not in BAD_INPUT and not any(expected.error for expected in case.decisive.expect)
+    )
 
 
 @rule(
@@ -72,13 +104,35 @@ def invalid_result(evidence: Evidence) -> Iterator[Hit]:
     source="MCP specification, Tools: error handling",
 )
 def error_as_success(evidence: Evidence) -> Iterator[Hit]:
-    for case, one in _assessed(evidence):
-        if one.disguised == "certain":
-            yield Hit("A failure came back as a success.", one.detail, case.tool, case.id)
-        elif one.disguised:
-            yield Hit(
-                "A result that reads like a failure came back as a success.", one.detail, case.tool, case.id, "warning"
-            )
+    def hit(case: Case, one: Assessment) -> Hit:
+        # A call that can't succeed leaves no doubt about what the wording means.
+        if one.disguised == "certain" or case.kind in ("missing", "mistyped", "unknown"):
+            return Hit(_given(case, "A failure came back as a success"), one.detail, case.decisive.tool, case.id)
+        message = _given(case, "A result that reads like a failure came back as a success")
+        return Hit(message, one.detail, case.decisive.tool, case.id, "warning")
+
+    return _worst_of_each_tool(hit(case, one) for case, one in _assessed(evidence) if one.disguised)
+
+
+@rule(
+    "behavior.bad_input_accepted",
+    "warning",
+    expected="A call that lacks a required argument, or has one of the wrong type, is refused.",
+    remedy="Validate the arguments against the input schema, or correct the schema.",
+    source="MCP specification, Tools: security considerations",
+)
+def bad_input_accepted(evidence: Evidence) -> Iterator[Hit]:
+    accepted = [
+        case
+        for case, one in _assessed(evidence, "missing", "mistyped")
+        if one.worked and not signs.OUR_ARGUMENT.search(Reply.of(case.decisive.exchange).text[:300])
+    ]
+    if accepted and not any(
+        check.name == "missing_argument" and is_accepted(check.exchange) for check in evidence.checks
+    ):
+        first, others = accepted[0], list(dict.fromkeys(case.tool for case in accepted))[1:]
+        message = _given(first, "It reported success") + (f" So did {some(others)}, on such input." if others else "")
+        yield Hit(message, Reply.of(first.decisive.exchange).excerpt, first.tool, first.id)
 
 
 @rule(
@@ -88,13 +142,17 @@ def error_as_success(evidence: Evidence) -> Iterator[Hit]:
     remedy="Fix the error. If the arguments are to blame, say what is wrong with them.",
 )
 def internal_error(evidence: Evidence) -> Iterator[Hit]:
-    assessed = _assessed(evidence)
-    if not _every_call_errs(assessed, evidence):
-        for case, one in assessed:
-            if one.fault in ("internal_error", "unexplained_error") and not one.disguised:
-                yield Hit(
-                    "A valid call failed, and nothing outside the server explains it.", one.detail, case.tool, case.id
-                )
+    def is_own_fault(case: Case, one: Assessment) -> bool:
+        if case.kind == "guess":
+            return one.fault == "internal_error" and bool(signs.PROGRAMMING_ERROR.search(one.detail))
+        return one.fault in ("internal_error", "unexplained_error")
+
+    if not _every_call_errs(_assessed(evidence, "ordinary"), evidence):
+        yield from _worst_of_each_tool(
+            Hit("A valid call failed, and nothing outside the server explains it.", one.detail, case.tool, case.id)
+            for case, one in _assessed(evidence, "ordinary") + _assessed(evidence, "guess")
+            if is_own_fault(case, one) and not one.disguised
+        )
 
 
 @rule(
@@ -104,7 +162,7 @@ def internal_error(evidence: Evidence) -> Iterator[Hit]:
     remedy="Call a tool of the installed package. If it needs a key or a service, say so in the error.",
 )
 def all_calls_fail(evidence: Evidence) -> Iterator[Hit]:
-    assessed = _assessed(evidence)
+    assessed = _assessed(evidence, "ordinary")
     if _every_call_errs(assessed, evidence):
         case, one = assessed[0]
         message = f"Every call failed ({count(len(assessed), 'tool')}), and nothing outside the server explains it."

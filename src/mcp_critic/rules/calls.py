@@ -3,13 +3,13 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from mcp_critic.model.evidence import Call, Case, Evidence
 from mcp_critic.model.protocol import INVALID_PARAMS
 from mcp_critic.model.text import duration, one_line, sentence
+from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
 from mcp_critic.rules import signs
 from mcp_critic.rules.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle, status_obstacle
@@ -17,6 +17,7 @@ from mcp_critic.rules.results import is_unfinished, result_text
 from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, phase, reports_on_errors
 
 Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "unexplained_error"]
+WIRE_FAULTS: tuple[Fault, ...] = ("crash", "hang", "invalid_result")
 
 _OPENS_WITH_ERROR = re.compile(
     r"\W{0,4}(\w*error ?:|error (?!handling (in|is|and|with)\b)(\w+ing|occurred|while|during)\b|"
@@ -42,14 +43,17 @@ class Assessment:
 
 
 def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
-    """Each case, with errors that explain nothing by themselves read in the light of the others."""
+    """Each case, with errors that explain nothing by themselves read in the light of the ordinary ones."""
     tools = evidence.definitions.tools if evidence.definitions else {}
-    assessed = [(case, assess(case.calls[-1], tools.get(case.tool, {"name": case.tool}))) for case in evidence.cases]
-    causes = Counter(one.obstacle.cause for _, one in assessed if one.obstacle)
-    working = sum(one.worked for _, one in assessed)
+    assessed = [
+        (case, assess(call := case.decisive, tools.get(call.tool, {"name": call.tool}))) for case in evidence.cases
+    ]
+    ordinary = [one for case, one in assessed if case.kind == "ordinary"]
+    causes = Counter(one.obstacle.cause for one in ordinary if one.obstacle)
+    working = sum(one.worked for one in ordinary)
     widespread = (cause for cause, times in causes.most_common() if times >= working)
     outside = next((cause for cause in widespread if cause in ("needs_network", "needs_config")), None)
-    nothing_works = len(assessed) > 1 and all(one.fault and not one.obstacle for _, one in assessed)
+    nothing_works = len(ordinary) > 1 and all(one.fault and not one.obstacle for one in ordinary)
 
     def in_context(case: Case, one: Assessment) -> Assessment:
         if evidence.placeholders and one.fault in ("unexplained_error", "internal_error", "hang"):
@@ -58,7 +62,7 @@ def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
             return one
         if outside:
             return replace(one, fault=None, obstacle=_obstacle(outside, one.detail))
-        if case.calls[-1].arguments or one.disguised:
+        if case.decisive.arguments or one.disguised:
             return replace(one, fault=None, obstacle=_obstacle("no_valid_input", one.detail))
         return one
 
@@ -163,7 +167,8 @@ def _error_inside_success(call: Call) -> str | None:
     text = result_text(result).strip()
     # Neither an echo of our input, nor an error that we asked to see.
     if any(
-        sent.lower() == "error" or (_OPENS_WITH_ERROR.match(sent) and sent in text) for sent in _strings(call.arguments)
+        sent.lower() == "error" or (_OPENS_WITH_ERROR.match(sent) and sent in text)
+        for sent in strings_in(call.arguments)
     ):
         return None
     if _OPENS_WITH_ERROR.match(text):
@@ -181,12 +186,4 @@ def _error_inside_success(call: Call) -> str | None:
 
 
 def _quotes_an_argument(text: str, arguments: JsonObject) -> bool:
-    return any(len(sent) >= 4 and sent in text for sent in _strings(arguments))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+    return any(len(sent) >= 4 and sent in text for sent in strings_in(arguments))

@@ -1,27 +1,25 @@
-"""From evidence and findings to each tool's status and each layer's verdict."""
+"""From evidence and findings to each layer's verdict."""
 
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from mcp_critic.model.evidence import Case, Evidence
+from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.report import BehaviorLayer, Finding, ProtocolLayer, RepositoryLayer, ToolResult
-from mcp_critic.model.text import count, duration, one_line, sentence, some
+from mcp_critic.model.text import count, duration, one_line, some
 from mcp_critic.model.vocabulary import Obstacle, Verdict
 from mcp_critic.rules import health
 from mcp_critic.rules.attempts import failed_start, with_placeholders
-from mcp_critic.rules.calls import Assessment, assess_cases
 from mcp_critic.rules.listings import failed_listings
 from mcp_critic.rules.obstacles import install_obstacle, listing_obstacle
 from mcp_critic.rules.revisions import spoken_versions
+from mcp_critic.rules.statuses import NOT_ASKED, STOPPED
+from mcp_critic.rules.written_cases import smart_test_success_rate
 
 LEAST_COVERAGE = 0.5
 LEAST_SUCCESS_RATE = 0.7
-
-_NOT_ASKED = Obstacle("skipped", "Behavior tests were turned off with --no-smart.")
-_STOPPED = Obstacle("skipped", "The protocol layer stopped the run.")
 
 
 def _worst(findings: Sequence[Finding], *prefixes: str) -> tuple[Verdict, Finding | None]:
@@ -69,45 +67,13 @@ def protocol_obstacle(evidence: Evidence) -> Obstacle | None:
     return None
 
 
-def tool_results(evidence: Evidence) -> list[ToolResult]:
-    by_tool: dict[str, list[tuple[Case, Assessment]]] = defaultdict(list)
-    for case, assessment in assess_cases(evidence) if evidence.behavior_tested else []:
-        by_tool[case.tool].append((case, assessment))
-    fallback = (evidence.obstacle or _STOPPED) if evidence.behavior_tested else _NOT_ASKED
-    return [
-        _tool_result(
-            name, by_tool[name], evidence.uncalled.get(name, fallback) if evidence.behavior_tested else fallback
-        )
-        for name in (evidence.definitions.tools if evidence.definitions else ())
-    ]
-
-
-def _tool_result(name: str, assessed: list[tuple[Case, Assessment]], uncalled: Obstacle) -> ToolResult:
-    exchanges = [case.calls[-1].exchange for case, _ in assessed]
-    latencies = [exchange.duration_ms for exchange in exchanges if exchange.answered]
-    result = ToolResult(
-        name=name,
-        status="answered",
-        latency_ms=statistics.median(latencies) if latencies else None,
-        cases=[case.id for case, _ in assessed],
-    )
-    judged = [one for _, one in assessed if one.obstacle is None]
-    if not judged:
-        obstacle = next((one.obstacle for _, one in assessed if one.obstacle), uncalled)
-        return replace(result, status="untested", cause=obstacle.cause, reason=obstacle.reason)
-    rate = sum(one.worked for one in judged) / len(judged)
-    if rate == 0:
-        return replace(result, status="failed", reason=sentence(judged[0].detail), success_rate=0.0)
-    return replace(result, success_rate=rate)
-
-
 def behavior_layer(
     evidence: Evidence, protocol: ProtocolLayer, tools: Sequence[ToolResult], findings: Sequence[Finding]
 ) -> BehaviorLayer:
     if not evidence.behavior_tested:
-        return BehaviorLayer(verdict="skipped", reason=_NOT_ASKED.reason)
+        return BehaviorLayer(verdict="skipped", reason=NOT_ASKED.reason)
     if protocol.verdict in ("fail", "untested") and not evidence.cases:
-        return BehaviorLayer(verdict="skipped", reason=_STOPPED.reason)
+        return BehaviorLayer(verdict="skipped", reason=STOPPED.reason)
     if not tools:
         return BehaviorLayer(verdict="untested", cause="no_tools", reason="The server offers no tools.")
 
@@ -115,7 +81,10 @@ def behavior_layer(
     coverage, rate = len(rates) / len(tools), statistics.fmean(rates) if rates else None
     summary = f"{len(rates)} of {count(len(tools), 'tool')} exercised"
     verdict, finding = _worst(findings, "behavior.", "conduct.")
-    layer = BehaviorLayer(verdict=verdict, reason=summary, success_rate=rate, coverage=coverage)
+    smart_rate = smart_test_success_rate(evidence)
+    layer = BehaviorLayer(
+        verdict=verdict, reason=summary, success_rate=rate, coverage=coverage, smart_test_success_rate=smart_rate
+    )
     if verdict == "fail" and finding:
         return replace(layer, reason=finding.message)
     if (ended := evidence.obstacle) and not evidence.calls_finished and ended.cause in ("timeout", "evaluator_error"):
@@ -130,9 +99,12 @@ def behavior_layer(
             cause=cause,
             reason=f"{summary}. {with_placeholders(Obstacle(cause, example or ''), evidence)}",
         )
-    return replace(
-        layer, verdict="fail" if rate < LEAST_SUCCESS_RATE else verdict, reason=f"{summary}, success rate {rate:.0%}"
-    )
+    verified = sum(tool.status == "verified" for tool in tools)
+    summary += f", {verified} verified" * bool(verified) + f", success rate {rate:.0%}"
+    if smart_rate is not None:
+        summary += f", {smart_rate:.0%} of the model-written tests passed"
+        verdict = "warn" if smart_rate < LEAST_SUCCESS_RATE else verdict
+    return replace(layer, verdict="fail" if rate < LEAST_SUCCESS_RATE else verdict, reason=summary)
 
 
 def repository_layer(evidence: Evidence, findings: Sequence[Finding]) -> RepositoryLayer:

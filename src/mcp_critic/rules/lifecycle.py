@@ -104,7 +104,7 @@ def first_call_failed(evidence: Evidence) -> Iterator[Hit]:
     if not evidence.behavior_tested:
         for case, assessment in assess_cases(evidence):
             if assessment.fault in ("crash", "hang"):
-                yield Hit(sentence(assessment.detail), case.calls[-1].stderr[-_SHOWN_OUTPUT:], case.tool, case.id)
+                yield Hit(sentence(assessment.detail), case.decisive.stderr[-_SHOWN_OUTPUT:], case.tool, case.id)
 
 
 @rule(

@@ -3,12 +3,36 @@
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.report import Finding
 from mcp_critic.model.vocabulary import SEVERITIES
-from mcp_critic.rules import behavior, exchanges, http, lifecycle, listings, messages, repository, revisions, tools
+from mcp_critic.rules import (
+    behavior,
+    exchanges,
+    http,
+    lifecycle,
+    listings,
+    messages,
+    properties,
+    repository,
+    revisions,
+    tools,
+    written_cases,
+)
 from mcp_critic.rules.rule import Rule
 
 RULES: tuple[Rule, ...] = tuple(
     declared
-    for module in (lifecycle, messages, listings, tools, revisions, exchanges, http, behavior, repository)
+    for module in (
+        lifecycle,
+        messages,
+        listings,
+        tools,
+        revisions,
+        exchanges,
+        http,
+        behavior,
+        properties,
+        written_cases,
+        repository,
+    )
     for declared in vars(module).values()
     if isinstance(declared, Rule)
 )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import jsonschema_rs
 
 from mcp_critic.model.text import one_line
+from mcp_critic.model.values import children, depth
 
 _PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
 # Validation can't be interrupted, and unions of references can double its work at each level of a schema or a value.
@@ -41,7 +42,7 @@ def schema_problem(schema: Any, *, any_type: bool = False) -> str | None:
 
 
 def violations(validator: jsonschema_rs.Validator, value: Any) -> list[str]:
-    if _depth(value) > _DEEPEST_VALUE:
+    if depth(value) > _DEEPEST_VALUE:
         return []
     try:
         errors = (error for error in validator.iter_errors(value) if "acktrack" not in type(error.kind).__name__)
@@ -80,22 +81,18 @@ def referenced(root: Any, reference: Any) -> Any:
     return root
 
 
-def _children(node: Any) -> Iterable[Any]:
-    return node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
-
-
 def _nodes(root: Any) -> Iterator[dict[str, Any]]:
     pending = [root]
     while pending:
         if isinstance(node := pending.pop(), dict):
             yield node
-        pending += _children(node)
+        pending += children(node)
 
 
 def _expanded_size(node: Any, root: Any, sizes: dict[str, float]) -> float:
     """With every reference written out, and a recursive one counted once."""
     try:
-        size = 1 + sum(_expanded_size(child, root, sizes) for child in _children(node))
+        size = 1 + sum(_expanded_size(child, root, sizes) for child in children(node))
         for reference in (node.get(key) for key in ("$ref", "$dynamicRef")) if isinstance(node, dict) else ():
             if isinstance(reference, str):
                 if reference not in sizes:
@@ -105,13 +102,6 @@ def _expanded_size(node: Any, root: Any, sizes: dict[str, float]) -> float:
     except RecursionError:
         return math.inf
     return size
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [child for node in level for child in _children(node)]:
-        depth += 1
-    return depth
 
 
 def _describe(error: jsonschema_rs.ValidationError) -> str:

@@ -77,6 +77,7 @@ UNHANDLED_ERROR = _any_of(
     r"(internal|unexpected|unknown|unhandled) (server )?(error|exception|failure)|something went wrong",
 )
 
+NO_SUCH_THING = _any_of(r"\bENOENT\b|not[ _]?found|(does not|doesn't) exist|\bno such|\bunknown\b|^\W{0,4}no \w+")
 OUR_ARGUMENT = _any_of(
     r"\b(ENOENT|EISDIR|ENOTDIR|EEXIST|ValueError|KeyError)\b|not ?found|(does not|doesn't) exist|no such|already",
     r"invalid|not (a )?valid|validation|malformed|unsupported|not supported|unrecogni[sz]ed|unknown (?!error|tool)",

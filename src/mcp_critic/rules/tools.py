@@ -142,5 +142,5 @@ def structured_without_text(evidence: Evidence) -> Iterator[Hit]:
         # The Python SDK gives no block for an empty list or None.
         return result.get("content") == [] and bool(structured) and structured not in ({"result": []}, {"result": None})
 
-    if bare := [case.tool for case in evidence.cases if lacks_it(case.calls[-1].exchange.result)]:
-        yield Hit(f"Only structuredContent came back from {some(bare)}.")
+    if bare := [call.tool for case in evidence.cases for call in case.calls if lacks_it(call.exchange.result)]:
+        yield Hit(f"Only structuredContent came back from {some(list(dict.fromkeys(bare)))}.")

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import ClassVar, Literal, TypeAlias
 
 from mcp_critic.files import copy_tree, disk_usage, remove_tree
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.limits import MESSAGE_BYTES
-from mcp_critic.sandbox.job import HOME, WORKSPACE, Completed, Job, Mount, Program
+from mcp_critic.sandbox.job import HOME, Completed, Job, Mount, Program
 from mcp_critic.sandbox.process import HostCommand, SandboxedProcess
 from mcp_critic.sandbox.procfs import failed_connections, listening_ports, tree_cpu_seconds
 from mcp_critic.sandbox.scratch import Scratch, hand_over
@@ -105,6 +106,7 @@ class Sandbox(ABC):
                 memory=not self.limits_total_memory,
             )
             async with self._launch(job, cell) as process:
+                process.workspace_on_host = folder / Path(WORKSPACE).name
                 await process.until_ready()
                 watching = asyncio.create_task(watchdog.watch(process))
                 try:

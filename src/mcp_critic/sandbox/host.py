@@ -6,9 +6,10 @@ import re
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.sandbox import toolchain
 from mcp_critic.sandbox.base import Cell, Runtime, Sandbox, environment, running
-from mcp_critic.sandbox.job import WORKSPACE, Job, Program
+from mcp_critic.sandbox.job import Job, Program
 from mcp_critic.sandbox.process import ANNOUNCE, HostCommand, SandboxedProcess
 from mcp_critic.sandbox.reaper import Reaper
 from mcp_critic.sandbox.scratch import Scratch

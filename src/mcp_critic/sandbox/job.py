@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.evidence import Resource
 from mcp_critic.model.limits import SandboxLimits
 
 HOME = "/sandbox/home"
-WORKSPACE = "/sandbox/workspace"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import os
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from mcp_critic.model.capture import CUT
 from mcp_critic.model.errors import SandboxError
@@ -119,6 +120,7 @@ class SandboxedProcess:
         self.stderr = pipes.log
         self.workspace = workspace
         """The workspace's path as the command sees it."""
+        self.workspace_on_host: Path | None = None
         self.killed = False
         self.out_of_memory_status: int | None = None
         """The exit status by which this backend reports its memory limit."""

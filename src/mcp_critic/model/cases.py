@@ -1,0 +1,94 @@
+"""The format of a test case. Our engine, a model and a user's file all write it, and a report keeps it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta
+
+from mcp_critic.model.values import map_strings, strings_in
+from mcp_critic.model.vocabulary import JsonObject, Record
+
+# Characters of one to four bytes in lines of odd length, so that some straddle every buffer's edge.
+LONG_TEXT = "\n".join(f"{number:04} {'漢字かな' * 4}🙂🚀 größe ñandú €" for number in range(1800))
+WORKSPACE = "/sandbox/workspace"
+BUILT_IN = {"long_text": LONG_TEXT, "workspace": WORKSPACE}
+
+_VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}", re.ASCII)
+_Seconds = Annotated[float, Meta(ge=0, le=30)]
+
+
+class Expectation(Record, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What must hold after a call: of its reply's text, or of what `path` or `file` picks out."""
+
+    path: str | None = None
+    """A JSONPath into structuredContent, or into JSON in the text. It must select something."""
+    file: str | None = None
+    """A pattern for files in the workspace, whose text is looked at in place of the reply."""
+    equals: Any = UNSET
+    contains: Any = UNSET
+    lacks: Any = UNSET
+    matches: str | None = None
+    ignore_case: bool = False
+    error: bool | None = None
+    intact: str | None = None
+    """Text that must come back whole. Letter case, and the escapes of a format around it, may differ."""
+    part_of: str | None = None
+    """Text of which the reply may show any part, with no character broken inside that part."""
+    judge: str | None = None
+    """A statement about the reply, on which a model gives its opinion."""
+
+
+class Step(Record, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One call. It must succeed, unless it expects an error or may fail."""
+
+    tool: str
+    arguments: JsonObject = {}
+    expect: list[Expectation] = []
+    save: dict[str, str] = {}
+    """Variables for later steps. Each is a JSONPath, or a regular expression whose first group is kept."""
+    parallel: bool = False
+    """Whether it is sent together with the step before it."""
+    pause: _Seconds = 0
+    """Seconds to wait before it."""
+    within: _Seconds = 0
+    """Seconds for which it is repeated until its expectations hold."""
+    may_fail: bool = False
+
+    @property
+    def expects_error(self) -> bool:
+        return any(one.error for one in self.expect)
+
+
+class Scenario(Record, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A named sequence of calls, which starts from a fresh server."""
+
+    name: str
+    steps: Annotated[list[Step], Meta(min_length=1)]
+
+
+def variables_in(step: Step) -> Iterator[str]:
+    for text in strings_in([step.arguments, msgspec.to_builtins(step.expect)]):
+        yield from (match[2] for match in _VARIABLE.finditer(text) if not match[1])
+
+
+def filled(value: Any, variables: Mapping[str, Any]) -> Any:
+    """A string that is one variable and nothing else takes that variable's type. $${name} is a literal ${name}."""
+
+    def spelled(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[0][1:]
+        found = variables[match[2]]
+        return found if isinstance(found, str) else msgspec.json.encode(found).decode()
+
+    def fill(text: str) -> Any:
+        whole = _VARIABLE.fullmatch(text)
+        return variables[whole[2]] if whole and not whole[1] else _VARIABLE.sub(spelled, text)
+
+    return map_strings(value, fill)
+
+
+def as_template(value: Any) -> Any:
+    """What `filled` turns back into `value`."""
+    return map_strings(value, lambda text: _VARIABLE.sub(r"$\g<0>", text).replace(LONG_TEXT, "${long_text}"))

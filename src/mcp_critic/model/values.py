@@ -1,0 +1,48 @@
+"""Walking and rewriting JSON values."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+Route: TypeAlias = tuple[str | int, ...]
+
+
+def children(node: Any) -> Iterable[Any]:
+    return node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+
+
+def depth(value: Any) -> int:
+    levels, level = 0, [value]
+    while level := [child for node in level for child in children(node)]:
+        levels += 1
+    return levels
+
+
+def scalars(value: Any, route: Route = ()) -> Iterator[tuple[Route, Any]]:
+    if isinstance(value, list | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from scalars(item, (*route, key))
+    else:
+        yield route, value
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    return (item for _, item in scalars(value) if isinstance(item, str))
+
+
+def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    return change(value) if isinstance(value, str) else value
+
+
+def with_item(value: Any, route: Sequence[str | int], item: Any) -> Any:
+    """A copy of `value` that has `item` at `route`, if that place exists."""
+    if not route:
+        return item
+    if isinstance(value, list):
+        return [with_item(one, route[1:], item) if index == route[0] else one for index, one in enumerate(value)]
+    if isinstance(value, dict):
+        return {key: with_item(one, route[1:], item) if key == route[0] else one for key, one in value.items()}
+    return value

@@ -1,0 +1,1 @@
+"""Layer 2 without a model: calling tools, and checking what they do."""

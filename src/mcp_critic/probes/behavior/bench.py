@@ -1,0 +1,180 @@
+"""Making calls, and keeping a record of each."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+
+from mcp_critic.deploy.server import Instance, Server
+from mcp_critic.model.cases import WORKSPACE, Expectation, as_template
+from mcp_critic.model.errors import Blocked
+from mcp_critic.model.events import Listener, ToolCalled
+from mcp_critic.model.evidence import Call, Exchange, Link
+from mcp_critic.model.limits import KIB
+from mcp_critic.model.values import map_strings
+from mcp_critic.model.vocabulary import JsonObject, Obstacle
+from mcp_critic.probes.workspace.reading import read_files
+from mcp_critic.rules.calls import Assessment, assess
+from mcp_critic.rules.expectations import Shortfall, shortfalls
+from mcp_critic.rules.replies import Reply
+from mcp_critic.rules.results import result_problems
+from mcp_critic.rules.tool_nature import Phase, is_read_only, needs_task_support, phase
+
+_UNSAFE = Obstacle("unsafe_to_call", "It could change something real. Pass --allow-writes if it may.")
+_NEEDS_TASKS = Obstacle("no_valid_input", "It can only be called as a task, which mcp-critic doesn't do.")
+_FIRST_RETRY_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Request:
+    tool: JsonObject
+    arguments: JsonObject
+    links: Sequence[Link] = ()
+    expect: Sequence[Expectation] = ()
+    within: float = 0
+    may_fail: bool = False
+    brief: bool = False
+    """Whether little of the reply is kept if all is well with it."""
+
+
+@dataclass(frozen=True)
+class Result:
+    call: Call
+    assessment: Assessment
+    reply: Reply
+    """Whole, but without secrets."""
+    unredacted: Reply
+    unmet: list[Shortfall]
+
+    @property
+    def worked(self) -> bool:
+        return self.assessment.worked
+
+
+@dataclass
+class Bench:
+    server: Server
+    tools: dict[str, JsonObject]
+    listener: Listener
+    may_write: bool
+    journal: list[Call] = field(default_factory=list)
+    _side: Instance | None = None
+    _numbers: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    _instances: list[Instance] = field(default_factory=list)
+
+    def definition(self, name: str) -> JsonObject:
+        return self.tools.get(name, {"name": name})
+
+    def refusal(self, tool: JsonObject) -> Obstacle | None:
+        if not (self.may_write or is_read_only(tool)):
+            return _UNSAFE
+        return _NEEDS_TASKS if needs_task_support(tool) else None
+
+    @property
+    def has_time(self) -> bool:
+        """For a call that hangs, its confirmation, and the protocol's checks."""
+        return self.server.seconds_left > 2 * min(self.server.call_timeout, 15) + 5
+
+    @contextlib.asynccontextmanager
+    async def fresh(self) -> AsyncIterator["Bench"]:
+        """On a process of its own, which is not restarted."""
+        async with self.server.fresh() as instance:
+            if not instance.ready:
+                raise Blocked("unavailable", "A second process of the server didn't start.")
+            yield replace(self, _side=instance)
+
+    async def process(self) -> int:
+        """The number of the process that the next call goes to."""
+        return self._number_of(await self._instance())
+
+    async def exits_within(self, seconds: float) -> bool:
+        process = (await self._instance()).process
+        return await process.exits_within(seconds) if process else False
+
+    async def files(self, pattern: str) -> dict[str, str]:
+        return _files(await self._instance(), pattern)
+
+    async def call(self, request: Request) -> Result:
+        instance, deadline, pause = await self._instance(), time.monotonic() + request.within, _FIRST_RETRY_SECONDS
+        result = await self._send(instance, request, parallel=False)
+        while result.unmet and result.call.exchange.answered and (left := deadline - time.monotonic()) > 0:
+            await asyncio.sleep(min(pause, left))
+            result, pause = await self._send(instance, request, parallel=False), pause * 2
+        return self._noted(result)
+
+    async def together(self, requests: Sequence[Request]) -> list[Result]:
+        instance = await self._instance()
+        sending = (self._send(instance, request, parallel=index > 0) for index, request in enumerate(requests))
+        return [self._noted(result) for result in await asyncio.gather(*sending)]
+
+    async def _instance(self) -> Instance:
+        return self._side or await self.server.running()
+
+    def _number_of(self, instance: Instance) -> int:
+        if not any(known is instance for known in self._instances):
+            self._instances.append(instance)
+        return next(number for number, known in enumerate(self._instances, 1) if known is instance)
+
+    def _noted(self, result: Result) -> Result:
+        self.journal.append(result.call)
+        self.listener(ToolCalled(result.call))
+        return result
+
+    async def _send(self, instance: Instance, request: Request, *, parallel: bool) -> Result:
+        server, tool, number = self.server, request.tool, next(self._numbers)
+        if refusal := self.refusal(tool):
+            raise Blocked(refusal.cause, refusal.reason)
+        workspace = instance.process.workspace if instance.process else WORKSPACE
+        watch = await server.watch(instance)
+        exchange = await instance.session.call(
+            tool, _moved(request.arguments, WORKSPACE, workspace), server.call_timeout
+        )
+        seen = await watch(exchange)
+        instance.broken |= phase(tool) == Phase.STOP
+        version, redact = instance.session.version, server.redactor.value
+        problems = result_problems(exchange.reply, tool, version) if exchange.outcome == "result" else []
+        exchange = msgspec.structs.replace(exchange, params=None, reply=_moved(exchange.reply, workspace, WORKSPACE))
+        expect = redact(msgspec.to_builtins(list(request.expect)))
+        call = Call(
+            number=number,
+            process=self._number_of(instance),
+            tool=redact(tool["name"]),
+            arguments=as_template(redact(request.arguments)),
+            exchange=server.capture(exchange),
+            problems=redact(problems),
+            tried_network=seen.tried_network,
+            stderr=seen.stderr,
+            exit_code=seen.exit_code,
+            limit_hit=seen.limit_hit,
+            links=list(request.links),
+            expect=msgspec.convert(as_template(expect), list[Expectation]),
+            parallel=parallel,
+            within=request.within,
+            may_fail=request.may_fail,
+        )
+        return self._judged(call, exchange, request, instance, msgspec.convert(expect, list[Expectation]))
+
+    def _judged(
+        self, call: Call, whole: Exchange, request: Request, instance: Instance, expect: list[Expectation]
+    ) -> Result:
+        redact, assessment = self.server.redactor.value, assess(call, request.tool)
+        reply = Reply.of(msgspec.structs.replace(whole, reply=redact(whole.reply)))
+        unmet = shortfalls(call, assessment, expect, reply, lambda pattern: redact(_files(instance, pattern)))
+        if request.brief and assessment.worked and not unmet:
+            call = msgspec.structs.replace(call, exchange=self.server.capture(whole, KIB), stderr=call.stderr[-KIB:])
+        return Result(call, assessment, reply, Reply.of(whole), unmet)
+
+
+def _files(instance: Instance, pattern: str) -> dict[str, str]:
+    workspace = instance.process.workspace_on_host if instance.process else None
+    return read_files(workspace, pattern.removeprefix(f"{WORKSPACE}/")) if workspace else {}
+
+
+def _moved(value: Any, old: str, new: str) -> Any:
+    """With no sandbox the workspace is somewhere else each time, but cases name it as always."""
+    return value if old == new else map_strings(value, lambda text: text.replace(old, new))

@@ -1,0 +1,108 @@
+"""The order in which a server's tools are put through their paces."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from mcp_critic.model.vocabulary import JsonObject, Obstacle
+from mcp_critic.probes.behavior.caller import Caller
+from mcp_critic.probes.behavior.concurrency import loses_parallel_writes
+from mcp_critic.probes.behavior.deletion import check_deletion
+from mcp_critic.probes.behavior.lost_writes import check_unseen
+from mcp_critic.probes.behavior.pairs import Pair, Pairing
+from mcp_critic.probes.behavior.reaching import Reacher
+from mcp_critic.probes.behavior.robustness import probe_robustness
+from mcp_critic.probes.behavior.texts import check_excerpts_of_files, check_texts
+from mcp_critic.probes.behavior.variations import vary
+from mcp_critic.probes.drawing.drafts import Draft
+from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, phase
+from mcp_critic.targets.manifests import table
+
+_T = TypeVar("_T")
+_MOST_UNSEEN = 4
+
+
+class Engine:
+    def __init__(self, caller: Caller, uncalled: dict[str, Obstacle]) -> None:
+        self._caller = caller
+        self._tools = list(caller.bench.tools.values())
+        self.reacher = Reacher(caller, uncalled)
+
+    async def first_call(self) -> None:
+        """One call in all, to the tool that is least likely to do anything or to need anything."""
+
+        def risk(tool: JsonObject) -> tuple[bool, bool, bool, bool]:
+            needs_arguments = bool(table(tool, "inputSchema").get("required"))
+            return phase(tool) == Phase.STOP, is_meant_to_wait(tool), not is_read_only(tool), needs_arguments
+
+        for tool in sorted(self._tools, key=risk):
+            await self.reacher.begin(tool, most=1)
+            if self._caller.bench.journal:
+                return
+
+    async def reach_each_tool(self) -> None:
+        """Those that make things come first, so that the others find something to work on."""
+        ordered = sorted(self._tools, key=lambda tool: (not _runs_sql(tool), phase(tool)))
+        for phases in ((Phase.CREATE, Phase.READ, Phase.UPDATE), (Phase.DELETE,)):
+            tools = [tool for tool in ordered if phase(tool) in phases]
+            await self.reacher.reach(tools)
+            await self.reacher.retry(tools)
+
+    async def look_deeper(self) -> None:
+        caller = self._caller
+        for draft in self._in_time(sorted(caller.usable(), key=lambda one: phase(one.tool) == Phase.DELETE)):
+            await vary(caller, draft)
+        await self._check_properties()
+        refusing = [best.draft for name, best in self.reacher.best.items() if best.weight == 1]
+        await probe_robustness(
+            caller, [one for one in (*caller.usable(), *refusing) if one.tool["name"] not in caller.spent]
+        )
+
+    async def stop_it(self) -> None:
+        await self.reacher.reach(tool for tool in self._tools if phase(tool) == Phase.STOP)
+
+    async def _check_properties(self) -> None:
+        caller = self._caller
+        pairing = Pairing(caller, [best.draft.tool for best in self.reacher.best.values() if best.weight == 1])
+        pairs = await self._find_pairs(pairing)
+        for pair in self._in_time(pairs):
+            await check_texts(pairing, pair, long=False)
+        for draft in self._in_time(caller.usable()):
+            await check_deletion(pairing, draft, pairs)
+            await check_excerpts_of_files(caller, draft)
+        # A store's tools share its lock, or its lack of one.
+        for pair in self._in_time(pairs):
+            if await loses_parallel_writes(pairing, pair):
+                break
+        for pair in self._in_time(pairs):
+            await check_texts(pairing, pair, long=True)
+
+    async def _find_pairs(self, pairing: Pairing) -> list[Pair]:
+        pairs: list[Pair | None] = []
+        unseen: list[Draft] = []
+        writers = [one for one in self._caller.usable() if one.markers and phase(one.tool) != Phase.DELETE]
+        for draft in self._in_time(sorted(writers, key=lambda one: phase(one.tool))):
+            pairs.append(await pairing.discover(draft))
+            unseen += [draft] * (pairs[-1] is None)
+        waited = 0
+        for draft in self._in_time(unseen):
+            if waited == _MOST_UNSEEN:
+                self._caller.casebook.leave_out("Some writes that no tool showed were not looked into.")
+                break
+            before = len(self._caller.bench.journal)
+            pairs.append(await check_unseen(pairing, draft))
+            waited += pairs[-1] is None and any(call.within for call in self._caller.bench.journal[before:])
+        return list(filter(None, pairs))
+
+    def _in_time(self, items: Iterable[_T]) -> Iterator[_T]:
+        for item in items:
+            if not self._caller.bench.has_time:
+                self._caller.casebook.leave_out(
+                    "Time ran short for the checks after each tool's first calls. Raise --timeout."
+                )
+                return
+            yield item
+
+
+def _runs_sql(tool: JsonObject) -> bool:
+    """Its first call makes a table."""
+    return "sql" in table(tool, "inputSchema", "properties") and not is_read_only(tool)

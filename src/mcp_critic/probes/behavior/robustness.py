@@ -1,0 +1,86 @@
+"""Bad input: missing, mistyped, empty, unknown and large arguments."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from mcp_critic.model.cases import LONG_TEXT
+from mcp_critic.model.evidence import CaseKind
+from mcp_critic.model.text import one_line
+from mcp_critic.model.values import with_item
+from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.probes.behavior.bench import Request
+from mcp_critic.probes.behavior.caller import Caller
+from mcp_critic.probes.drawing.choices import is_reference
+from mcp_critic.probes.drawing.drafts import Draft, Leaf
+from mcp_critic.rules.schemas import compile_schema, violations
+from mcp_critic.rules.tool_nature import is_read_only
+from mcp_critic.targets.manifests import strings, table
+
+_MOST_FIELDS = 3
+# A fault in what all its tools share would show in each of them, at the price of a restart or a timeout.
+_MOST_FAULTS = 3
+_UNKNOWN_NUMBER = 987_654
+
+
+async def probe_robustness(caller: Caller, drafts: list[Draft]) -> None:
+    """Outside a sandbox only tools that read get bad input: a write that lacks its filter could touch everything."""
+    bench, faults = caller.bench, Counter[str]()
+    for like in drafts:
+        name = like.tool["name"]
+        draft = await caller.again(like) if bench.server.isolated or is_read_only(like.tool) else None
+        for kind, what, arguments in _probes(draft, caller.new_marker(), bench.server.isolated) if draft else ():
+            if faults[kind] >= _MOST_FAULTS or faults["hang"] or not bench.has_time:
+                caller.casebook.leave_out(
+                    "Some tools got no bad input, since others had failed on it or time was short."
+                )
+                continue
+            assert draft
+            links = [
+                link for link in draft.links if _at(arguments, link.argument) == _at(draft.arguments, link.argument)
+            ]
+            result = await bench.call(Request(draft.tool, arguments, links, brief=True))
+            await caller.casebook.file(kind, name, [result], bench.server.redactor.text(what))
+            if result.assessment.disguised or not result.call.exchange.answered:
+                faults.update([kind, *(["hang"] if result.call.exchange.outcome == "timeout" else [])])
+            if not result.call.exchange.answered:
+                break
+
+
+def _probes(draft: Draft, unknown: str, isolated: bool) -> Iterator[tuple[CaseKind, str, JsonObject]]:
+    arguments, schema = draft.arguments, table(draft.tool, "inputSchema")
+    validator = compile_schema(schema)
+    for leaf in [leaf for leaf in draft.leaves if is_reference(leaf.place) or leaf.choice.known][:1]:
+        changed = with_item(arguments, leaf.place.route, _unknown_like(leaf, unknown))
+        yield "unknown", f"an unknown {_named(leaf.place.field)}", changed
+    for field in [one for one in strings(schema.get("required")) if one in arguments][:_MOST_FIELDS]:
+        if "default" not in table(schema, "properties", field):
+            yield "missing", f"no {_named(field)}", {key: value for key, value in arguments.items() if key != field}
+        mistyped = {**arguments, field: "example" if isinstance(arguments[field], dict | list) else {"example": [1]}}
+        if validator and violations(validator, mistyped):
+            yield "mistyped", f"a {_named(field)} of the wrong type", mistyped
+        if isinstance(arguments[field], str | list):
+            yield "empty", f"an empty {_named(field)}", {**arguments, field: arguments[field][:0]}
+    texts = [leaf for leaf in draft.leaves if leaf.place.kind == "string" and "enum" not in leaf.place.schema]
+    for leaf in sorted(texts, key=lambda leaf: leaf.choice.style != "body")[:isolated]:
+        yield "large", f"a very long {_named(leaf.place.field)}", with_item(arguments, leaf.place.route, LONG_TEXT)
+
+
+def _unknown_like(leaf: Leaf, unknown: str) -> Any:
+    value = leaf.choice.value
+    if not isinstance(value, str):
+        return _UNKNOWN_NUMBER
+    return "00000000-0000-4000-8000-000000000000" if value.count("-") == 4 else unknown
+
+
+def _at(value: Any, route: list[str | int]) -> Any:
+    try:
+        for step in route:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _named(field: str) -> str:
+    return f"`{one_line(field, 40)}`"

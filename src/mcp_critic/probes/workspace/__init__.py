@@ -1,0 +1,1 @@
+"""The folder that we offer a server."""

@@ -1,0 +1,78 @@
+"""What a tool's reply says: as text, and as the JSON that may be inside that text."""
+
+import contextlib
+import json
+import re
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from mcp_critic.model.evidence import Exchange
+from mcp_critic.model.limits import MESSAGE_NESTING
+from mcp_critic.model.values import depth, strings_in
+from mcp_critic.rules.obstacles import error_text
+
+_OPENING = re.compile(r'^\s*["\[{]|\{\s*"|\[\s*[{"]')
+_SHOWN = 200
+_DECODER = json.JSONDecoder()
+
+
+class Reply:
+    def __init__(self, blocks: list[str], structured: Any = None) -> None:
+        self._blocks = blocks
+        self._structured = structured
+
+    @classmethod
+    def of(cls, exchange: Exchange) -> "Reply":
+        if exchange.outcome != "result":
+            return cls([error_text(exchange)])
+        content = exchange.result.get("content")
+        blocks = (block for block in content if isinstance(block, dict)) if isinstance(content, list) else ()
+        holders = (block["resource"] if isinstance(block.get("resource"), dict) else block for block in blocks)
+        texts = [holder["text"] for holder in holders if isinstance(holder.get("text"), str)]
+        return cls(texts, exchange.result.get("structuredContent"))
+
+    @cached_property
+    def text(self) -> str:
+        if self._blocks or self._structured is None:
+            return "\n".join(self._blocks)
+        return json.dumps(self._structured, ensure_ascii=False)
+
+    @cached_property
+    def documents(self) -> list[Any]:
+        inside = [document for block in self._blocks for document in _json_in(block)]
+        # The Python SDK gives each item of a list a block of its own.
+        return [self._structured] * (self._structured is not None) + inside + [inside] * (len(inside) > 1)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """The text as it stands, then each string of the JSON, with its escapes undone."""
+        return list(dict.fromkeys([self.text, *strings_in(self.documents)]))
+
+    @cached_property
+    def _folded(self) -> str:
+        return "\n".join(self.spellings).casefold()
+
+    @property
+    def excerpt(self) -> str:
+        return quoted(self.text)
+
+    def shows(self, text: str) -> bool:
+        """In any letter case."""
+        return text.casefold() in self._folded
+
+
+def quoted(value: Any) -> str:
+    shown = json.dumps(value[: _SHOWN * 2] if isinstance(value, str) else value, ensure_ascii=False)
+    return shown if len(shown) <= _SHOWN else shown[: _SHOWN - 1] + "…"
+
+
+def _json_in(text: str) -> list[Any]:
+    for opening in islice(_OPENING.finditer(text), 3):
+        with contextlib.suppress(ValueError, RecursionError):
+            document, _ = _DECODER.raw_decode(text, opening.start() + len(opening[0]) - len(opening[0].lstrip()))
+            if depth(document) <= MESSAGE_NESTING:
+                # A lone surrogate could not be written to a report.
+                json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+                return [document]
+    return []

@@ -1,0 +1,77 @@
+"""Rules on the cases that a user or a model wrote."""
+
+from collections.abc import Iterator
+
+from mcp_critic.model.evidence import Case, CaseKind, Evidence
+from mcp_critic.model.text import one_line, sentence
+from mcp_critic.rules.rule import Hit, rule
+
+
+def has_passed(case: Case) -> bool:
+    return not case.unmet and all(opinion.holds is not False for opinion in case.opinions)
+
+
+def judged_cases(evidence: Evidence, kind: CaseKind) -> list[Case]:
+    return [case for case in evidence.cases if case.kind == kind and (case.unmet or not case.blocked)]
+
+
+def smart_test_success_rate(evidence: Evidence) -> float | None:
+    """A case that rests on an opinion which nobody gave has neither passed nor failed."""
+    cases = [
+        case
+        for case in judged_cases(evidence, "model")
+        if not has_passed(case) or all(opinion.holds for opinion in case.opinions)
+    ]
+    return sum(map(has_passed, cases)) / len(cases) if cases else None
+
+
+def _failure(case: Case, whose: str) -> Hit:
+    title = f'{whose} "{one_line(case.name or case.id, 100)}"'
+    if case.unmet:
+        first = case.unmet[0]
+        step = f" at step {first.step}" if case.steps[1:] else ""
+        return Hit(
+            f"{title} failed{step}.", f"Expected {first.expected}, and got {first.observed}.", first.tool, case.id
+        )
+    opinion = next(one for one in case.opinions if one.holds is False)
+    observed = f"It was to hold that: {sentence(opinion.statement)} The model's opinion: {sentence(opinion.reason)}"
+    return Hit(f"{title} failed, in a model's opinion.", observed, case.tool, case.id, "warning")
+
+
+@rule(
+    "behavior.test_failed",
+    "error",
+    expected="Each case of --tests passes. This is a warning where only a model's opinion says that it doesn't.",
+    remedy="Fix the server, or correct the case.",
+)
+def test_failed(evidence: Evidence) -> Iterator[Hit]:
+    return (_failure(case, "The test") for case in judged_cases(evidence, "user") if not has_passed(case))
+
+
+@rule(
+    "behavior.test_not_run",
+    "warning",
+    expected="Each case of --tests can be run to its end.",
+    remedy="Supply what the case lacks.",
+)
+def test_not_run(evidence: Evidence) -> Iterator[Hit]:
+    for name, obstacle in evidence.unrun.items():
+        yield Hit(f'The test "{one_line(name, 100)}" was not run. {obstacle.reason}')
+    for case in evidence.cases:
+        title = f'The test "{one_line(case.name or case.id, 100)}" was not finished.'
+        if case.kind == "user" and case.blocked:
+            yield Hit(f"{title} {case.blocked.reason}", tool=case.tool, case=case.id)
+        elif case.kind == "user" and (unjudged := [one for one in case.opinions if one.holds is None]):
+            yield Hit(f"{title} No model judged it. {unjudged[0].reason}", tool=case.tool, case=case.id)
+
+
+@rule(
+    "behavior.smart_test_failed",
+    "warning",
+    expected="A case that a model wrote from the tool's description passes. The model may be the one that is wrong.",
+    remedy="Read the case. If it is reasonable, fix the tool or its description.",
+)
+def smart_test_failed(evidence: Evidence) -> Iterator[Hit]:
+    return (
+        _failure(case, "The model-written test") for case in judged_cases(evidence, "model") if not has_passed(case)
+    )
