@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import containers, machine
 from tests.support.github import FakeGitHub, description
+from tests.support.model import ScriptedModel
 from tests.support.registries import NpmRegistry, PythonIndex
 
 
@@ -12,6 +13,8 @@ def _own_surroundings(monkeypatch, tmp_path):
     """Each test is offline, in an empty folder, and free of the developer's settings."""
     for name in ("GITHUB_TOKEN", "HUB_TOKEN", "GITHUB_API_URL", "MCP_CRITIC_BASE_IMAGE", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "DASHSCOPE_", "GEMINI_"))]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("MCP_CRITIC_OFFLINE", "1")
     monkeypatch.setenv("MCP_CRITIC_HOME", str(tmp_path / "critic-home"))
     (tmp_path / "cwd").mkdir()
@@ -51,6 +54,16 @@ def _github_description():
 def github(monkeypatch, _github_description):
     with FakeGitHub() as server:
         monkeypatch.setenv("GITHUB_API_URL", server.url)
+        yield server
+    assert server.errors == []
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ScriptedModel() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", server.key)
+        monkeypatch.setenv("OPENAI_MODEL", "scripted")
         yield server
     assert server.errors == []
 

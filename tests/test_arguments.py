@@ -6,8 +6,12 @@ import re
 
 import jsonschema_rs
 import pytest
-from mcp_critic.probes.arguments import valid_arguments
-from mcp_critic.probes.patterns import matching
+
+from mcp_critic.probes.drawing.addresses import harmless
+from mcp_critic.probes.drawing.choices import Stock
+from mcp_critic.probes.drawing.drawer import draw
+from mcp_critic.probes.drawing.learning import revised
+from mcp_critic.probes.drawing.patterns import matching
 
 TREE = {
     "type": "object",
@@ -21,9 +25,14 @@ CHAIN = {
 }
 
 
+def valid_arguments(tool):
+    draft = draw(tool, Stock(seed=0))
+    return draft and draft.arguments
+
+
 def tool_with(field, name="value", required=True):
     schema = {"type": "object", "properties": {name: field}, "required": [name] * required}
-    return {"name": "tool", "inputSchema": {**schema, "$defs": {"tree": TREE, "chain": CHAIN}}}
+    return {"name": "get_thing", "inputSchema": {**schema, "$defs": {"tree": TREE, "chain": CHAIN}}}
 
 
 @pytest.mark.parametrize(
@@ -61,9 +70,9 @@ def tool_with(field, name="value", required=True):
 )
 def test_the_schema_accepts_them(field):
     tool = tool_with(field)
-    arguments = valid_arguments(tool, "/workspace", seed=0)
+    arguments = valid_arguments(tool)
     jsonschema_rs.validate(tool["inputSchema"], arguments, validate_formats=True)
-    assert arguments == valid_arguments(tool, "/workspace", seed=0)
+    assert arguments == valid_arguments(tool)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +88,7 @@ def test_the_schema_accepts_them(field):
     ids=json.dumps,
 )
 def test_an_impossible_or_enormous_schema_gets_none(field):
-    assert valid_arguments(tool_with(field), "/workspace", seed=0) is None
+    assert valid_arguments(tool_with(field)) is None
 
 
 @pytest.mark.parametrize(
@@ -88,13 +97,13 @@ def test_an_impossible_or_enormous_schema_gets_none(field):
         ("source", {"type": "string", "default": "https://api.example.com/v1"}, False, "https://example.invalid/page"),
         ("to", {"type": "string", "examples": ["boss@example.com"]}, True, "someone@example.test"),
         ("serverHost", {"type": "string"}, True, "example.invalid"),
-        ("duration", {"type": "number", "default": 10}, False, 1),
-        ("file_path", {"type": "string"}, True, "/workspace/notes.txt"),
+        ("duration", {"type": "number", "default": 10}, False, 0.1),
+        ("file_path", {"type": "string"}, True, "/sandbox/workspace/notes.txt"),
         ("limit", {"type": "integer", "default": 10}, False, None),
     ],
 )
 def test_live_addresses_and_slow_defaults_are_replaced(name, field, required, expected):
-    assert valid_arguments(tool_with(field, name, required), "/workspace", seed=0).get(name) == expected
+    assert valid_arguments(tool_with(field, name, required)).get(name) == expected
 
 
 @pytest.mark.parametrize("pattern", [r"^(a+)+$", r"^(ab|cd)\1-[^a-z]\s\S$", r"^[α-ω]{2,}\.\w*?$"])  # noqa: RUF001
@@ -104,3 +113,49 @@ def test_a_string_fits_its_pattern(pattern):
 
 def test_a_pattern_of_enormous_matches_is_given_up_on():
     assert matching("^((a{1000}){1000}){1000}$", random.Random(0)) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "expected"),
+    [
+        ("zone", "An IANA name (e.g., 'Asia/Tokyo', 'Europe/Paris')", "Asia/Tokyo"),
+        ("mode", "One of: fast, slow", "fast"),
+        ("when", "In the form YYYY-MM-DD", "2026-01-15"),
+        ("source", "A page, such as https://docs.example.org/a", "https://example.invalid/page"),
+        ("image_path", "", "/sandbox/workspace/image.png"),
+        ("repo_path", "", "/sandbox/workspace/repository"),
+        ("query", "SQL to run", "SELECT * FROM example"),
+    ],
+)
+def test_the_words_around_a_field_choose_its_value(name, description, expected):
+    assert valid_arguments(tool_with({"type": "string", "description": description}, name)) == {name: expected}
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [
+        ("Unknown unit: example. Supported units: furlong, rod", {"value": "furlong"}),
+        ("value must be 'left' or 'right'", {"value": "left"}),
+        ("extra is required here", {"value": "example", "extra": 1}),
+    ],
+)
+def test_a_refusal_teaches_the_next_attempt(error, expected):
+    tool, stock = tool_with({"type": "string"}), Stock(seed=0)
+    tool["inputSchema"]["properties"] |= {"extra": {"type": "integer"}, "other": {"type": "integer"}}
+    assert draw(tool, stock, revised(draw(tool, stock), error)).arguments == expected
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ("see http://10.0.0.8:81/x now", "see https://example.invalid/page now"),
+        ("https://a.invalid@real.org/", "https://example.invalid/page"),
+        ("ping 10.1.2.3", "ping 192.0.2.3"),
+        ("::1", "2001:db8::1"),
+        ("api.real.com:443", "example.invalid:443"),
+        ("me@real.org", "someone@example.test"),
+        *((text, text) for text in ("notes.txt", "1.2.3", "https://a.test/b", "file:///sandbox/workspace", "a.b(c)")),
+    ],
+)
+def test_addresses_lead_nowhere(sent, expected):
+    assert harmless({"key": [sent]}) == {"key": [expected]}

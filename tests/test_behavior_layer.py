@@ -7,7 +7,12 @@ from tests.support.evaluating import evaluate_variant, rules_of, statuses
 # The variant, its findings, the tools that don't end as answered, and the verdict.
 CASES = [
     ("crashes", {"behavior.crash": "error"}, {"get_weather": "failed"}, "warn"),
-    ("doomed_by_an_earlier_call", {"behavior.crash": "error"}, {}, "warn"),
+    ("doomed_by_an_earlier_call", {"behavior.crash": "error"}, {"echo": "failed"}, "warn"),
+    ("dies_just_after_answering", {"behavior.crash": "error"}, {}, "warn"),
+    ("crashes_on_an_empty_argument", {"behavior.crash": "error"}, {}, "warn"),
+    ("crashes_on_an_enum_value", {"behavior.crash": "error"}, {}, "warn"),
+    ("accepts_any_type", {"behavior.bad_input_accepted": "warning"}, {}, "pass"),
+    ("explains_bad_types_itself", {}, {}, "pass"),
     ("has_a_shutdown_tool", {}, {"shutdown": "unsafe_to_call"}, "pass"),
     ("hangs", {"behavior.hang": "error"}, {"get_weather": "failed"}, "warn"),
     ("waits_by_design", {}, {"wait_for_event": "timeout"}, "pass"),
@@ -73,6 +78,20 @@ def test_a_crash_is_blamed_on_its_own_call_and_the_run_goes_on(backend):
     assert (finding.tool, case.calls[-1].exit_code) == ("get_weather", 1)
     assert "the handler blew up" in finding.message
     assert (report.layers.behavior.success_rate, report.layers.behavior.coverage) == (0.8, 1.0)
+
+
+@pytest.mark.parametrize(
+    ("variant", "blamed", "steps"),
+    [
+        ("doomed_by_an_earlier_call", "echo", ["add_note", "echo"]),
+        ("dies_just_after_answering", "add_note", ["add_note", "add_note"]),
+    ],
+)
+def test_a_crash_that_takes_two_calls_is_traced_and_kept_short(variant, blamed, steps):
+    report = evaluate_variant(variant)
+    (finding,) = report.findings
+    case = next(case for case in report.evidence.cases if case.id == finding.case)
+    assert (finding.tool, case.confirmed, [step.tool for step in case.steps]) == (blamed, True, steps)
 
 
 def test_untested_tools_lower_the_coverage_but_not_the_success_rate():

@@ -33,6 +33,7 @@ def test_the_result_goes_to_stdout_and_progress_to_stderr():
         *(
             "Starting the server in bubblewrap",
             "Calling 5 tools",
+            "Checking what the tools do",
             "Checking the protocol",
             f"Report: {saved('.json')}",
             f"Report: {saved('.html')}",

@@ -3,12 +3,22 @@
 import pytest
 
 from mcp_critic.rules.registry import RULES
-from tests import test_behavior_layer, test_http, test_npm_install, test_protocol_layer, test_repository_layer
+from tests import (
+    test_behavior_layer,
+    test_http,
+    test_model_tests,
+    test_npm_install,
+    test_properties,
+    test_protocol_layer,
+    test_repository_layer,
+    test_users_tests,
+)
 
 # The tables that those modules' tests run, each of which asserts its fixtures' findings exactly.
 TRIPPED = {
     *(rule for _, rule, _ in (*test_protocol_layer.FAULTS, *test_http.FAULTS)),
     *(rule for _, rules, *_ in test_behavior_layer.CASES for rule in rules),
+    *(rule for _, rule, _ in test_properties.FAULTS),
     *(rule for *_, rules in (*test_repository_layer.UPKEEP, *test_repository_layer.CLAIMS) for rule in rules),
 }
 # These need a set-up of their own.
@@ -17,6 +27,9 @@ TRIPPED_BY = {
     "protocol.install_script_failed": test_npm_install.test_a_failing_script_is_noted_and_the_server_is_still_tried,
     "protocol.first_call_failed": test_protocol_layer.test_a_crash_belongs_to_layer_1_only_when_layer_2_is_off,
     "protocol.no_call_made": test_protocol_layer.test_with_no_tool_that_is_safe_to_call_the_layer_passes_with_a_note,
+    "behavior.test_failed": test_users_tests.test_a_failed_check_says_what_it_expected_and_fails_the_gate,
+    "behavior.test_not_run": test_users_tests.test_a_case_that_lacks_the_network_has_neither_passed_nor_failed,
+    "behavior.smart_test_failed": test_model_tests.test_wrong_guesses_warn_but_never_condemn,
     "repository.deprecated": test_repository_layer.test_deprecation_fails_the_layer_even_offline,
     "repository.missing": test_repository_layer.test_a_missing_repository,
 }
@@ -30,6 +43,8 @@ CLEAN = {
     "exchanges": {"resources_and_prompts", "takes_batches"} & set(test_protocol_layer.CORRECT),
     "http": test_http.CORRECT,
     "behavior": [variant for variant, rules, *_ in test_behavior_layer.CASES if not rules],
+    "properties": test_properties.INNOCENT,
+    "written_cases": test_users_tests.PASSING,
     "repository": [traits for traits, verdict, _ in test_repository_layer.UPKEEP if verdict == "pass"],
 }
 

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 from mcp_critic.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mcp_critic.api import evaluate, evaluate_async
+    from mcp_critic.api import evaluate, evaluate_async, replay, replay_async
     from mcp_critic.model.errors import CriticError, UsageError
-    from mcp_critic.model.report import Finding, Report, ToolResult
+    from mcp_critic.model.report import Finding, Replayed, Report, ToolResult
     from mcp_critic.reports.html import to_html
     from mcp_critic.reports.json import from_json, to_json
 
 __all__ = [
     "CriticError",
     "Finding",
+    "Replayed",
     "Report",
     "ToolResult",
     "UsageError",
@@ -22,6 +23,8 @@ __all__ = [
     "evaluate",
     "evaluate_async",
     "from_json",
+    "replay",
+    "replay_async",
     "to_html",
     "to_json",
 ]

@@ -10,9 +10,9 @@ from typing import Any, ParamSpec, TypeVar
 
 from mcp_critic.model.events import Listener, ignore
 from mcp_critic.model.options import Options, SandboxChoice
-from mcp_critic.model.report import Report
-from mcp_critic.pipeline.evaluate import evaluate_target
-from mcp_critic.pipeline.save import check_output_dir, save_report
+from mcp_critic.model.report import Replayed, Report
+from mcp_critic.pipeline.evaluate import evaluate_target, replay_report
+from mcp_critic.pipeline.save import check_output_dir, load_report, save_report, save_suite, with_case_files
 from mcp_critic.settings import load_settings
 from mcp_critic.targets.parse import parse_target
 
@@ -24,6 +24,11 @@ async def evaluate_async(
     target: str | os.PathLike[str] | Sequence[str],
     *,
     smart: bool = Options.smart,
+    llm: bool | None = Options.llm,
+    llm_budget: int = Options.llm_budget,
+    llm_timeout: float = Options.llm_timeout,
+    tests: str | os.PathLike[str] | None = None,
+    save_tests: str | os.PathLike[str] | None = None,
     evaluate: bool = Options.evaluate,
     timeout: float = Options.timeout,
     call_timeout: float = Options.call_timeout,
@@ -48,11 +53,14 @@ async def evaluate_async(
     """
     options = Options(
         smart=smart,
+        llm=llm,
+        llm_budget=llm_budget,
+        llm_timeout=llm_timeout,
         evaluate=evaluate,
         timeout=timeout,
         call_timeout=call_timeout,
         env=dict(env or {}),
-        args=(args,) if isinstance(args, str) else tuple(args),
+        args=_words(args),
         headers=dict(headers or {}),
         sandbox=sandbox,
         offline=offline,
@@ -61,13 +69,53 @@ async def evaluate_async(
         fresh=fresh,
         cleanup=cleanup,
     )
+    options = with_case_files(options, tests, save_tests)
     parsed = parse_target(target)
     if output_dir is not None:
         check_output_dir(Path(output_dir))
     report = await evaluate_target(parsed, options, load_settings(), on_event)
     if output_dir is not None:
         save_report(report, Path(output_dir))
+    if save_tests is not None:
+        save_suite(report, Path(save_tests))
     return report
+
+
+async def replay_async(
+    report: Report | str | os.PathLike[str],
+    *,
+    cases: Sequence[str] = (),
+    target: str | os.PathLike[str] | Sequence[str] | None = None,
+    timeout: float = Options.timeout,
+    call_timeout: float = Options.call_timeout,
+    env: Mapping[str, str] | None = None,
+    args: Sequence[str] = (),
+    headers: Mapping[str, str] | None = None,
+    sandbox: SandboxChoice = Options.sandbox,
+    offline: bool = Options.offline,
+    allow_writes: bool = Options.allow_writes,
+    on_event: Listener = ignore,
+) -> list[Replayed]:
+    """Run a report's cases again, and say of each whether it still fails.
+
+    `cases` are ids, by default those of the behavior findings. `target` replaces the report's own.
+    """
+    options = Options(
+        timeout=timeout,
+        call_timeout=call_timeout,
+        env=dict(env or {}),
+        args=_words(args),
+        headers=dict(headers or {}),
+        sandbox=sandbox,
+        offline=offline,
+        allow_writes=allow_writes,
+    )
+    recorded = report if isinstance(report, Report) else load_report(Path(report))
+    return await replay_report(recorded, _words(cases), target, options, load_settings(), on_event)
+
+
+def _words(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
@@ -84,3 +132,4 @@ def _blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
 
 evaluate = _blocking(evaluate_async)
+replay = _blocking(replay_async)

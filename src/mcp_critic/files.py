@@ -11,7 +11,9 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+from mcp_critic.model.errors import UsageError
 from mcp_critic.model.limits import INPUT_FILE_BYTES
+from mcp_critic.model.text import size
 
 
 def write_atomic(path: Path, data: bytes, *, overwrite: bool = True) -> bool:
@@ -46,6 +48,20 @@ def read_inside(root: Path, relative: str | Path) -> str | None:
     if path is None or path.stat().st_size > INPUT_FILE_BYTES:
         return None
     return decode_text(path.read_bytes())
+
+
+def read_input(path: Path, what: str) -> str:
+    """A file that the user named."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(INPUT_FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}. Give the path of {what}.") from error
+    if len(raw) > INPUT_FILE_BYTES:
+        raise UsageError(
+            f"{path} is over the limit of {size(INPUT_FILE_BYTES)}. Copy what you need into a smaller file."
+        )
+    return decode_text(raw)
 
 
 def decode_text(raw: bytes) -> str:

@@ -13,6 +13,23 @@ from mcp_critic.files import decode_text
 from mcp_critic.model.errors import UsageError
 
 PUBLIC_GITHUB_API = "https://api.github.com"
+# By the prefix of their variables, in the order in which they are looked for: the default endpoint and model.
+_PROVIDERS = {
+    "OPENAI": ("https://api.openai.com/v1", "gpt-5.4-mini"),
+    "DASHSCOPE": ("https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus"),
+    "GEMINI": ("https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
+}
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    prefix: str
+    url: str
+    name: str
+    key: str | None = field(repr=False)
+    """A local server may need none."""
+    is_users_openai: bool = False
+    """Whether it may be sent the headers that the openai package takes from the environment."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,7 @@ class Settings:
     github_api_url: str = PUBLIC_GITHUB_API
     github_token: str | None = field(default=None, repr=False)
     base_image: str | None = None
+    model: ModelSettings | None = None
 
 
 def load_settings() -> Settings:
@@ -42,7 +60,36 @@ def load_settings() -> Settings:
         github_token=token,
         # The image is part of the sandbox, which no file may change.
         base_image=environment.get("MCP_CRITIC_BASE_IMAGE"),
+        model=_model(environment, from_file),
     )
+
+
+def _model(environment: Mapping[str, str], from_file: Mapping[str, str]) -> ModelSettings | None:
+    """The first provider with a key, or else the first with an endpoint of its own."""
+    merged, found = {**from_file, **environment}, []
+    for prefix, (usual_url, usual_model) in _PROVIDERS.items():
+        url = merged.get(f"{prefix}_BASE_URL", usual_url).strip().rstrip("/")
+        is_redirected_by_file = f"{prefix}_BASE_URL" not in environment and url != usual_url
+        key = (from_file if is_redirected_by_file else merged).get(f"{prefix}_API_KEY", "").strip() or None
+        if key or url != usual_url:
+            name = merged.get(f"{prefix}_MODEL", usual_model).strip()
+            found.append(ModelSettings(prefix, url, name, key, prefix == "OPENAI" and not is_redirected_by_file))
+    return min(found, key=lambda one: (one.key is None, f"{one.prefix}_API_KEY" not in environment), default=None)
+
+
+def chosen_model(settings: Settings, wanted: bool | None) -> ModelSettings | None:
+    """An endpoint without a key is used only if a model was asked for."""
+    model = settings.model
+    if wanted and model is None:
+        raise UsageError(
+            "--llm needs a model. Set OPENAI_API_KEY, DASHSCOPE_API_KEY, GEMINI_API_KEY or OPENAI_BASE_URL."
+        )
+    if model is None or not (wanted or (wanted is None and model.key)):
+        return None
+    _check_url(f"{model.prefix}_BASE_URL", model.url)
+    if model.key and not (model.key.isascii() and model.key.isprintable()):
+        raise UsageError(f"{model.prefix}_API_KEY holds a character that no key has. Copy it again.")
+    return model
 
 
 def _cache_dir(home: str | None, *, trusted: bool) -> Path:

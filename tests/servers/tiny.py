@@ -4,6 +4,7 @@ import contextlib
 import json
 import sys
 
+TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
 NO_ARGUMENTS = {"type": "object"}
 TEXT_ARGUMENT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 
@@ -21,6 +22,7 @@ class Server:
         self.capabilities = {"tools": {}}
         self.version = "2025-06-18"
         self.tolerated = [json.JSONDecodeError]
+        self.checks_types = True
         self.tools = {}
         self.handlers = {}
         self.methods = {
@@ -49,6 +51,10 @@ class Server:
             raise Refusal(-32602, "Unknown tool")
         if set(self.tools[params["name"]]["inputSchema"].get("required", ())) - set(params["arguments"]):
             return text("An argument is missing", isError=True)
+        for name, value in params["arguments"].items() if self.checks_types else ():
+            declared = self.tools[params["name"]]["inputSchema"].get("properties", {}).get(name, {}).get("type")
+            if not isinstance(value, TYPES.get(str(declared), object)):
+                return text(f"{name} must be a {declared}", isError=True)
         return self.handlers[params["name"]](params["arguments"])
 
     def send(self, message):

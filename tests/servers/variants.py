@@ -9,11 +9,13 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from urllib.parse import quote
 
 import needy
 import stateless
+import stores
 from tiny import TEXT_ARGUMENT, Refusal, Server, text
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -430,6 +432,46 @@ def doomed_by_an_earlier_call(server):
     server.tool("add_note", lambda arguments: server.handlers.update(echo=lambda _: os._exit(3)) or text("added"))
 
 
+def dies_just_after_answering(server):
+    server.tool("add_note", lambda arguments: threading.Timer(0.01, os._exit, [3]).start() or text("added"))
+    server.handlers["echo"] = lambda arguments: time.sleep(0.1) or text(arguments["text"])
+
+
+def crashes_on_an_empty_argument(server):
+    server.handlers["echo"] = lambda arguments: text(arguments["text"][0])
+
+
+def crashes_on_an_enum_value(server):
+    schema = {"type": "object", "properties": {"unit": {"enum": ["c", "f", "k"]}}}
+    server.tool(
+        "get_weather", lambda arguments: text({"c": "9", "f": "48"}[arguments.get("unit", "c")]), inputSchema=schema
+    )
+
+
+def accepts_any_type(server):
+    server.checks_types = False
+    server.handlers["echo"] = lambda arguments: text(str(arguments["text"]))
+
+
+def explains_bad_types_itself(server):
+    server.checks_types = False
+    server.handlers["echo"] = lambda arguments: text("ok" if isinstance(arguments["text"], str) else "Not valid")
+
+
+def wants_a_password_phrase(server):
+    answer = {"open sesame": text("gold")}
+    server.tool(
+        "get_secret",
+        lambda arguments: answer.get(arguments["text"], text("Invalid", isError=True)),
+        inputSchema=TEXT_ARGUMENT,
+    )
+
+
+def has_fifteen_tools(server):
+    for number in range(12):
+        server.tool(f"get_fact_{number}", lambda arguments: text("true"))
+
+
 def has_a_shutdown_tool(server):
     server.tool("shutdown", lambda arguments: sys.exit())
 
@@ -540,5 +582,5 @@ def hostile_text(server):
 
 if __name__ == "__main__":
     instance = Server()
-    (vars(stateless) | vars(needy) | globals())[sys.argv[1]](instance)
+    (vars(stateless) | vars(needy) | vars(stores) | globals())[sys.argv[1]](instance)
     instance.serve()

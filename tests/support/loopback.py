@@ -13,6 +13,7 @@ class Request:
     path: str
     query: dict
     headers: dict
+    body: bytes
 
 
 class Loopback:
@@ -27,9 +28,10 @@ class Loopback:
             def do_GET(self):
                 url = urlsplit(self.path)
                 headers = {name.lower(): value for name, value in self.headers.items()}
-                owner._serve(self, Request(unquote(url.path), dict(parse_qsl(url.query)), headers))
+                body = self.rfile.read(int(headers.get("content-length", 0)))
+                owner._serve(self, Request(unquote(url.path), dict(parse_qsl(url.query)), headers, body))
 
-            do_HEAD = do_GET
+            do_HEAD = do_POST = do_GET
 
             def log_message(self, *_):
                 pass

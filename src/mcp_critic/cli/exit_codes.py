@@ -24,8 +24,12 @@ def exit_code(report: "Report", fail_on: FailOn) -> ExitCode:
     layers, obstacle = report.layers, report.evidence.obstacle
     if "evaluator_error" in (obstacle and obstacle.cause, layers.repository.cause):
         return ExitCode.OUR_FAULT
-    if report.recommendation in _FAILING[fail_on]:
+    # Whoever gives tests means them as the gate.
+    rules = {(finding.rule, finding.severity) for finding in report.findings if fail_on != "never"}
+    if report.recommendation in _FAILING[fail_on] or ("behavior.test_failed", "error") in rules:
         return ExitCode.GATE_FAILED
+    if ("behavior.test_not_run", "warning") in rules:
+        return ExitCode.UNTESTED
     untested = "untested" in (layers.protocol.verdict, layers.behavior.verdict)
     return ExitCode.UNTESTED if report.recommendation is None and untested and fail_on != "never" else ExitCode.GATE_MET
 

@@ -7,7 +7,8 @@ import functools
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from rich.console import Console
 
@@ -18,10 +19,10 @@ from mcp_critic.cli.shared_options import SharedOptions
 from mcp_critic.model.events import Listener
 from mcp_critic.model.report import Report
 from mcp_critic.model.target import Target
-from mcp_critic.model.text import one_line, some
+from mcp_critic.model.text import count, one_line, some
 from mcp_critic.model.vocabulary import INTERRUPTED
 from mcp_critic.pipeline.evaluate import evaluate_target
-from mcp_critic.pipeline.save import check_output_dir, save_report
+from mcp_critic.pipeline.save import check_output_dir, save_report, save_suite
 from mcp_critic.reports.json import to_json
 from mcp_critic.reports.terminal import summary_for_terminal, to_terminal
 from mcp_critic.settings import Settings, load_settings
@@ -29,6 +30,7 @@ from mcp_critic.settings import Settings, load_settings
 if TYPE_CHECKING:
     from mcp_critic.targets.configs import ConfiguredServer
 
+_T = TypeVar("_T")
 _Evaluation: TypeAlias = Callable[[Settings, Listener], Coroutine[Any, Any, Report]]
 
 
@@ -61,7 +63,7 @@ def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *,
     try:
         for evaluation in evaluations:
             with Progress(verbose=shared.verbose) as progress:
-                asyncio.run(_until_signalled(evaluation(settings, progress.show)))
+                run_until_signalled(evaluation(settings, progress.show))
             if progress.report:
                 reports.append(progress.report)
                 _save_and_show(progress.report, shared, console, spaced=len(reports) > 1)
@@ -78,23 +80,32 @@ def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *,
 
 def _save_and_show(report: Report, shared: SharedOptions, console: Console, *, spaced: bool) -> None:
     # Saved first, in case stdout is a closed pipe; shown even if saving fails.
+    saved: Sequence[Path] = ()
     try:
         saved = save_report(report, shared.output_dir) if shared.save_report else ()
+        kept = save_suite(report, shared.save_tests) if shared.save_tests else 0
     finally:
         if not shared.json:
             console.line(int(spaced))
-            console.print(to_terminal(report, console), soft_wrap=True)
+            console.print(to_terminal(report, console, str(saved[0]) if saved else None), soft_wrap=True)
     for path in saved:
         tell(f"Report: {path}")
+    if shared.save_tests:
+        tell(f"Saved {count(kept, 'case')}: {shared.save_tests}" if kept else "There were no cases to save.")
     if report.sandbox.kept_at:
         tell(f"Workspace kept: {report.sandbox.kept_at}")
 
 
-async def _until_signalled(evaluation: Coroutine[Any, Any, object]) -> None:
-    """A signal cancels the evaluation, which then stops its sandbox and reports what it has."""
-    task = asyncio.create_task(evaluation)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-    with contextlib.suppress(asyncio.CancelledError):
-        await task
+def run_until_signalled(work: Coroutine[Any, Any, _T]) -> _T | None:
+    """A signal cancels the work, which then stops its sandbox and reports what it has."""
+
+    async def run() -> _T | None:
+        task = asyncio.create_task(work)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        with contextlib.suppress(asyncio.CancelledError):
+            return await task
+        return None
+
+    return asyncio.run(run())

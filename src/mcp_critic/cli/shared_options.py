@@ -1,14 +1,15 @@
 """The options that every evaluating command has."""
 
+import copy
 import dataclasses
 import functools
 import inspect
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
@@ -19,7 +20,18 @@ from mcp_critic.model.options import Options, SandboxChoice
 
 @dataclass(frozen=True, kw_only=True)
 class SharedOptions:
-    smart: Annotated[bool, Option(help="Test behavior, by calling every tool.")] = Options.smart
+    smart: Annotated[bool, Option(help="Test behavior, by using every tool.")] = Options.smart
+    llm: Annotated[
+        bool | None, Option("--llm/--no-llm", help="Let a model write more tests.  [default: if a key is set]")
+    ] = Options.llm
+    llm_budget: Annotated[int, Option(metavar="TOKENS", help="The most that the model may use.")] = Options.llm_budget
+    llm_timeout: Annotated[float, Option(metavar="SECONDS", help="For one of its answers.")] = Options.llm_timeout
+    tests: Annotated[
+        Path | None, Option(metavar="FILE", help="Also run your own cases, from YAML or JSON.", readable=False)
+    ] = None
+    save_tests: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the run's cases as a regression suite.", readable=False)
+    ] = None
     evaluate: Annotated[bool, Option(help="Judge the repository's upkeep.")] = Options.evaluate
     save_report: Annotated[bool, Option(help="Write one JSON and one HTML file.")] = True
     output_dir: Annotated[Path, Option(metavar="FOLDER", help="Where to write them.", readable=False)] = Path(
@@ -49,22 +61,24 @@ class SharedOptions:
     seed: Annotated[int, Option(help="The same seed gives the same calls.")] = Options.seed
     fresh: Annotated[bool, Option("--fresh", help="Install again, ignoring the cache.")] = False
     cleanup: Annotated[bool, Option(help="Remove the sandbox's workspace afterwards.")] = Options.cleanup
-    no_llm: Annotated[bool, Option("--no-llm", help="Use no model. This release never does.")] = False
     no_db_export: Annotated[bool, Option("--no-db-export", help="Export to no database. This release never does.")] = (
         False
     )
 
     def for_evaluation(self) -> Options:
-        own = {field.name for field in dataclasses.fields(self)} - {"env"}
+        from mcp_critic.pipeline.save import with_case_files
+
+        own = {field.name for field in dataclasses.fields(self)} - {"env", "tests"}
         same_name = {
             field.name: getattr(self, field.name) for field in dataclasses.fields(Options) if field.name in own
         }
         headers = dict(map(_header, self.header or ()))
         if self.auth_token:
             headers["Authorization"] = f"Bearer {self.auth_token.strip().removeprefix('Bearer ')}"
-        return Options(
+        options = Options(
             **same_name, env=dict(map(_variable, self.env or ())), args=tuple(self.arg or ()), headers=headers
         )
+        return with_case_files(options, self.tests, self.save_tests)
 
 
 def _header(word: str) -> tuple[str, str]:
@@ -83,10 +97,25 @@ def _variable(word: str) -> tuple[str, str]:
     return name, value if equals else os.environ.get(name, "")
 
 
-def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_some_shared_options(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The others are accepted, so that a script can pass one set of options to every command, but not shown."""
+    return functools.partial(with_shared_options, shown=names)
+
+
+def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, option = get_args(parameter.annotation)
+    option = copy.copy(option)
+    option.hidden = True
+    return parameter.replace(annotation=Annotated[kind, option])
+
+
+def with_shared_options(command: Callable[..., None], shown: Container[str] | None = None) -> Callable[..., None]:
     """Shows Typer each field of SharedOptions as an option, and hands them to the command as `shared`."""
     own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "shared"]
-    shared = inspect.signature(SharedOptions).parameters
+    shared = {
+        name: parameter if shown is None or name in shown else _hidden(parameter)
+        for name, parameter in inspect.signature(SharedOptions).parameters.items()
+    }
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:

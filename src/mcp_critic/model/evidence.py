@@ -185,7 +185,7 @@ class Link(Record, frozen=True, kw_only=True):
     call: int
     """The number of an earlier call."""
     selector: str | None = None
-    """What picks the value out of that call's reply. None if we had sent it in that call."""
+    """What picks the value out of that call's reply. None if that call only made what it refers to."""
 
 
 class Call(Record, frozen=True, kw_only=True, omit_defaults=True):

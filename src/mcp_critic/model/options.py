@@ -4,10 +4,13 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.protocol import HTTP_TOKEN
+
+if TYPE_CHECKING:
+    from mcp_critic.model.cases import Scenario
 
 SandboxChoice: TypeAlias = Literal["auto", "bubblewrap", "podman", "docker", "none"]
 
@@ -19,6 +22,12 @@ def is_variable_name(name: str) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     smart: bool = True
+    llm: bool | None = None
+    """None uses a model if one is configured."""
+    llm_budget: int = 100_000
+    llm_timeout: float = 60
+    tests: tuple["Scenario", ...] = ()
+    keep_suite: bool = False
     evaluate: bool = True
     timeout: float = 600
     call_timeout: float = 15
@@ -35,9 +44,17 @@ class Options:
     cleanup: bool = True
 
     def __post_init__(self) -> None:
-        for option, seconds in (("--timeout", self.timeout), ("--call-timeout", self.call_timeout)):
+        for option, seconds in (
+            ("--timeout", self.timeout),
+            ("--call-timeout", self.call_timeout),
+            ("--llm-timeout", self.llm_timeout),
+        ):
             if not 0 < seconds < math.inf:
                 raise UsageError(f"{option} is {seconds:g}. Give a number of seconds above zero.")
+        if self.llm_budget < 0:
+            raise UsageError(f"--llm-budget is {self.llm_budget}. Give a number of tokens, or pass --no-llm.")
+        if (self.tests or self.keep_suite) and not self.smart:
+            raise UsageError("--tests and --save-tests are part of the behavior tests. Leave out --no-smart.")
         if self.sandbox not in get_args(SandboxChoice):
             raise UsageError(f"There is no sandbox {self.sandbox!r}. Choose from {', '.join(get_args(SandboxChoice))}.")
         for name in self.env:

@@ -113,6 +113,19 @@ class LaunchInfo(Record, frozen=True, kw_only=True):
     required_env: list[str]
 
 
+class Rerun(Record, frozen=True, kw_only=True):
+    """What `replay` starts. An endpoint has neither a spec nor a command."""
+
+    spec: str | None = None
+    """A package at the version that was tested, a path, or a repository's URL."""
+    program: str | None = None
+    alongside: list[str] = []
+    command: list[str] = []
+    args: list[str] = []
+    env: list[str] = []
+    """The names of the variables that the user gave."""
+
+
 class Report(Record, frozen=True, kw_only=True):
     """One evaluation of one MCP server by mcp-critic."""
 
@@ -124,6 +137,7 @@ class Report(Record, frozen=True, kw_only=True):
     target: TargetInfo
     sandbox: SandboxInfo
     launch: LaunchInfo | None = None
+    rerun: Rerun = Rerun()
     recommendation: Recommendation | None
     reason: str
     complete: bool
@@ -131,3 +145,15 @@ class Report(Record, frozen=True, kw_only=True):
     tools: list[ToolResult]
     findings: list[Finding]
     evidence: Evidence
+
+
+class Replayed(Record, frozen=True, kw_only=True):
+    """What became of one case when it was run again."""
+
+    case: str
+    tool: str
+    outcome: Literal["fails", "passes", "untested"]
+    failed_before: bool
+    rule: str | None = None
+    """What it shows now if it fails, and otherwise what it showed in the report."""
+    reason: str

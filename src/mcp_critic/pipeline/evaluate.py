@@ -1,8 +1,10 @@
-"""The whole evaluation of one target."""
+"""The whole evaluation of one target, or a replay of its cases."""
 
 import asyncio
 import contextlib
 import dataclasses
+import functools
+import os
 import shlex
 from collections.abc import Sequence
 
@@ -16,7 +18,7 @@ from mcp_critic.model.events import Finished, Listener
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.limits import SandboxLimits
 from mcp_critic.model.options import Options
-from mcp_critic.model.report import Report, SandboxInfo
+from mcp_critic.model.report import Replayed, Report, SandboxInfo
 from mcp_critic.model.target import (
     Deployable,
     GitHubRepository,
@@ -31,12 +33,15 @@ from mcp_critic.model.vocabulary import INTERRUPTED, Obstacle
 from mcp_critic.pipeline.judge import judge
 from mcp_critic.pipeline.packages import deploy_local_package, deploy_registry_package
 from mcp_critic.pipeline.probing import probe_endpoint, probe_launched
+from mcp_critic.pipeline.replaying import chosen_cases, recorded_target, replay_cases
 from mcp_critic.pipeline.repositories import deploy_repository
-from mcp_critic.pipeline.run import Run
+from mcp_critic.pipeline.run import Errand, Run
+from mcp_critic.rules.replays import compare
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.choose import choose_sandbox
 from mcp_critic.sandbox.scratch import open_scratch
-from mcp_critic.settings import Settings
+from mcp_critic.settings import Settings, chosen_model
+from mcp_critic.targets.parse import parse_target
 from mcp_critic.targets.urls import without_credentials
 
 
@@ -48,18 +53,30 @@ async def evaluate_target(
     *,
     label: str | None = None,
     one_of_many: bool = False,
+    errand: Errand | None = None,
 ) -> Report:
     """Raises UsageError for what the user must correct. Anything else that goes wrong is in the report.
 
     For `one_of_many`, so is a mistake in the target itself, which mustn't stop the others.
     """
-    settings = dataclasses.replace(settings, offline=settings.offline or options.offline)
-    redactor = Redactor([*options.secrets, *secrets_in(options.env, (*_words(target), *options.args), options.headers)])
+    key = settings.model and settings.model.key
+    secrets = secrets_in(options.env, (*_words(target), *options.args), options.headers)
+    redactor = Redactor([*options.secrets, *secrets, *secrets_in({"": key or ""})])
+    model = chosen_model(settings, options.llm) if options.smart else None
+    settings = dataclasses.replace(settings, offline=settings.offline or options.offline, model=model)
     with contextlib.ExitStack() as leases:
         named = replace(_as_named(target, redactor), label=label)
         backend = SandboxInfo(backend="remote" if isinstance(target, HttpEndpoint) else options.sandbox)
         run = Run(
-            options, settings, listener, redactor, named, backend, Evidence(behavior_tested=options.smart), leases
+            options,
+            settings,
+            listener,
+            redactor,
+            named,
+            backend,
+            Evidence(behavior_tested=options.smart),
+            leases,
+            errand,
         )
         try:
             await _collect(run, target, one_of_many)
@@ -67,11 +84,32 @@ async def evaluate_target(
                 await asyncio.wait([run.repository], timeout=max(0, run.deadline - asyncio.get_running_loop().time()))
         except asyncio.CancelledError:
             run.record(obstacle=INTERRUPTED)
-            listener(Finished(judge(run)))
+            listener(Finished(judge(run, target)))
             raise
-    report = judge(run)
+    report = judge(run, target)
     listener(Finished(report))
     return report
+
+
+async def replay_report(
+    recorded: Report,
+    ids: Sequence[str],
+    instead: str | os.PathLike[str] | Sequence[str] | None,
+    options: Options,
+    settings: Settings,
+    listener: Listener,
+) -> list[Replayed]:
+    """`instead` is a target to use in place of the report's own."""
+    if options.sandbox == "none":
+        raise UsageError(
+            "A report may come from anyone, so it is only replayed in a sandbox. Leave out --sandbox none."
+        )
+    if not (cases := chosen_cases(recorded, ids)):
+        return []
+    target, args = (parse_target(instead), []) if instead else recorded_target(recorded, with_args=not options.args)
+    options = dataclasses.replace(options, args=(*args, *options.args), smart=True, llm=False, evaluate=False)
+    rerun = await evaluate_target(target, options, settings, listener, errand=functools.partial(replay_cases, cases))
+    return [compare(case, recorded, rerun) for case in cases]
 
 
 async def _collect(run: Run, target: Target, one_of_many: bool) -> None:

@@ -1,27 +1,129 @@
 """Calling a server's tools: the engine's cases, the user's, and a model's."""
 
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+
 from mcp_critic.deploy.server import Server
-from mcp_critic.model.evidence import Definitions
+from mcp_critic.model.addresses import is_loopback
+from mcp_critic.model.cases import Scenario
+from mcp_critic.model.evidence import Case, CaseKind, Definitions, ModelUse, Opinion
 from mcp_critic.model.text import count
+from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.pipeline.run import Run
 from mcp_critic.probes.behavior.bench import Bench
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.casebook import Casebook
 from mcp_critic.probes.behavior.engine import Engine
+from mcp_critic.probes.behavior.playing import Played, unvetted
+from mcp_critic.probes.behavior.suite import gather_suite
+from mcp_critic.probes.behavior.written import as_case, stage
+from mcp_critic.probes.smart.adviser import Adviser, questions
+from mcp_critic.probes.smart.author import Author
+from mcp_critic.probes.smart.vetting import vetted_arguments
+from mcp_critic.services.model import Model
+from mcp_critic.services.response_cache import ResponseCache
+
+_CACHE_SECONDS = 30 * 24 * 3600
+_NO_JUDGE = "Set OPENAI_API_KEY, or another provider's key, and leave out --no-llm."
+
+
+def open_bench(run: Run, server: Server, definitions: Definitions) -> Bench:
+    return Bench(server, definitions.tools, run.listener, server.isolated or run.options.allow_writes)
 
 
 async def exercise(run: Run, server: Server, definitions: Definitions) -> None:
-    options = run.options
-    bench = Bench(server, definitions.tools, run.listener, server.isolated or options.allow_writes)
+    options, bench = run.options, open_bench(run, server, definitions)
     casebook = Casebook(bench, run.evidence)
     engine = Engine(Caller(bench, casebook, options.seed), run.evidence.uncalled)
     if not options.smart:
         run.stage("Making a first call")
         await engine.first_call()
-    else:
-        run.stage(f"Calling {count(len(bench.tools), 'tool')}")
-        await engine.reach_each_tool()
-        run.stage("Checking what the tools do")
-        await engine.look_deeper()
-        await engine.stop_it()
-    run.record(calls_finished=True)
+        return
+    run.stage(f"Calling {count(len(bench.tools), 'tool')}")
+    await engine.reach_each_tool()
+    async with _adviser(run) as adviser:
+        written = _Written(run, bench, casebook, adviser)
+        author = Author(adviser, bench, engine.reacher.best) if adviser else None
+        # The model writes while the other cases run.
+        writing = asyncio.ensure_future(author.write() if author else asyncio.sleep(0))
+        try:
+            await written.play("user", options.tests)
+            run.stage("Checking what the tools do")
+            await engine.look_deeper()
+            if adviser and author:
+                run.stage(f"Waiting for {adviser.model.settings.name} to write tests")
+                await _within_half_the_time(writing, server, adviser)
+                await written.play("model", author.cases)
+        finally:
+            writing.cancel()
+    await engine.stop_it()
+    if options.keep_suite:
+        run.stage("Checking the cases to save")
+        await gather_suite(bench, run.evidence)
+
+
+@contextlib.asynccontextmanager
+async def _adviser(run: Run) -> AsyncIterator[Adviser | None]:
+    options, settings = run.options, run.settings.model
+    if settings and run.settings.offline and not is_loopback(settings.url):
+        problem = "The model was not asked, since only loopback is contacted offline."
+        run.record(model=ModelUse(model=settings.name, budget=options.llm_budget, problems=[problem]))
+        settings = None
+    if settings is None:
+        yield None
+        return
+    model = Model(settings, options.llm_budget, options.llm_timeout, run.redactor)
+    adviser = Adviser(model, ResponseCache(run.settings.cache_dir / "model", _CACHE_SECONDS), run.redactor)
+    try:
+        yield adviser
+    finally:
+        run.record(model=adviser.use)
+        await model.close()
+
+
+async def _within_half_the_time(work: asyncio.Future[None], server: Server, adviser: Adviser) -> None:
+    """A slow model mustn't cost the run what the engine has found."""
+    try:
+        await asyncio.wait_for(work, max(0, server.seconds_left / 2))
+    except TimeoutError:
+        adviser.note("The run's time was too short for the model. Raise --timeout.")
+
+
+class _Written:
+    def __init__(self, run: Run, bench: Bench, casebook: Casebook, adviser: Adviser | None) -> None:
+        self._run = run
+        self._bench = bench
+        self._casebook = casebook
+        self._adviser = adviser
+
+    async def play(self, kind: CaseKind, scenarios: Sequence[Scenario]) -> None:
+        bench, adviser, unrun = self._bench, self._adviser, self._run.evidence.unrun
+        if scenarios:
+            self._run.stage(f"Running {count(len(scenarios), 'test' if kind == 'user' else 'model-written test')}")
+        to_judge: list[tuple[Case, Played]] = []
+        async with stage(bench) as fresh:
+            for scenario in scenarios:
+                if kind == "model" and adviser and not bench.has_time:
+                    adviser.note("The run's time was too short for some of the model's cases. Raise --timeout.")
+                    break
+                played = await fresh.play(scenario.steps, vetted_arguments if kind == "model" else unvetted)
+                if isinstance(played, Obstacle):
+                    unrun |= {bench.redacted(scenario).name: played} if kind == "user" else {}
+                    continue
+                case = self._casebook.add(as_case(bench, kind, scenario, played))
+                to_judge.append((await self._casebook.confirm_written(case, played), played))
+        judging = asyncio.ensure_future(self._judge_each(to_judge))
+        await (_within_half_the_time(judging, bench.server, adviser) if adviser else judging)
+
+    async def _judge_each(self, cases: list[tuple[Case, Played]]) -> None:
+        await asyncio.gather(*(self._judge(case, played) for case, played in cases))
+
+    async def _judge(self, case: Case, played: Played) -> None:
+        asked = list(questions(played))
+        waiting = "The run's time was up." if self._adviser else _NO_JUDGE
+        self._casebook.amend(
+            case, opinions=[Opinion(step=step, statement=one["statement"], reason=waiting) for step, one in asked]
+        )
+        if self._adviser:
+            self._casebook.amend(case, opinions=[await self._adviser.opinion(*question) for question in asked])

@@ -5,6 +5,8 @@ import time
 from msgspec.structs import replace
 
 from mcp_critic.model.report import Layers, Report
+from mcp_critic.model.target import Target
+from mcp_critic.pipeline.replaying import describe_rerun
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import repository_evidence
 from mcp_critic.rules.layers import behavior_layer, protocol_layer, repository_layer
@@ -14,7 +16,7 @@ from mcp_critic.rules.statuses import tool_results
 from mcp_critic.version import VERSION
 
 
-def judge(run: Run) -> Report:
+def judge(run: Run, given: Target) -> Report:
     evidence = replace(run.evidence, repository=repository_evidence(run))
     findings = find(evidence)
     tools = tool_results(evidence)
@@ -29,6 +31,7 @@ def judge(run: Run) -> Report:
         target=run.target,
         sandbox=run.sandbox_info,
         launch=run.launch,
+        rerun=describe_rerun(run, given),
         recommendation=recommendation,
         reason=reason,
         complete=is_complete(layers),

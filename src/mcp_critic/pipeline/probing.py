@@ -69,8 +69,12 @@ async def _use(run: Run, server: Server, first: Instance) -> None:
         run.evidence
     ):
         return
+    if run.errand:
+        await run.errand(run, server, definitions)
+        return
     # The calls come first, so that no bad request of ours can have had a part in how they go.
     await exercise(run, server, definitions)
+    run.record(calls_finished=True)
     run.stage("Checking the protocol")
     checker = Checker(server, definitions, run.evidence.checks)
     await checker.run_general_scripts()

@@ -3,17 +3,19 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
 from mcp_critic.deploy.deployer import Deployer
+from mcp_critic.deploy.server import Server
 from mcp_critic.model.capture import Redactor
 from mcp_critic.model.events import Listener, StageStarted
-from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.evidence import Definitions, Evidence
 from mcp_critic.model.options import Options
 from mcp_critic.model.report import LaunchInfo, SandboxInfo
 from mcp_critic.model.repository import RepositoryEvidence
@@ -22,6 +24,8 @@ from mcp_critic.model.vocabulary import Ecosystem
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.view import View
 from mcp_critic.settings import Settings
+
+Errand: TypeAlias = Callable[["Run", Server, Definitions], Awaitable[None]]
 
 
 @dataclass
@@ -35,6 +39,8 @@ class Run:
     evidence: Evidence
     leases: contextlib.ExitStack
     """Keeps cache entries in place until the run ends."""
+    errand: Errand | None = None
+    """What to do with the started server, in place of testing it."""
     repository: asyncio.Task[RepositoryEvidence] | None = None
     launch: LaunchInfo | None = None
     deprecated: str | None = None

@@ -1,16 +1,18 @@
-"""Writing a report's files."""
+"""The files of a run: its reports, and the cases that it reads and saves."""
 
+import dataclasses
 import os
 import re
 import tempfile
 from itertools import takewhile
 from pathlib import Path
 
-from mcp_critic.files import write_atomic
+from mcp_critic.files import read_input, write_atomic
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report
 from mcp_critic.reports.html import to_html
-from mcp_critic.reports.json import to_json
+from mcp_critic.reports.json import from_json, to_json
 
 
 def check_output_dir(folder: Path) -> None:
@@ -29,6 +31,17 @@ def _unwritable(folder: Path, error: OSError) -> UsageError:
     )
 
 
+def load_report(path: Path) -> Report:
+    text = read_input(path, "a JSON report")
+    if text.lstrip()[:1] in ("<", "["):
+        kind = "is the HTML page" if text.lstrip()[0] == "<" else "holds a list"
+        raise UsageError(f"{path} {kind}. Give the .json file that was saved for one server.")
+    try:
+        return from_json(text)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
 def save_report(report: Report, folder: Path) -> tuple[Path, Path]:
     """Returns the JSON file and the HTML file. No earlier report is ever overwritten."""
     target = report.target
@@ -45,7 +58,30 @@ def save_report(report: Report, folder: Path) -> tuple[Path, Path]:
             json_path := folder / f"{stem}{f'-{copies}' * (copies > 1)}.json", document, overwrite=False
         ):
             copies += 1
-        write_atomic(json_path.with_suffix(".html"), to_html(report).encode())
+        write_atomic(json_path.with_suffix(".html"), to_html(report, str(json_path)).encode())
     except OSError as error:
         raise _unwritable(folder, error) from error
     return json_path, json_path.with_suffix(".html")
+
+
+def with_case_files(
+    options: Options, tests: str | os.PathLike[str] | None, save_tests: str | os.PathLike[str] | None
+) -> Options:
+    if tests is None and save_tests is None:
+        return options
+    from mcp_critic.pipeline.case_files import check_destination, read_cases
+
+    if save_tests is not None:
+        check_destination(Path(save_tests))
+    cases = () if tests is None else read_cases(Path(tests))
+    return dataclasses.replace(options, tests=cases, keep_suite=save_tests is not None)
+
+
+def save_suite(report: Report, path: Path) -> int:
+    """Returns how many cases it has. A run that has none, or was cut short, leaves an earlier file as it is."""
+    from mcp_critic.pipeline.case_files import write_cases
+
+    suite = report.evidence.suite if report.evidence.calls_finished else []
+    if suite:
+        write_cases(path, suite)
+    return len(suite)

@@ -11,12 +11,14 @@ import jinja2
 from markupsafe import Markup
 
 from mcp_critic.model import text
+from mcp_critic.model.evidence import Case
 from mcp_critic.model.report import Report
 from mcp_critic.reports import wording
 
 _CHARTED_TOOLS = 15
 # The JSON has the rest. A page of ten thousand calls would open for nobody.
 _DETAILED_TOOLS = 300
+_WRITTEN_CASES = 20
 _SHOWN_CHARS = 6000
 
 
@@ -27,24 +29,36 @@ class _Bar:
     percent: float
 
 
-def to_html(report: Report) -> str:
+def to_html(report: Report, path: str | None = None) -> str:
+    """`path` is where the JSON report was saved, for the commands that replay its cases."""
     definitions = report.evidence.definitions
+    cases = {case.id: case for case in report.evidence.cases}
     repository = report.target.repository or ""
     return (
         _environment()
         .get_template("report.html")
         .render(
             report=report,
+            path=path,
             evidence=report.evidence,
             facts=report.evidence.repository.facts if report.evidence.repository else None,
             repository_link=repository if re.fullmatch(r"https://github\.com/[\w.-]+/[\w.-]+", repository) else None,
-            cases={case.id: case for case in report.evidence.cases},
+            cases=cases,
+            shown_cases=lambda tool: _shown_cases([cases[id] for id in tool.cases if id in cases]),
             definitions=definitions.tools if definitions else {},
             detailed_tools=_DETAILED_TOOLS,
             wording=wording,
             **_latency_chart(report),
         )
     )
+
+
+def _shown_cases(cases: list[Case]) -> list[Case]:
+    """A tool's first call, the proof of its effect, and whatever was written for it."""
+    firsts = [
+        next((case for case in cases if case.kind == kind), None) for kind in ("ordinary", "round_trip", "delete")
+    ]
+    return [*filter(None, firsts), *[case for case in cases if case.kind in ("user", "model")][:_WRITTEN_CASES]]
 
 
 def _latency_chart(report: Report) -> dict[str, Any]:

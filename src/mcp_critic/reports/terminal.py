@@ -3,14 +3,14 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from mcp_critic.model.report import Finding, Report
+from mcp_critic.model.report import Finding, Replayed, Report
 from mcp_critic.model.text import one_line, some, visible, without_color
 from mcp_critic.reports import wording
 
@@ -20,10 +20,15 @@ _STYLES = {
     **dict.fromkeys(("fail", "avoid", "critical", "error"), "bold red"),
 }
 _STDERR_LINES = 8
+_REPLAYED_CASES = 10
+_REPLAYED = {"fails": ("FAILS", "bold red"), "passes": ("PASSES", "bold green"), "untested": ("UNTESTED", "dim")}
 
 
-def to_terminal(report: Report, console: Console) -> Text:
-    laid_out = _trimmed(_layout(report), console)
+def to_terminal(report: Report, console: Console, path: str | None = None) -> Text:
+    """`path` is where the report was saved."""
+    laid_out = Text("\n").join(
+        _text(block, "dim") if isinstance(block, str) else _trimmed(block, console) for block in _layout(report, path)
+    )
     launch = wording.notable_launch(report)
     if launch is None:
         return laid_out
@@ -60,18 +65,36 @@ def _trimmed(layout: RenderableType, console: Console) -> Text:
     return Text("\n").join(lines)
 
 
-def _layout(report: Report) -> RenderableType:
+def replays_for_terminal(replayed: Sequence[Replayed], console: Console) -> Text:
+    grid = _grid(11)
+    for one in replayed:
+        word, style = _REPLAYED[one.outcome]
+        word = "STILL FAILS" if one.outcome == "fails" and one.failed_before else word
+        grid.add_row(_text(word, style), _text(f"{one.case}  {one_line(one.tool, 60)}  {one.rule or ''}", "bold"))
+        grid.add_row("", _text(one.reason))
+    return _trimmed(grid, console)
+
+
+def _layout(report: Report, path: str | None) -> Iterator[RenderableType]:
+    """A plain string is a command, which is never wrapped, so that it can be copied."""
+
+    def indented(block: RenderableType) -> Padding:
+        return Padding(block, (1, 0, 0, 2), expand=False)
+
     heading = _text(wording.title(report), "bold") + _text(f" ({wording.kind(report)}), {wording.where(report)}")
-    blocks: list[RenderableType] = [_verdicts(report), *map(_finding, _by_rule(report.findings))]
-    blocks += filter(None, (_untested_tools(report), _attempts(report), _stderr(report)))
+    yield Group(heading, *([_text(report.target.origin, "dim")] if report.target.origin else []))
+    yield indented(_verdicts(report))
+    for group in _by_rule(report.findings):
+        yield indented(_finding(group))
+        if command := wording.replay_command(report, group[:_REPLAYED_CASES], path):
+            yield f"{'':12}{command}"
+    yield from map(indented, filter(None, (_untested(report), _attempts(report), _stderr(report))))
     label = _text(
         wording.RECOMMENDATIONS[report.recommendation].upper(), _STYLES.get(report.recommendation or "", "bold")
     )
     if partial := wording.partial(report):
         label += _text(f" ({partial})")
-    blocks.append(Group(label, _text(report.reason)))
-    origin = [_text(report.target.origin, "dim")] if report.target.origin else []
-    return Group(heading, *origin, *(Padding(block, (1, 0, 0, 2), expand=False) for block in blocks))
+    yield indented(Group(label, _text(report.reason)))
 
 
 def _text(untrusted: str, style: str = "") -> Text:
@@ -98,7 +121,9 @@ def _verdicts(report: Report) -> Table:
 def _by_rule(findings: list[Finding]) -> list[list[Finding]]:
     groups: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
     for finding in findings:
-        groups[finding.rule, finding.severity, "" if finding.tool else finding.message].append(finding)
+        groups[
+            finding.rule, finding.severity, finding.message if not finding.tool or "test_" in finding.rule else ""
+        ].append(finding)
     return list(groups.values())
 
 
@@ -115,10 +140,12 @@ def _finding(group: list[Finding]) -> Table:
     return grid
 
 
-def _untested_tools(report: Report) -> Table | None:
+def _untested(report: Report) -> Table | None:
     grid = _grid(8)
-    for gap in wording.tool_gaps(report):
+    for gap in (*wording.tool_gaps(report), *wording.check_gaps(report)):
         grid.add_row(_text("untested", "dim"), _text(f"{gap.what}. {gap.why}"))
+    if use := wording.model_use(report):
+        grid.add_row(_text("model", "dim"), _text(use))
     return grid if grid.row_count else None
 
 

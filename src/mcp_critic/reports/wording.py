@@ -1,10 +1,12 @@
 """What every format says in the same words."""
 
+import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mcp_critic.model.evidence import Start
-from mcp_critic.model.report import LaunchInfo, Report
+from mcp_critic.model.evidence import Case, Start
+from mcp_critic.model.report import Finding, LaunchInfo, Report
 from mcp_critic.model.text import count, some
 
 RECOMMENDATIONS = {"use": "Use", "caution": "Use with caution", "avoid": "Avoid", None: "No recommendation"}
@@ -15,6 +17,13 @@ _KINDS = {
     "github": "built from source",
     "command": "local command",
     "folder": "local folder",
+}
+_CASE_KINDS = {
+    "ordinary": "A valid call",
+    "round_trip": "A write, read back",
+    "delete": "A delete, checked",
+    "user": "Your test",
+    "model": "Written by a model",
 }
 _CAUSES = {
     "needs_config": "needs configuration",
@@ -101,3 +110,35 @@ def notable_launch(report: Report) -> LaunchInfo | None:
 def launch_heading(launch: LaunchInfo) -> str:
     what = "This client config starts it" if launch.works else "This client config got furthest"
     return f"{what}. You must supply {some(launch.required_env, 12)}" if launch.required_env else what
+
+
+def replay_command(report: Report, findings: Sequence[Finding], path: str | None) -> str | None:
+    """`path` is where the report was saved."""
+    ids = dict.fromkeys(one.case for one in findings if one.case and one.rule.startswith("behavior."))
+    words = ["mcp-critic", "replay", path or "REPORT.json", *(word for id in ids for word in ("--case", id))]
+    words += ["--target", report.target.name] * (report.target.kind == "http")
+    words += (word for name in report.rerun.env for word in ("--env", name))
+    return shlex.join(words) if ids else None
+
+
+def model_use(report: Report) -> str | None:
+    if (use := report.evidence.model) is None:
+        return None
+    cases = sum(case.kind == "model" for case in report.evidence.cases)
+    facts = [f"{count(cases, 'case')} run", f"{'about ' * use.estimated}{count(use.tokens, 'token')} of {use.budget:,}"]
+    facts += [f"{count(use.cached_tools, 'tool')} from the cache"] * bool(use.cached_tools)
+    facts += [f"{use.dropped_cases} unfit to run"] * bool(use.dropped_cases)
+    fallback = ["The engine's own results stand."] * bool(use.problems)
+    return " ".join([f"{use.model}: {', '.join(facts)}.", *use.problems, *fallback])
+
+
+def check_gaps(report: Report) -> list[Gap]:
+    left_out = report.evidence.unchecked
+    return [
+        Gap("Some checks", " ".join(left_out[:3]) + f" The report has {len(left_out) - 3} more." * bool(left_out[3:]))
+    ] * bool(left_out)
+
+
+def case_title(case: Case) -> str:
+    title = _CASE_KINDS.get(case.kind, case.kind) + (f": {case.name}" if case.name else "")
+    return title + (" (failed)" if case.unmet else " (not finished)" if case.blocked else "")

@@ -1,4 +1,4 @@
-"""Whether a reply meets a case's expectations, and whether a case can be run at all."""
+"""Whether a reply meets a case's expectations."""
 
 import contextlib
 import json
@@ -6,18 +6,16 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-import msgspec
 from msgspec import UNSET
 
-from mcp_critic.model.cases import BUILT_IN, Expectation, Scenario, variables_in
+from mcp_critic.model.cases import Expectation
 from mcp_critic.model.evidence import Call
-from mcp_critic.model.text import one_line
-from mcp_critic.model.values import Route, map_strings
+from mcp_critic.model.values import map_strings
 from mcp_critic.rules.calls import Assessment
 from mcp_critic.rules.fidelity import broken_inside, damage
 from mcp_critic.rules.replies import Reply, quoted
 from mcp_critic.rules.results import is_unfinished
-from mcp_critic.rules.selecting import BadExpression, at_path, compiled_path, compiled_pattern, searched
+from mcp_critic.rules.selecting import BadExpression, at_path, searched
 
 Shortfall: TypeAlias = tuple[str, str]
 """What was expected, and what was there instead."""
@@ -129,37 +127,3 @@ def _holds(value: Any, wanted: Any) -> bool:
 
 def _spelled(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def mistakes(scenario: Scenario) -> Iterator[tuple[Route, str]]:
-    """What its types can't rule out, and where in it that is."""
-    defined: set[str] = set(BUILT_IN)
-    pending: set[str] = set()
-    for index, step in enumerate(scenario.steps):
-        if not step.parallel:
-            defined |= pending
-        pending |= step.save.keys()
-        for name in dict.fromkeys(variables_in(step)):
-            if name not in defined:
-                yield ("steps", index), f"no earlier step saves ${{{name}}}. For that text itself, write $${{{name}}}"
-        if step.parallel and step.within:
-            yield ("steps", index, "within"), "a parallel step can't be repeated. Remove within or parallel"
-        for name, selector in step.save.items():
-            if not (name.isascii() and name.isidentifier()):
-                yield ("steps", index, "save", name), f"'{one_line(name, 40)}' must be letters, digits and _"
-            yield from _unusable(("steps", index, "save", name), selector, is_path=selector.startswith("$"))
-        for number, expectation in enumerate(step.expect):
-            route: Route = ("steps", index, "expect", number)
-            if not msgspec.to_builtins(expectation).keys() - {"file", "ignore_case"}:
-                yield route, "it checks nothing. Add equals, contains, lacks, matches, path or error"
-            yield from _unusable((*route, "path"), expectation.path, is_path=True)
-            yield from _unusable((*route, "matches"), expectation.matches, is_path=False)
-
-
-def _unusable(route: Route, expression: str | None, *, is_path: bool) -> Iterator[tuple[Route, str]]:
-    # One that holds a variable can only be tried once that has its value.
-    if expression is not None and "${" not in expression:
-        try:
-            (compiled_path if is_path else compiled_pattern)(expression)
-        except BadExpression as error:
-            yield route, str(error)

@@ -54,22 +54,14 @@ def lost_write(evidence: Evidence) -> Iterator[Hit]:
 @rule(
     "behavior.corrupted_text",
     "error",
-    expected="Text comes back as it was written, apart from letter case, the space around it, and described changes.",
-    remedy="Store text as data: not as a replacement pattern or a format string, and in UTF-8 throughout. "
+    expected="Text comes back as it was written, apart from letter case, the space around it, and described changes. "
+    "A part of it is a true part, with no character broken in the middle.",
+    remedy="Store text as data: not as a replacement pattern or a format string, and decode it as one stream of UTF-8. "
     "Refuse what can't be kept whole.",
 )
 def corrupted_text(evidence: Evidence) -> Iterator[Hit]:
     for case in _violations(evidence, "text"):
         yield _hit(case, f"A write with {case.name} reported success, but {_reader(case)} shows different text.")
-
-
-@rule(
-    "behavior.corrupted_excerpt",
-    "error",
-    expected="A part of a text is a true part, with no character broken in the middle of it.",
-    remedy="Decode the bytes as one stream, and not each buffer by itself.",
-)
-def corrupted_excerpt(evidence: Evidence) -> Iterator[Hit]:
     broken = list(_violations(evidence, "excerpt"))
     # Tools that take the same argument and break in the same way share their code.
     for case in {case.name: case for case in reversed(broken)}.values():

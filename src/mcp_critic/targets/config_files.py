@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mcp_critic.files import decode_text
+from mcp_critic.files import read_input
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.limits import INPUT_FILE_BYTES
-from mcp_critic.model.text import size
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.targets import jsonc
 from mcp_critic.targets.manifests import table
@@ -27,14 +25,7 @@ LAUNCH_KEYS = frozenset({"command", "url", "serverUrl", "httpUrl"})
 
 
 def read_document(path: Path) -> JsonObject:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(INPUT_FILE_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Can't read {path}: {error.strerror}. Give the path of a client's config file.") from error
-    if len(raw) > INPUT_FILE_BYTES:
-        raise UsageError(f"{path} is over the limit of {size(INPUT_FILE_BYTES)}. Copy its servers into a smaller file.")
-    return parse_document(decode_text(raw), str(path))
+    return parse_document(read_input(path, "a client's config file"), str(path))
 
 
 def parse_document(text: str, name: str) -> JsonObject:

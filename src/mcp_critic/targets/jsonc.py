@@ -10,7 +10,11 @@ _STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|,(?=\s*+[}\]])')
 
 
 def loads(text: str) -> Any:
+    return json.loads(blanked(text))
+
+
+def blanked(text: str) -> str:
     """What is extra is blanked rather than removed, so a JSONDecodeError names the line and column of the original."""
     for extras in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
         text = extras.sub(lambda match: match[0] if match[0][0] == '"' else re.sub(r"[^\n]", " ", match[0]), text)
-    return json.loads(text)
+    return text

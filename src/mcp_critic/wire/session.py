@@ -1,6 +1,7 @@
 """MCP over a connection: opening it, listing, and calling."""
 
 import asyncio
+import time
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -34,6 +35,8 @@ class Session:
         """Empty until the server has agreed on one."""
         self.server_info: Any = None
         self.refusal: Exchange | None = None
+        self.roots_given_at: float | None = None
+        """When it last asked for our roots, on the monotonic clock."""
 
     async def open(self, timeout: float) -> Exchange:
         """In the newest revision with a handshake, else the stateless one, else an older one."""
@@ -163,6 +166,7 @@ class Session:
 
     def _answer(self, method: str) -> JsonObject | None:
         if method == "roots/list" and self._root:
+            self.roots_given_at = time.monotonic()
             return {"roots": [{"uri": PurePosixPath(self._root).as_uri(), "name": "workspace"}]}
         return {} if method == "ping" else None
 

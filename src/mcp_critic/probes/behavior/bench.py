@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from mcp_critic.deploy.server import Instance, Server
-from mcp_critic.model.cases import WORKSPACE, Expectation, as_template
+from mcp_critic.model.cases import WORKSPACE, Expectation, Scenario, as_template
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.events import Listener, ToolCalled
 from mcp_critic.model.evidence import Call, Exchange, Link
@@ -19,6 +19,7 @@ from mcp_critic.model.limits import KIB
 from mcp_critic.model.values import map_strings
 from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.probes.workspace.reading import read_files
+from mcp_critic.rules import signs
 from mcp_critic.rules.calls import Assessment, assess
 from mcp_critic.rules.expectations import Shortfall, shortfalls
 from mcp_critic.rules.replies import Reply
@@ -28,6 +29,7 @@ from mcp_critic.rules.tool_nature import Phase, is_read_only, needs_task_support
 _UNSAFE = Obstacle("unsafe_to_call", "It could change something real. Pass --allow-writes if it may.")
 _NEEDS_TASKS = Obstacle("no_valid_input", "It can only be called as a task, which mcp-critic doesn't do.")
 _FIRST_RETRY_SECONDS = 0.05
+_ROOTS_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ class Bench:
     def definition(self, name: str) -> JsonObject:
         return self.tools.get(name, {"name": name})
 
+    def redacted(self, scenario: Scenario) -> Scenario:
+        return msgspec.convert(self.server.redactor.value(msgspec.to_builtins(scenario)), Scenario)
+
     def refusal(self, tool: JsonObject) -> Obstacle | None:
         if not (self.may_write or is_read_only(tool)):
             return _UNSAFE
@@ -101,23 +106,37 @@ class Bench:
 
     async def call(self, request: Request) -> Result:
         instance, deadline, pause = await self._instance(), time.monotonic() + request.within, _FIRST_RETRY_SECONDS
-        result = await self._send(instance, request, parallel=False)
-        while result.unmet and result.call.exchange.answered and (left := deadline - time.monotonic()) > 0:
+        result = await self._send(instance, request)
+        while result.call.exchange.answered:
+            left = max(deadline - time.monotonic() if result.unmet else 0, _left_to_take_roots(instance, result))
+            if left <= 0:
+                break
             await asyncio.sleep(min(pause, left))
-            result, pause = await self._send(instance, request, parallel=False), pause * 2
+            result, pause = await self._send(instance, request), pause * 2
         return self._noted(result)
 
     async def together(self, requests: Sequence[Request]) -> list[Result]:
         instance = await self._instance()
-        sending = (self._send(instance, request, parallel=index > 0) for index, request in enumerate(requests))
+        start = asyncio.Barrier(len(requests) or 1)
+        sending = (self._send(instance, request, start, parallel=index > 0) for index, request in enumerate(requests))
         return [self._noted(result) for result in await asyncio.gather(*sending)]
 
     async def _instance(self) -> Instance:
-        return self._side or await self.server.running()
-
-    def _number_of(self, instance: Instance) -> int:
+        instance = self._side or await self.server.running()
         if not any(known is instance for known in self._instances):
             self._instances.append(instance)
+            await self._let_settle(instance)
+        return instance
+
+    async def _let_settle(self, instance: Instance) -> None:
+        """As clients do, list the tools first. A server that meanwhile asks for our roots needs a moment for them."""
+        session = instance.session
+        if instance.record.purpose != "attempt":
+            await session.request("tools/list", {}, self.server.start_timeout)
+        if session.roots_given_at:
+            await asyncio.sleep(session.roots_given_at + _FIRST_RETRY_SECONDS - time.monotonic())
+
+    def _number_of(self, instance: Instance) -> int:
         return next(number for number, known in enumerate(self._instances, 1) if known is instance)
 
     def _noted(self, result: Result) -> Result:
@@ -125,12 +144,16 @@ class Bench:
         self.listener(ToolCalled(result.call))
         return result
 
-    async def _send(self, instance: Instance, request: Request, *, parallel: bool) -> Result:
+    async def _send(
+        self, instance: Instance, request: Request, start: asyncio.Barrier | None = None, *, parallel: bool = False
+    ) -> Result:
         server, tool, number = self.server, request.tool, next(self._numbers)
         if refusal := self.refusal(tool):
             raise Blocked(refusal.cause, refusal.reason)
         workspace = instance.process.workspace if instance.process else WORKSPACE
         watch = await server.watch(instance)
+        if start:
+            await start.wait()
         exchange = await instance.session.call(
             tool, _moved(request.arguments, WORKSPACE, workspace), server.call_timeout
         )
@@ -168,6 +191,13 @@ class Bench:
         if request.brief and assessment.worked and not unmet:
             call = msgspec.structs.replace(call, exchange=self.server.capture(whole, KIB), stderr=call.stderr[-KIB:])
         return Result(call, assessment, reply, Reply.of(whole), unmet)
+
+
+def _left_to_take_roots(instance: Instance, result: Result) -> float:
+    """A server that is still taking in our roots refuses the paths inside them."""
+    given_at, obstacle = instance.session.roots_given_at, result.assessment.obstacle
+    is_refused = obstacle and WORKSPACE in result.reply.text and signs.ENVIRONMENT.search(result.reply.text[:KIB])
+    return given_at + _ROOTS_SECONDS - time.monotonic() if given_at and is_refused else 0
 
 
 def _files(instance: Instance, pattern: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Calls with drawn arguments, and what is learned from them for the next."""
 
+import time
 from collections import Counter
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -17,6 +18,10 @@ from mcp_critic.rules.tool_nature import is_read_only
 
 Focus: TypeAlias = tuple[str, ...]
 
+LAG_SECONDS = 3
+"""How long a store may take to show a write."""
+
+_NO_WAIT_SECONDS = 0.04
 _MOST_RESTOCKED = 10
 _DEEPEST_SUPPLY = 3
 _SLOW_MS = 1000
@@ -32,6 +37,8 @@ class Caller:
         self.spent: set[str] = set()
         """Tools that are not called again, since they are broken or slow, or lack something."""
         self.excerpted: set[str] = set()
+        self.lag: float | None = None
+        """How long to wait for a new thing to be found. None until there was a reason to measure it."""
         self.makers: dict[str, Draft] = {}
         """The write in which each marker was planted."""
         self._stock = Stock(seed, only_ours=not bench.server.isolated)
@@ -56,6 +63,8 @@ class Caller:
         return await self.draw(like.tool, replace(like.recipe, **changes), focus)
 
     async def send(self, draft: Draft, **terms: Any) -> Result:
+        if self.lag and any(known.about for known in draft.sources):
+            terms["within"] = terms.get("within") or self.lag
         result = await self.bench.call(Request(draft.tool, draft.arguments, draft.links, **terms))
         return self.learn(draft, result)
 
@@ -102,6 +111,16 @@ class Caller:
         draft = await self.again(like, subject)
         result = await self.run(draft)
         return (*draft.markers, *subject) if draft and result and result.worked else ()
+
+    async def measure_lag(self, draft: Draft | None) -> None:
+        """`draft` refers to a thing just made, by a tool that has not found such things so far."""
+        if draft is None or self.lag is not None:
+            return
+        started = time.monotonic()
+        result = await self.send(draft, within=LAG_SECONDS, brief=True)
+        waited = time.monotonic() - started - result.call.exchange.duration_ms / 1000
+        self.lag = min(LAG_SECONDS, round(2 * waited + 0.2, 1)) if result.worked and waited > _NO_WAIT_SECONDS else 0
+        await self.casebook.file("setup", draft.tool["name"], [result])
 
     async def _restock(self) -> None:
         """A new process has none of what we had made."""

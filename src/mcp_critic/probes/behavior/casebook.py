@@ -74,6 +74,14 @@ class Casebook:
                 return self._settle(trial)
         return self.amend(case, confirmed=False)
 
+    async def confirm_written(self, case: Case, played: Played) -> Case:
+        """A crash or a hang in a case that had a process to itself needs only to come again."""
+        fault = next(one.assessment for one in played.results.values() if one.call is case.decisive).fault
+        if fault not in ("crash", "hang") or not (self._bench.has_time and self._may_repeat(case.calls)):
+            return case
+        trial = await self._trial(case, case.calls, [])
+        return self.amend(case, confirmed=not trial.decisive.exchange.answered) if trial else case
+
     async def _confirm_fault(self, case: Case, fault: str) -> Case:
         culprit = case.decisive
         is_new = (culprit.tool, fault) not in self._confirmed and len(self._confirmed) < _MOST_CONFIRMED

@@ -3,7 +3,8 @@
 import re
 
 from mcp_critic.model.cases import Expectation
-from mcp_critic.probes.behavior.pairs import LAG_SECONDS, Pair, Pairing, Reading, Written, expecting
+from mcp_critic.probes.behavior.caller import LAG_SECONDS
+from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written, expecting
 from mcp_critic.probes.drawing.drafts import Draft, markers_in
 from mcp_critic.rules import signs
 from mcp_critic.rules.properties import is_violated

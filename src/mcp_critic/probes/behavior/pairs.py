@@ -10,12 +10,9 @@ from mcp_critic.model.evidence import Case, CaseKind
 from mcp_critic.model.text import stems
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.bench import Result
-from mcp_critic.probes.behavior.caller import Caller, Focus
+from mcp_critic.probes.behavior.caller import LAG_SECONDS, Caller, Focus
 from mcp_critic.probes.drawing.drafts import Draft, Wishes, markers_in
 from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, nouns, phase, verb
-
-LAG_SECONDS = 3
-"""How long a store may take to show a write."""
 
 _MOST_READERS = 8
 _PAGE_WORDS = frozenset({"limit", "max", "size", "count", "top"})
@@ -158,4 +155,4 @@ class Pairing:
         ):
             written = replace(written, result=expecting(written.result, Expectation(file=named, contains=inside[0])))
         await self.file("round_trip" if showing or written.result.call.expect else "setup", written, *checked)
-        return Pair(written, showing) if showing or stored else None
+        return Pair(written, showing, bool(self.caller.lag)) if showing or stored else None

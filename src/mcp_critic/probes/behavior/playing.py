@@ -1,19 +1,28 @@
 """Running the steps of a case, whoever wrote them."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
 from mcp_critic.model.cases import BUILT_IN, Expectation, Step, filled, variables_in
 from mcp_critic.model.evidence import Unmet
 from mcp_critic.model.values import strings_in
-from mcp_critic.model.vocabulary import Obstacle
+from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.probes.behavior.bench import Bench, Request, Result
 from mcp_critic.rules.expectations import is_success
 from mcp_critic.rules.selecting import BadExpression, selected
+
+Vet: TypeAlias = Callable[[JsonObject, Step, JsonObject], JsonObject | None]
+"""Given the tool, the step and its filled-in arguments, returns those to send, or None to stop."""
+
+_UNFIT = Obstacle("no_valid_input", "A saved value didn't fit the next tool's input schema.")
+
+
+def unvetted(tool: JsonObject, step: Step, arguments: JsonObject) -> JsonObject:
+    return arguments
 
 
 @dataclass
@@ -24,9 +33,9 @@ class Played:
     blocked: Obstacle | None = None
 
 
-async def play(bench: Bench, steps: Sequence[Step]) -> Played:
+async def play(bench: Bench, steps: Sequence[Step], vet: Vet = unvetted) -> Played:
     """Goes on past an unmet expectation, but not past a call that had to work and didn't."""
-    player = _Player(bench)
+    player = _Player(bench, vet)
     for group in _groups(steps):
         await asyncio.sleep(group[0][1].pause)
         if not await player.run(group):
@@ -45,7 +54,8 @@ def _groups(steps: Sequence[Step]) -> Iterator[list[tuple[int, Step]]]:
 
 
 class _Player:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, vet: Vet) -> None:
+        self._vet = vet
         self._bench = bench
         self._variables: dict[str, Any] = dict(BUILT_IN)
         self._sent: dict[bool, list[str]] = {True: [], False: []}
@@ -54,16 +64,20 @@ class _Player:
 
     async def run(self, group: list[tuple[int, Step]]) -> bool:
         ready = [(number, step) for number, step in group if self._variables.keys() >= {*variables_in(step)}]
-        requests = [self._request(step) for _, step in ready]
+        requests = [request for _, step in ready if (request := self._request(step))]
+        if len(requests) < len(ready):
+            self.played.blocked = _UNFIT
+            return False
         results = [await self._bench.call(requests[0])] if len(ready) == 1 else await self._bench.together(requests)
         going_on = [self._take(number, step, result) for (number, step), result in zip(ready, results, strict=True)]
         return all(going_on)
 
-    def _request(self, step: Step) -> Request:
+    def _request(self, step: Step) -> Request | None:
         expect = [self._expectation(one) for one in step.expect if not self._was_refused(one.contains)]
         may_fail = step.may_fail or (bool(step.expect) and not expect)
-        arguments = filled(step.arguments, self._variables)
-        return Request(self._bench.definition(step.tool), arguments, (), expect, step.within, may_fail)
+        tool = self._bench.definition(step.tool)
+        arguments = self._vet(tool, step, filled(step.arguments, self._variables))
+        return None if arguments is None else Request(tool, arguments, (), expect, step.within, may_fail)
 
     def _expectation(self, template: Expectation) -> Expectation:
         members = msgspec.to_builtins(template)
@@ -101,4 +115,7 @@ class _Player:
                 self._variables[name] = selected(selector, result.unredacted)[0]
             except (IndexError, BadExpression):
                 if result.worked or not step.may_fail:
-                    yield f"a value for ${{{name}}} at {selector}", result.reply.excerpt
+                    yield (
+                        self._bench.server.redactor.text(f"a value for ${{{name}}} at {selector}"),
+                        result.reply.excerpt,
+                    )

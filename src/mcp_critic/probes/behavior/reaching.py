@@ -11,6 +11,7 @@ from mcp_critic.probes.drawing import addresses
 from mcp_critic.probes.drawing.choices import is_reference
 from mcp_critic.probes.drawing.drafts import Draft, Wishes
 from mcp_critic.probes.drawing.learning import revised, without
+from mcp_critic.rules import signs
 from mcp_critic.rules.calls import WIRE_FAULTS
 from mcp_critic.rules.tool_nature import Phase, phase
 
@@ -100,6 +101,9 @@ class Reacher:
         for tool in tools:
             if not self._is_open(tool) or not (draft := await caller.draw(tool, Wishes())) or not any(draft.sources):
                 continue
+            if caller.lag is None and signs.NO_SUCH_THING.search(self.best[tool["name"]].result.reply.text[:300]):
+                made = await caller.supply(draft)
+                await caller.measure_lag(await caller.draw(tool, Wishes(), made) if made else None)
             focus = await caller.supply(draft)
             await self._try(await caller.draw(tool, Wishes(), focus), focus, 3)
             steps = [one for one in caller.usable() if phase(one.tool) == Phase.UPDATE and any(one.sources)]

@@ -32,7 +32,7 @@ async def probe_robustness(caller: Caller, drafts: list[Draft]) -> None:
         for kind, what, arguments in _probes(draft, caller.new_marker(), bench.server.isolated) if draft else ():
             if faults[kind] >= _MOST_FAULTS or faults["hang"] or not bench.has_time:
                 caller.casebook.leave_out(
-                    "Some tools got no bad input, since others had failed on it or time was short."
+                    "Some tools got no bad input, since others had crashed or hung, or time was short."
                 )
                 continue
             assert draft
@@ -41,9 +41,8 @@ async def probe_robustness(caller: Caller, drafts: list[Draft]) -> None:
             ]
             result = await bench.call(Request(draft.tool, arguments, links, brief=True))
             await caller.casebook.file(kind, name, [result], bench.server.redactor.text(what))
-            if result.assessment.disguised or not result.call.exchange.answered:
-                faults.update([kind, *(["hang"] if result.call.exchange.outcome == "timeout" else [])])
             if not result.call.exchange.answered:
+                faults.update([kind, *(["hang"] if result.call.exchange.outcome == "timeout" else [])])
                 break
 
 

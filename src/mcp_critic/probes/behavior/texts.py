@@ -138,7 +138,7 @@ def _is_telling(reading: Reading, written: Written, text: str) -> bool:
         return len(text) < 1000 and verb(tool) not in ("search", "find")
     definitions = f"{tool} {description(written.draft.tool)} {written.result.reply.text[:300]}"
     is_getter = reading.is_keyed(written) and verb(tool) not in ("search", "find", "list", "recall")
-    return is_getter and not (_SHORTENS.search(definitions) or _SAYS_CUT.search(reply.text))
+    return is_getter and not (_SHORTENS.search(definitions) or any(map(_SAYS_CUT.search, reply.spellings)))
 
 
 async def check_excerpts_of_files(caller: Caller, like: Draft) -> None:

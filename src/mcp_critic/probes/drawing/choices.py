@@ -25,6 +25,7 @@ _BODY_WORDS = frozenset(
 )
 _SEARCH_WORDS = frozenset({"query", "q", "search", "keyword", "term", "filter", "pattern"})
 _PASSAGE_WORDS = frozenset({"old", "original", "find", "search", "before"})
+_CHANGE_WORDS = frozenset({"data", "update", "change", "patch", "value", "field"})
 _CONSENT_WORDS = frozenset({"confirm", "confirmed", "confirmation", "acknowledge"})
 
 
@@ -91,6 +92,8 @@ class Chooser:
         elif kept.origin == "passage":
             yield self._passage()
         elif kept.known:
+            yield from self._links(in_focus=not kept.known.about, like=kept.known)
+            yield from [kept] * self._stock.memory.holds(kept.known)
             yield from self._links(like=kept.known)
         elif "enum" not in place.schema and not self._writes:
             yield from self._links(in_focus=True)
@@ -164,7 +167,7 @@ class Chooser:
         *own, head = place.words
         if not self._writes or head not in NAMES | IDS or vocabulary.by_format(place):
             return False
-        if "new" in own:
+        if "new" in own or (place.parent_words[-1:] or [""])[0] in _CHANGE_WORDS:
             return True
         if phase(place.tool) != Phase.CREATE:
             return head in NAMES and not own and any(stems(one)[-1:] == ["id"] for one in place.siblings)

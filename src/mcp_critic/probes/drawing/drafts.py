@@ -79,6 +79,8 @@ class Known:
     tool: str
     call: int
     selector: str | None
+    made_in: int | None = None
+    """The write that made the thing, if a later call told us this about it."""
 
 
 @dataclass(frozen=True)
@@ -138,9 +140,11 @@ class Draft:
     @property
     def links(self) -> list[Link]:
         return [
-            Link(argument=list(leaf.place.route), call=known.call, selector=known.selector)
+            Link(argument=list(leaf.place.route), call=call, selector=selector)
             for leaf in self.leaves
             if (known := leaf.choice.known)
+            for call, selector in ((known.call, known.selector), (known.made_in, None))
+            if call is not None
         ]
 
     @property

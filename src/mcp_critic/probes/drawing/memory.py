@@ -24,13 +24,15 @@ _WORTH_KEEPING = NAMES | {"id", "path", "uri", "ref", "sha", "hash", "number", "
 _VALUE = r"""["'`#]?([\w-]{1,80})"""
 _MOST_PER_REPLY = 200
 _MOST_PER_HEAD = 400
+_MOST_LINES = 20
 _LONGEST = 300
 
 
 class Memory:
     def __init__(self) -> None:
         self._by_head: dict[str, list[Known]] = {}
-        self._seen: set[tuple[str, frozenset[str], str | int]] = set()
+        self._planted_in: dict[str, int] = {}
+        self._seen: set[tuple[str, frozenset[str], str | int, frozenset[str]]] = set()
 
     def clear(self) -> None:
         self._by_head.clear()
@@ -40,6 +42,7 @@ class Memory:
         """From a call that worked."""
         tool, writes = draft.tool, not is_read_only(draft.tool)
         own = frozenset(draft.markers if writes else ())
+        self._planted_in.update(dict.fromkeys(own, call))
         found = [(leaf.place.route, leaf.choice.value, own, None) for leaf in draft.leaves if own]
         found_in_reply = _in_document(reply.documents[0], (), "$", own) if reply.documents else ()
         for route, value, about, selector in [
@@ -52,11 +55,16 @@ class Memory:
                 continue
             # What a write returns outside of a list is about that write, even if an id is being used again.
             is_new = selector is None or (writes and not any(isinstance(step, int) for step in route))
-            if is_new or (head, qualifiers, value) not in self._seen:
-                self._seen.add((head, qualifiers, value))
+            inner = about - own
+            if is_new or (head, qualifiers, value, inner) not in self._seen:
+                self._seen.add((head, qualifiers, value, inner))
                 same = self._by_head.setdefault(head, [])
-                same.append(Known(value, head, qualifiers, about, tool["name"], call, selector))
+                made_in = min((self._planted_in[one] for one in about - own if one in self._planted_in), default=None)
+                same.append(Known(value, head, qualifiers, about, tool["name"], call, selector, made_in))
                 del same[:-_MOST_PER_HEAD]
+
+    def holds(self, known: Known) -> bool:
+        return known in self._by_head.get(known.head, ())
 
     def fitting(self, place: Place, focus: frozenset[str] = frozenset()) -> list[tuple[int, Known]]:
         """With how well each fits. Those in focus come first, then the best, then ours, then the newest."""
@@ -84,7 +92,7 @@ class _About:
                 return STRONG + 2
             return 1 if self._own or (known.head == "id" and known.qualifiers and self._context) else STRONG + 1
         if self._head in known.qualifiers:
-            return STRONG + (known.head in self._described)
+            return STRONG + (known.head in self._described or known.qualifiers == {self._head})
         if known.head in self._described and known.qualifiers & self._described:
             return STRONG
         return int(self._head == "id" and bool(known.qualifiers & (self._own or self._context)))
@@ -145,7 +153,17 @@ def _in_text(reply: Reply, tool: JsonObject, own: frozenset[str]) -> Iterator[_F
         r"[#\[](\d{1,9})\b",
     )
     alone = (r"\A\s*([\w-]{0,40}\d[\w-]{0,40})\s*\Z",) if own else ()
+    lines = [line for line in text.splitlines() if markers_in(line) and not own]
     for name, pattern in (*(("id", one) for one in (*general, *alone)), *patterns.items()):
         if found := re.search(pattern, text):
-            line = text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
-            yield (name,), found[1], own or frozenset(markers_in(line)), pattern
+            yield (name,), found[1], own, pattern
+        # In a list, an id belongs to the thing on its line. New things are at one end or the other.
+        for line in lines[:_MOST_LINES] + lines[_MOST_LINES:][-_MOST_LINES:]:
+            if found := re.search(pattern, line):
+                markers = markers_in(line)
+                yield (
+                    (name,),
+                    found[1],
+                    frozenset(markers),
+                    rf"(?im)^(?=.*{markers[0]}).*?{pattern.removeprefix('(?i)')}",
+                )

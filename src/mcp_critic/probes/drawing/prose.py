@@ -8,7 +8,7 @@ from mcp_critic.rules.tool_nature import description
 _QUOTED = re.compile(r"""(?<![\w'])'([^'\n]{1,80})'(?!\w)|"([^"\n]{1,80})"|`([^`\n]{1,80})`""")
 _LEADS_TO_EXAMPLES = r"e\.g\.?|\beg\b\.?|for example|for instance|such as|examples?(?=:)|\blike\b(?= ['\"`\d])"
 _LEADS_TO_CHOICES = (
-    r"one of|either|(?:valid|allowed|supported|available|accepted|possible|known)(?: \w+){0,2}(?: are|(?=:))|"
+    r"one of|either|\b(?:valid|allowed|supported|available|accepted|possible|known)(?: \w+){0,2}(?: are|(?=:))|"
     r"options(?: are|(?=:))|choose from|defaults?(?: to| is|(?=:))"
 )
 _LIST = re.compile(rf"(?:{_LEADS_TO_EXAMPLES}|{_LEADS_TO_CHOICES})[:,]? {{0,3}}([^\n;)]{{1,200}})", re.IGNORECASE)

@@ -81,7 +81,7 @@ _BY_WORDS = {
 _BY_WORD = _BY_FORMAT | {word: values for names, values in _BY_WORDS.items() for word in names.split()}
 # These say what a text holds wherever they stand. Other words do so only in the field's own name.
 _IN_PROSE = re.compile(
-    r"\b(cron|cidr|jwt|base64|jsonpath|xpath|semver|timezone|glob|regex|ipv?[46]?|json|yaml|xml|csv|url|email)\b", re.I
+    r"\b(cron|cidr|jwt|base64|jsonpath|xpath|semver|timezone|glob|ipv?[46]?|json|yaml|xml|csv|url|email)\b", re.I
 )
 _TEMPLATES = {
     "yyyy-mm-dd": "2026-01-15",

@@ -1,0 +1,123 @@
+"""Running a report's cases again. The report may come from anyone."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mcp_critic.deploy.server import Server
+from mcp_critic.model.capture import REDACTED
+from mcp_critic.model.cases import Scenario
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.evidence import Case, Definitions
+from mcp_critic.model.report import Report, Rerun
+from mcp_critic.model.target import GitHubRepository, LocalCommand, LocalPackage, RegistryPackage, Target
+from mcp_critic.model.text import count, one_line, some
+from mcp_critic.model.vocabulary import Obstacle
+from mcp_critic.pipeline.exercising import open_bench
+from mcp_critic.pipeline.run import Run
+from mcp_critic.probes.behavior.casebook import as_played
+from mcp_critic.probes.behavior.playing import unvetted
+from mcp_critic.probes.behavior.written import stage
+from mcp_critic.probes.drawing.addresses import harmless
+from mcp_critic.rules.case_format import BadCase, check_case
+from mcp_critic.rules.properties import PROPERTIES, is_violated
+from mcp_critic.rules.recording import steps_of
+from mcp_critic.targets.commands import parse_command
+from mcp_critic.targets.packages import parse_package, pypi_package
+from mcp_critic.targets.urls import github_repository
+
+_RACE_TRIES = 3
+_RETYPE = "Name the server with --target, or give its command after --."
+
+
+def describe_rerun(run: Run, given: Target) -> Rerun:
+    """What `recorded_target` makes the same target from."""
+    target, redact = run.target, run.redactor.value
+    rerun = Rerun(args=redact(list(run.options.args)), env=sorted(run.options.env))
+    if target.kind in ("npm", "pypi"):
+        named = given if isinstance(given, RegistryPackage) else RegistryPackage(target.kind, target.name)
+        pinned = ("==" * (target.kind == "pypi") + target.version) if target.version else named.wanted
+        spec = dataclasses.replace(named, name=target.name, wanted=pinned).spec
+        args = redact([*named.args, *run.options.args])
+        return replace(rerun, spec=spec, program=named.program, alongside=list(named.alongside), args=args)
+    match given:
+        case LocalPackage():
+            return replace(rerun, spec=str(given.path))
+        case GitHubRepository():
+            return replace(rerun, spec="/".join([given.url, *(["tree", *given.tree] if given.tree else [])]))
+        case LocalCommand():
+            return replace(rerun, command=redact(list(given.argv)))
+    return rerun
+
+
+def recorded_target(report: Report, *, with_args: bool) -> tuple[Target, list[str]]:
+    """It goes through the same parsers as what a user types, and can't bring more of the user's files into view."""
+    rerun = report.rerun
+    args = rerun.args if with_args else []
+    if report.target.kind == "http":
+        raise UsageError("A report can't choose an endpoint to contact. Type its URL again, with --target URL.")
+    if any(REDACTED in word for word in (*rerun.command, *args)):
+        raise UsageError(f"The server's arguments held a secret, which the report doesn't keep. {_RETYPE}")
+    is_script = len(rerun.command) > 1 and rerun.command[1].endswith((".py", ".js", ".mjs", ".cjs", ".ts"))
+    if outside := next(filter(_is_outside, (*rerun.command[1 + is_script :], *args)), None):
+        raise UsageError(f"The report would show the server {one_line(outside, 80)}, outside this folder. {_RETYPE}")
+    if rerun.command:
+        return parse_command(rerun.command, Path.cwd()), args
+    if not rerun.spec:
+        raise UsageError(f"The report doesn't say how its server was started. {_RETYPE}")
+    target = github_repository(rerun.spec) or parse_package(rerun.spec)
+    if isinstance(target, RegistryPackage):
+        alongside = tuple(pypi_package(one).spec.removeprefix("pypi:") for one in rerun.alongside)
+        target = dataclasses.replace(target, program=rerun.program, alongside=alongside)
+    return target, args
+
+
+def _is_outside(word: str) -> bool:
+    places = [os.path.realpath(one) for one in (word, word.partition("=")[2]) if one and os.path.exists(one)]
+    return any(not Path(place).is_relative_to(Path.cwd().resolve()) for place in places)
+
+
+def chosen_cases(report: Report, ids: Sequence[str]) -> list[Case]:
+    """With their steps written out. Without `ids`, those of the behavior findings."""
+    cases = {case.id: case for case in report.evidence.cases if case.calls}
+    found = [one.case for one in report.findings if one.case and one.rule.startswith("behavior.")]
+    chosen = []
+    for id in dict.fromkeys(ids or found):
+        if id not in cases:
+            known = (
+                f"Its findings have {some(found, 10)}." if found else f"It has {count(len(cases), 'case')}, from c1 on."
+            )
+            raise UsageError(f"The report has no case '{one_line(id, 40)}'. {known}")
+        steps = steps_of(cases[id], report.evidence)
+        try:
+            check_case(Scenario(name=id, steps=steps))
+        except BadCase as error:
+            raise UsageError(
+                f"Case {one_line(id, 40)} of the report is damaged: {error}. Run the evaluation again."
+            ) from None
+        chosen.append(replace(cases[id], steps=steps, opinions=[], confirmed=None))
+    return chosen
+
+
+async def replay_cases(cases: Sequence[Case], run: Run, server: Server, definitions: Definitions) -> None:
+    bench = open_bench(run, server, definitions)
+    # Where a call can reach something real, a report chooses no address for it.
+    vet = unvetted if server.isolated else lambda tool, step, arguments: harmless(arguments)
+    run.stage(f"Replaying {count(len(cases), 'case')}")
+    async with stage(bench) as fresh:
+        for case in cases:
+            for _ in range(_RACE_TRIES if case.kind == "parallel" and server.isolated else 1):
+                played = await fresh.play(case.steps, vet)
+                if isinstance(played, Obstacle) or played.unmet:
+                    break
+            if isinstance(played, Obstacle):
+                run.evidence.unrun[case.id] = played
+            else:
+                again = as_played(case, case.steps, played)
+                is_property = case.kind in (*PROPERTIES, "excerpt")
+                run.evidence.cases.append(
+                    replace(again, confirmed=True if is_property and is_violated(again) else None)
+                )

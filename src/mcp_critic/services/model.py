@@ -1,0 +1,195 @@
+"""A language model behind an OpenAI-compatible endpoint, asked for JSON within a budget of tokens."""
+
+import asyncio
+import contextlib
+import importlib
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+from mcp_critic.model.addresses import is_loopback
+from mcp_critic.model.capture import Redactor
+from mcp_critic.model.limits import MESSAGE_NESTING
+from mcp_critic.model.text import one_line
+from mcp_critic.model.values import depth
+from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.services.threads import in_background
+from mcp_critic.settings import ModelSettings
+
+if TYPE_CHECKING:
+    import openai
+
+_AT_ONCE = 4
+# Tokenizers average nearer to four, but the budget is a promise.
+_BYTES_PER_TOKEN = 3
+_LEAST_OUTPUT = 200
+_OWN_HEADERS = re.compile(r"host|user-agent|connection|accept(-encoding)?|content-(type|length)")
+_TOO_LONG = re.compile(r"context|too (long|large|many tokens)|input length", re.IGNORECASE)
+
+
+class ModelFailed(Exception):
+    """The message is a sentence for the report."""
+
+
+class TooMuch(ModelFailed):
+    """The question or its answer didn't fit, but a smaller one may."""
+
+
+class Garbled(ModelFailed):
+    """The answer was not the JSON that was asked for, but the next may be."""
+
+
+class Model:
+    def __init__(self, settings: ModelSettings, budget: int, timeout: float, redactor: Redactor) -> None:
+        self.settings = settings
+        self.budget = budget
+        self.requests = 0
+        self.tokens = 0
+        self.estimated = False
+        self._timeout = timeout
+        self._redactor = redactor
+        self._client: openai.AsyncOpenAI | None = None
+        self._turn = asyncio.Condition()
+        self._reserved: list[int] = []
+        self._gave_up: str | None = None
+        self._limit_name = "max_completion_tokens"
+        self._formats = {"json_object", "json_schema"}
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+
+    async def ask(self, instructions: str, data: JsonObject, most_tokens: int, shape: JsonObject | None = None) -> Any:
+        """`data` goes in a message of its own. `shape` is a JSON Schema for endpoints that can enforce one."""
+        question = json.dumps(self._redactor.value(data), ensure_ascii=False)
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
+        asked = _tokens_in(instructions + question)
+        reservation = await self._reserve(asked, most_tokens)
+        try:
+            completion = await self._complete(messages, reservation - asked, shape)
+            return self._read(completion, asked)
+        finally:
+            async with self._turn:
+                self._reserved.remove(reservation)
+                self._turn.notify_all()
+
+    async def _reserve(self, asked: int, most_tokens: int) -> int:
+        """Requests that run together can't overshoot the budget, because each holds all that it could use."""
+
+        def room() -> int:
+            return self.budget - self.tokens - sum(self._reserved)
+
+        async with self._turn:
+            await self._turn.wait_for(
+                lambda: not self._reserved or (len(self._reserved) < _AT_ONCE and room() >= asked + most_tokens)
+            )
+            if self._gave_up:
+                raise ModelFailed(self._gave_up)
+            if room() < asked + _LEAST_OUTPUT:
+                raise TooMuch(f"The budget of {self.budget:,} tokens ran out. Raise --llm-budget.")
+            self._reserved.append(min(room(), asked + most_tokens))
+            return self._reserved[-1]
+
+    async def _complete(self, messages: list[Any], most_tokens: int, shape: JsonObject | None) -> Any:
+        openai = await in_background(importlib.import_module, "openai")
+        if self._client is None:
+            transport = openai.DefaultAsyncHttpxClient(
+                trust_env=not is_loopback(self.settings.url),
+                follow_redirects=False,
+                event_hooks={"request": [] if self.settings.is_users_openai else [self._keep_only_own_headers]},
+            )
+            self._client = openai.AsyncOpenAI(
+                api_key=self.settings.key or "none", base_url=self.settings.url, max_retries=1, http_client=transport
+            )
+        while True:
+            options = self._options(most_tokens, shape)
+            self.requests += 1
+            try:
+                async with asyncio.timeout(self._timeout):
+                    return await self._client.chat.completions.create(
+                        model=self.settings.name, messages=messages, **options
+                    )
+            except openai.APIStatusError as error:
+                if not (error.status_code in (400, 422) and self._adapt(error.message, options)):
+                    raise self._refusal(error.status_code, error.body) from None
+            except (TimeoutError, openai.APITimeoutError):
+                raise self._give_up(f"The model gave no answer in {self._timeout:g} s. Raise --llm-timeout.") from None
+            except (openai.OpenAIError, ValueError) as error:
+                cause = one_line(str(error.__cause__ or "") or str(error), 100)
+                raise self._give_up(
+                    f"The model's endpoint failed ({cause}). Check {self.settings.prefix}_BASE_URL."
+                ) from None
+
+    async def _keep_only_own_headers(self, request: Any) -> None:
+        for name in [name for name in request.headers if not _OWN_HEADERS.fullmatch(name)]:
+            del request.headers[name]
+        request.headers["Authorization"] = f"Bearer {self.settings.key or 'none'}"
+
+    def _options(self, most_tokens: int, shape: JsonObject | None) -> JsonObject:
+        options: JsonObject = {self._limit_name: most_tokens}
+        if shape and "json_schema" in self._formats:
+            options["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": shape}}
+        elif "json_object" in self._formats:
+            options["response_format"] = {"type": "json_object"}
+        return options
+
+    def _adapt(self, complaint: str, options: JsonObject) -> bool:
+        """Compatible endpoints differ in which options they know. True if there is one that we can do without."""
+        if (
+            "max_completion_tokens" in options
+            and "max_completion_tokens" in complaint
+            and not _TOO_LONG.search(complaint)
+        ):
+            self._limit_name = "max_tokens"
+        elif "response_format" in options and re.search("response_format|json.(schema|object|mode)", complaint, re.I):
+            self._formats.discard(options["response_format"]["type"])
+        else:
+            return False
+        return True
+
+    def _refusal(self, status: int, body: Any) -> ModelFailed:
+        said = one_line(
+            self._redactor.text(str(body.get("message", body) if isinstance(body, dict) else body or "")), 160
+        )
+        prefix = self.settings.prefix
+        if status in (401, 403):
+            # Providers quote part of the key.
+            return self._give_up(f"The model's endpoint refused the key (HTTP {status}). Check {prefix}_API_KEY.")
+        if status == 429:
+            return self._give_up("The model's rate limit or quota is used up (HTTP 429). Try again later.")
+        if status == 413 or (status == 400 and _TOO_LONG.search(said)):
+            return TooMuch(f"A request didn't fit the model's context. Choose a larger one with {prefix}_MODEL.")
+        return self._give_up(
+            f"The model's endpoint answered HTTP {status} ({said}). Check {prefix}_MODEL and {prefix}_BASE_URL."
+        )
+
+    def _give_up(self, reason: str) -> ModelFailed:
+        self._gave_up = self._gave_up or self._redactor.text(reason)
+        return ModelFailed(self._gave_up)
+
+    def _read(self, completion: Any, asked: int) -> Any:
+        """The client doesn't validate what an endpoint sends, so any part may be missing."""
+        choices = getattr(completion, "choices", None)
+        choice = choices[0] if isinstance(choices, list) and choices else None
+        content = getattr(getattr(choice, "message", None), "content", None)
+        content = content if isinstance(content, str) else ""
+        used = getattr(getattr(completion, "usage", None), "total_tokens", None)
+        is_counted = isinstance(used, int) and used > 0
+        self.tokens += used if isinstance(used, int) and is_counted else asked + _tokens_in(content)
+        self.estimated |= not is_counted
+        if getattr(choice, "finish_reason", None) == "length":
+            raise TooMuch("The model's answer was cut off.")
+        # Without a JSON mode, models put their thoughts or a code fence around it.
+        answer = content.rpartition("</think>")[2]
+        with contextlib.suppress(ValueError, RecursionError):
+            document, _ = json.JSONDecoder().raw_decode(answer, answer.index("{"))
+            if (
+                depth(document) <= MESSAGE_NESTING
+                and json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+            ):
+                return document
+        raise Garbled("The model's answer was not valid JSON.")
+
+
+def _tokens_in(text: str) -> int:
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 20
