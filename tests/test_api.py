@@ -22,7 +22,8 @@ def test_a_saved_report_opens_whole_and_renders_the_same():
     report = mcp_critic.evaluate(command("crashes"), output_dir="reports")
     loaded = mcp_critic.from_json(next(Path("reports").glob("*.json")).read_bytes())
     assert loaded == report
-    assert mcp_critic.to_html(loaded) == next(Path("reports").glob("*.html")).read_text()
+    page = next(Path("reports").glob("*.html"))
+    assert mcp_critic.to_html(loaded, str(page.with_suffix(".json"))) == page.read_text()
     with pytest.raises(mcp_critic.UsageError, match="schema_version"):
         mcp_critic.from_json(mcp_critic.to_json(report).replace(b'"schema_version": 1', b'"schema_version": 2'))
 

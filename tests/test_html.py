@@ -57,7 +57,7 @@ def test_a_full_report(open_report, github, npm_registry, scheme, viewport):
     expect(page.locator("#recommendation h2")).to_be_in_viewport()
     expect(page.locator("#recommendation h2")).to_have_text("Avoid")
     expect(page.locator("#verdicts .badge")).to_have_text(["pass", "fail", "pass"])
-    expect(page.locator(".finding .exchange pre")).to_contain_text(['"name": "get_state"', '"type": "video"'])
+    expect(page.locator(".finding .exchange > div")).to_contain_text(["Call of get_state", '"type": "video"'])
     expect(page.locator("#health-chart .score")).to_have_text(str(report.layers.repository.final_score))
     assert page.locator("#latency-chart .fill").bounding_box()["width"] > 1
     stars = [page.locator(f"#health-chart .{part}").nth(5).bounding_box()["width"] for part in ("fill", "track")]

@@ -18,7 +18,8 @@ def assessed(words, envelope="isError", stderr=""):
         method="tools/call", outcome="error" if envelope == "error" else "result", reply=reply, duration_ms=1
     )
     return assess(
-        Call(tool="look_up", arguments={"query": "example"}, exchange=exchange, stderr=stderr), {"name": "look_up"}
+        Call(number=1, process=1, tool="look_up", arguments={"query": "example"}, exchange=exchange, stderr=stderr),
+        {"name": "look_up"},
     )
 
 

@@ -24,31 +24,50 @@ from tests.test_sandbox_contract import opened
 
 pytestmark = pytest.mark.usefixtures("shared_cache")
 
+FILESYSTEM = "@modelcontextprotocol/server-filesystem"
 TIME = "pypi:mcp-server-time==2026.10.19"
+
+
+def errors_of(report):
+    return {(finding.rule, finding.tool) for finding in report.findings if finding.severity in ("critical", "error")}
+
+
+def test_the_memory_server_works_but_loses_parallel_writes(backend):
+    report = mcp_critic.evaluate(MEMORY, sandbox=backend)
+    assert (report.sandbox.backend, report.layers.behavior.success_rate, report.recommendation) == (
+        backend,
+        1,
+        "caution",
+    )
+    assert errors_of(report) == {("behavior.lost_concurrent_write", "create_entities")}
+    assert list(statuses(report).values()).count("verified") == 8
+    assert [one.outcome for one in mcp_critic.replay(report, sandbox=backend)] == ["fails"]
 
 
 @pytest.mark.parametrize(
     ("spec", "untested"),
     [
-        (MEMORY, {}),
-        (EVERYTHING, {"gzip-file-as-resource": "needs_network", "simulate-research-query": "no_valid_input"}),
+        (EVERYTHING, {"simulate-research-query": "no_valid_input"}),
+        (f"{FILESYSTEM}@2026.8.31", {}),
+        (TIME, {}),
+        ("pypi:mcp-server-git==2026.10.19", {}),
     ],
-    ids=["memory", "everything"],
+    ids=["everything", "filesystem", "time", "git"],
 )
-def test_it_passes_and_has_its_tools_exercised(backend, spec, untested):
-    report = mcp_critic.evaluate(spec, sandbox=backend)
-    assert (report.sandbox.backend, report.layers.protocol.verdict, report.layers.behavior.verdict) == (
-        backend,
-        "pass",
-        "pass",
-    )
-    assert len(report.tools) >= 9
-    assert {name: status for name, status in statuses(report).items() if status != "answered"} == untested
-    assert not {"critical", "error"} & set(rules_of(report).values())
+def test_it_passes_and_has_its_tools_exercised(spec, untested):
+    report = mcp_critic.evaluate(spec)
+    assert (report.recommendation, errors_of(report), report.layers.behavior.success_rate) == ("use", set(), 1)
+    assert {tool.name: tool.cause for tool in report.tools if tool.cause} == untested
+
+
+def test_a_release_that_mangles_edits_is_caught_and_its_case_passes_on_the_fixed_one():
+    report = mcp_critic.evaluate(f"{FILESYSTEM}@2025.12.18")
+    assert ("behavior.corrupted_text", "edit_file") in errors_of(report)
+    assert {one.outcome for one in mcp_critic.replay(report, target=f"{FILESYSTEM}@2026.8.31")} == {"passes"}
 
 
 def test_a_release_whose_schemas_come_out_empty_is_to_be_avoided():
-    report = mcp_critic.evaluate("@modelcontextprotocol/server-filesystem@2025.8.21")
+    report = mcp_critic.evaluate(f"{FILESYSTEM}@2025.8.21")
     assert (rules_of(report), report.recommendation) == ({"protocol.invalid_input_schema": "critical"}, "avoid")
 
 

@@ -207,7 +207,7 @@ def test_an_image_that_cannot_be_built_says_how_to_get_one(monkeypatch):
 def test_without_a_sandbox_only_reading_tools_are_called():
     report = evaluate_variant("reads_and_writes", sandbox="none")
     assert statuses(report)["add_note"] == "unsafe_to_call"
-    assert [case.tool for case in report.evidence.cases] == ["echo", "get_time", "list_notes"]
+    assert {call.tool for case in report.evidence.cases for call in case.calls} == {"echo", "get_time", "list_notes"}
     assert statuses(evaluate_variant("reads_and_writes", sandbox="none", allow_writes=True))["add_note"] == "answered"
 
 

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Literal, TypeAlias
+from weakref import WeakKeyDictionary
 
 from mcp_critic.files import copy_tree, disk_usage, remove_tree
 from mcp_critic.model.cases import WORKSPACE
@@ -49,6 +50,7 @@ class Sandbox(ABC):
 
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
+        self._pids: WeakKeyDictionary[SandboxedProcess, int | None] = WeakKeyDictionary()
 
     @abstractmethod
     async def prepare(self) -> None:
@@ -71,7 +73,11 @@ class Sandbox(ABC):
         return None
 
     async def _living_pid(self, process: SandboxedProcess) -> int | None:
-        return await self._inner_pid(process) if process.exit_code is None else None
+        if process.exit_code is not None:
+            return None
+        if process not in self._pids:
+            self._pids[process] = await self._inner_pid(process)
+        return self._pids[process]
 
     async def network_attempts(self, process: SandboxedProcess) -> int:
         """How often the job has tried and failed to reach the network so far. Zero where that can't be seen."""

@@ -53,7 +53,6 @@ class Container(Sandbox):
         self._has_cgroup = True
         self._ids = sandbox_ids()
         self._names: WeakKeyDictionary[SandboxedProcess, str] = WeakKeyDictionary()
-        self._pids: WeakKeyDictionary[SandboxedProcess, int | None] = WeakKeyDictionary()
 
     async def check_engine(self) -> bool:
         """Whether the image is there already. Raises Unusable if the engine itself doesn't work."""
@@ -106,11 +105,9 @@ class Container(Sandbox):
         return Program(name if name == "node" else program)
 
     async def _inner_pid(self, process: SandboxedProcess) -> int | None:
-        if process not in self._pids:
-            found, pid = await image.ask(self._engine, "inspect", "--format", "{{.State.Pid}}", self._names[process])
-            # An engine in a virtual machine names a process of that machine.
-            self._pids[process] = int(pid) if found and _CARRIER in command_line(pid) else None
-        return self._pids[process]
+        found, pid = await image.ask(self._engine, "inspect", "--format", "{{.State.Pid}}", self._names[process])
+        # An engine in a virtual machine names a process of that machine.
+        return int(pid) if found and _CARRIER in command_line(pid) else None
 
     @contextlib.asynccontextmanager
     async def _launch(self, job: Job, cell: Cell) -> AsyncIterator[SandboxedProcess]:

@@ -1,6 +1,7 @@
 """Running the steps of a case, whoever wrote them."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.probes.behavior.bench import Bench, Request, Result
 from mcp_critic.rules.expectations import is_success
+from mcp_critic.rules.schemas import compile_schema, violations
 from mcp_critic.rules.selecting import BadExpression, selected
 
 Vet: TypeAlias = Callable[[JsonObject, Step, JsonObject], JsonObject | None]
@@ -76,8 +78,22 @@ class _Player:
         expect = [self._expectation(one) for one in step.expect if not self._was_refused(one.contains)]
         may_fail = step.may_fail or (bool(step.expect) and not expect)
         tool = self._bench.definition(step.tool)
-        arguments = self._vet(tool, step, filled(step.arguments, self._variables))
+        arguments = self._vet(tool, step, self._arguments(tool, step))
         return None if arguments is None else Request(tool, arguments, (), expect, step.within, may_fail)
+
+    def _arguments(self, tool: JsonObject, step: Step) -> JsonObject:
+        """A saved id is a number or its digits, whichever the tool takes."""
+        as_saved: JsonObject = filled(step.arguments, self._variables)
+        validator = compile_schema(tool.get("inputSchema")) if any(variables_in(step)) else None
+        if validator is None or step.expects_error or not violations(validator, as_saved):
+            return as_saved
+        saved = self._variables.items()
+        numbers = {
+            name: int(one) for name, one in saved if isinstance(one, str) and re.fullmatch(r"-?[0-9]{1,18}", one)
+        }
+        digits = {name: str(one) for name, one in saved if type(one) is int}
+        others = (filled(step.arguments, self._variables | retyped) for retyped in (numbers, digits))
+        return next((one for one in others if not violations(validator, one)), as_saved)
 
     def _expectation(self, template: Expectation) -> Expectation:
         members = msgspec.to_builtins(template)

@@ -19,6 +19,7 @@ from mcp_critic.targets.manifests import strings, table
 
 _ATTEMPTS = 12
 _MOST_VALUES = 2000
+_MOST_ITEMS = 200
 _MOST_CHOICES = 60
 _DEEPEST = 40
 # Below this depth, only what the schema demands is filled in, which is how a recursive one comes to an end.
@@ -114,6 +115,8 @@ class _Drawer:
         leading = schema.get("prefixItems", items)
         leading = leading if isinstance(leading, list) else []
         wanted = max(count_of(schema, "minItems", 0), len(leading), int(depth < _SPARING_DEPTH))
+        if wanted > _MOST_ITEMS:
+            raise _GiveUp
         rest = schema.get("contains", items) if items is None or self._attempt % 2 else items
         return [
             self.value(leading[index] if index < len(leading) else rest, (*route, index), depth + 1, schema)
@@ -124,7 +127,7 @@ class _Drawer:
         wishes = self._draft.wishes
         offered = islice(Chooser(place, self._stock, wishes, self._focus).choices(), _MOST_CHOICES)
         # The items of one array differ, and so do a source and its target.
-        taken = {leaf.choice.key for leaf in self._draft.leaves if _are_twins(leaf.place, place)}
+        taken = {leaf.choice.key for leaf in self._draft.leaves[-_MOST_ITEMS:] if _are_twins(leaf.place, place)}
         fitting = (one for one in chain(offered, self._made_to_fit(place)) if fits(one.value, place.schema, place.kind))
         choice, skipping = None, self._attempt // 4
         for one in fitting:
