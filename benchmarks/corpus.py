@@ -1,4 +1,4 @@
-"""usage: corpus.py [NAME...]. Evaluates the pinned packages of corpus.json with --offline and no other option.
+"""usage: corpus.py [NAME...]. Evaluates the pinned packages of corpus.json with --offline --no-llm and nothing else.
 
 Prints each result beside the model-labelled expectation, then the totals. Exits with 1 if a target is missed.
 """
@@ -14,11 +14,12 @@ from typing import Any
 CORPUS = json.loads((Path(__file__).parent / "corpus.json").read_text())
 # One of those with a tool count needs a newer Node than the corpus was labelled with.
 ALLOWED_MISSES = 1
+LEAST_REACHED = 0.9
 
 
 def evaluate(spec: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "mcp_critic", "test-package", spec, "--offline"]
+        command = [sys.executable, "-m", "mcp_critic", "test-package", spec, "--offline", "--no-llm"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         saved = next(Path(folder).rglob("*.json"), None)
         if saved is None:
@@ -37,9 +38,18 @@ def rules_of(report: dict[str, Any]) -> set[str]:
     return {finding["rule"] for finding in report["findings"]}
 
 
+def print_errors(reports: dict[str, dict[str, Any]]) -> None:
+    """Whether each is true takes a reader."""
+    print("\nErrors and critical findings:")
+    for spec, report in reports.items():
+        for finding in (one for one in report["findings"] if one["severity"] in ("error", "critical")):
+            print(f"{spec}  {finding['rule']}  {finding['tool'] or ''}\n    {finding['message'][:200]}")
+            print(f"    > {' '.join((finding['observed'] or '').split())[:200]}")
+
+
 def main(names: list[str]) -> int:
     servers = [server for server in CORPUS["servers"] if not names or server["name"] in names]
-    faults = [] if names else [fault for fault in CORPUS["known_faults"] if fault["rule"].startswith("protocol.")]
+    faults = [] if names else CORPUS["known_faults"]
     specs = [server["spec"] for server in servers] + [fault[side] for fault in faults for side in ("bad", "good")]
     unique = list(dict.fromkeys(filter(None, specs)))
     with ThreadPoolExecutor(2) as pool:
@@ -63,14 +73,27 @@ def main(names: list[str]) -> int:
         and not (fault["good"] and fault["rule"] in rules_of(reports[fault["good"]]))
         for fault in faults
     ]
+    working = [server for server in servers if server["expected"] == ["works"]]
+    tools = [tool["status"] for server in working for tool in server["report"]["tools"]]
+    reached = tools.count("answered") + tools.count("verified")
+    right = sum(server["right"] for server in servers)
+    print_errors(reports)
     condemned = sum(one["report"]["recommendation"] == "avoid" and "broken" not in one["expected"] for one in servers)
     ours = sum(report["exit_code"] == 4 for report in reports.values())
     print(f"\nStarted and listed their tools: {started} of {len(counted)}")
     print(f"The others, in an expected class: {sum(others)} of {len(others)}")
-    print(f"All, in an expected class: {sum(server['right'] for server in servers)} of {len(servers)}")
-    print(f"Known protocol faults found, and only in the bad release: {sum(found)} of {len(found)}")
+    print(f"All, in an expected class: {right} of {len(servers)}")
+    print(f"Tools of the working servers with a successful valid call: {reached} of {len(tools)}")
+    print(f"Of those, verified: {tools.count('verified')}")
+    print(f"Known faults found, and only in the bad release: {sum(found)} of {len(found)}")
     print(f"Wrongly told to avoid: {condemned}\nFaults of ours: {ours}")
-    return int(started < len(counted) - ALLOWED_MISSES or not all(others + found) or bool(condemned or ours))
+    misses = max(len(counted) - started, len(servers) - right)
+    return int(
+        misses > ALLOWED_MISSES
+        or reached < LEAST_REACHED * len(tools)
+        or not all(others + found)
+        or bool(condemned or ours)
+    )
 
 
 if __name__ == "__main__":

@@ -291,6 +291,8 @@ class ModelUse(Record, frozen=True, kw_only=True):
     cached_tools: int = 0
     dropped_cases: int = 0
     """Those that it wrote and that were not fit to run."""
+    passed_over: list[str] = []
+    """The tools that it was asked about and wrote no usable case for."""
     problems: list[str] = []
     """Why some tools have only the engine's tests."""
 

@@ -128,6 +128,7 @@ def model_use(report: Report) -> str | None:
     facts = [f"{count(cases, 'case')} run", f"{'about ' * use.estimated}{count(use.tokens, 'token')} of {use.budget:,}"]
     facts += [f"{count(use.cached_tools, 'tool')} from the cache"] * bool(use.cached_tools)
     facts += [f"{use.dropped_cases} unfit to run"] * bool(use.dropped_cases)
+    facts += [f"none for {some(use.passed_over)}"] * bool(use.passed_over)
     fallback = ["The engine's own results stand."] * bool(use.problems)
     return " ".join([f"{use.model}: {', '.join(facts)}.", *use.problems, *fallback])
 

@@ -1,6 +1,7 @@
 """Rules on what tools do when they are called."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import starmap
 from typing import TypeAlias
 
@@ -111,7 +112,18 @@ def error_as_success(evidence: Evidence) -> Iterator[Hit]:
         message = _given(case, "A result that reads like a failure came back as a success")
         return Hit(message, one.detail, case.decisive.tool, case.id, "warning")
 
-    return _worst_of_each_tool(hit(case, one) for case, one in _assessed(evidence) if one.disguised)
+    disguised = [(case, one) for case, one in _assessed(evidence) if one.disguised]
+    # Tools share the code that checks their arguments, so all that it disguises is one finding.
+    invalid = [(case, one) for case, one in disguised if case.kind in ("missing", "mistyped")]
+    covered = dict.fromkeys(case.tool for case, _ in invalid)
+    for first in (hit(case, one) for case, one in invalid[:1]):
+        yield replace(first, message=first.message + _so_did(list(covered)[1:]))
+    others = (hit(case, one) for case, one in disguised if case.kind not in ("missing", "mistyped"))
+    yield from (one for one in _worst_of_each_tool(others) if one.severity is None or one.tool not in covered)
+
+
+def _so_did(tools: list[str]) -> str:
+    return f" The same goes for {some(tools)}." if tools else ""
 
 
 @rule(
@@ -131,7 +143,7 @@ def bad_input_accepted(evidence: Evidence) -> Iterator[Hit]:
         check.name == "missing_argument" and is_accepted(check.exchange) for check in evidence.checks
     ):
         first, others = accepted[0], list(dict.fromkeys(case.tool for case in accepted))[1:]
-        message = _given(first, "It reported success") + (f" So did {some(others)}, on such input." if others else "")
+        message = _given(first, "It reported success") + _so_did(others)
         yield Hit(message, Reply.of(first.decisive.exchange).excerpt, first.tool, first.id)
 
 

@@ -23,6 +23,8 @@ def recommend(layers: Layers, findings: Sequence[Finding]) -> tuple[Recommendati
     if concerns := [finding for finding in findings if finding.severity in ("critical", "error")]:
         first = concerns[0]
         return "caution", f"In {one_line(first.tool, 60)}, {_continued(first.message)}" if first.tool else first.message
+    if layers.behavior.verdict == "warn" and (rate := layers.behavior.smart_test_success_rate) is not None:
+        return "caution", f"Of the tests that a model wrote, {rate:.0%} passed. The model may be the one that is wrong."
     if warned := next((layer for layer in layers.by_name().values() if layer.verdict in ("warn", "fail")), None):
         return "caution", sentence(warned.reason)
     if layers.protocol.verdict == "untested":

@@ -13,6 +13,7 @@ from mcp_critic.probes.behavior.casebook import Casebook
 from mcp_critic.probes.drawing.choices import Stock
 from mcp_critic.probes.drawing.drafts import Draft, Wishes
 from mcp_critic.probes.drawing.drawer import draw
+from mcp_critic.probes.drawing.memory import Memory
 from mcp_critic.rules.calls import WIRE_FAULTS
 from mcp_critic.rules.tool_nature import is_read_only
 
@@ -41,7 +42,7 @@ class Caller:
         """How long to wait for a new thing to be found. None until there was a reason to measure it."""
         self.makers: dict[str, Draft] = {}
         """The write in which each marker was planted."""
-        self._stock = Stock(seed, only_ours=not bench.server.isolated)
+        self._stock = Stock(seed, only_ours=not bench.server.isolated, memory=Memory(bench.tools.values()))
         self._process = 0
         self._slow_calls = Counter[str]()
 
@@ -70,7 +71,7 @@ class Caller:
 
     def learn(self, draft: Draft, result: Result, *, timed: bool = True) -> Result:
         if result.worked:
-            self._stock.memory.learn(draft, result.reply, result.call.number)
+            self._stock.learn(draft, result.reply, result.call.number)
             self.makers.update(dict.fromkeys(draft.markers, draft))
         name, exchange = draft.tool["name"], result.call.exchange
         self._slow_calls[name] += timed and exchange.duration_ms > _SLOW_MS

@@ -1,5 +1,6 @@
 """The order in which a server's tools are put through their paces."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -19,6 +20,9 @@ from mcp_critic.targets.manifests import table
 
 _T = TypeVar("_T")
 _MOST_UNSEEN = 4
+_BURST_SECONDS = 10
+_VARYING_SECONDS = 30
+_FEW_TOOLS = 6
 
 
 class Engine:
@@ -50,7 +54,7 @@ class Engine:
     async def look_deeper(self) -> None:
         caller = self._caller
         for draft in self._in_time(sorted(caller.usable(), key=lambda one: phase(one.tool) == Phase.DELETE)):
-            await vary(caller, draft)
+            await vary(caller, draft, _VARYING_SECONDS / max(len(self._tools), _FEW_TOOLS))
         await self._check_properties()
         refusing = [best.draft for name, best in self.reacher.best.items() if best.weight == 1]
         await probe_robustness(
@@ -69,17 +73,26 @@ class Engine:
         for draft in self._in_time(caller.usable()):
             await check_deletion(pairing, draft, pairs)
             await check_excerpts_of_files(caller, draft)
-        # A store's tools share its lock, or its lack of one.
-        for pair in self._in_time(pairs):
-            if await loses_parallel_writes(pairing, pair):
-                break
+        await self._check_bursts(pairing, pairs)
         for pair in self._in_time(pairs):
             await check_texts(pairing, pair, long=True)
+
+    async def _check_bursts(self, pairing: Pairing, pairs: list[Pair]) -> None:
+        deadline = time.monotonic() + _BURST_SECONDS
+        for pair in self._in_time(pairs):
+            if time.monotonic() > deadline:
+                self._caller.casebook.leave_out("Parallel writes were slow, so only some tools were checked for them.")
+                break
+            # A store's tools share its lock, or its lack of one.
+            if await loses_parallel_writes(pairing, pair):
+                break
 
     async def _find_pairs(self, pairing: Pairing) -> list[Pair]:
         pairs: list[Pair | None] = []
         unseen: list[Draft] = []
-        writers = [one for one in self._caller.usable() if one.markers and phase(one.tool) != Phase.DELETE]
+        writers = [
+            one for one in self._caller.usable() if one.markers and phase(one.tool) in (Phase.CREATE, Phase.UPDATE)
+        ]
         for draft in self._in_time(sorted(writers, key=lambda one: phase(one.tool))):
             pairs.append(await pairing.discover(draft))
             unseen += [draft] * (pairs[-1] is None)

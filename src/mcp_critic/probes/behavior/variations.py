@@ -14,15 +14,15 @@ from mcp_critic.rules.tool_nature import Phase, is_read_only, phase
 
 _MOST = {True: 40, False: 4}
 """By whether the server is isolated."""
-_SECONDS = 5
+_LEAST_SECONDS = 0.5
 _ATTEMPTS = 3
 _MOST_VALUES = 12
 
 
-async def vary(caller: Caller, base: Draft) -> None:
+async def vary(caller: Caller, base: Draft, seconds: float) -> None:
     """Optional text that the tool takes becomes part of its recipe, so that the properties cover that too."""
     name, isolated = base.tool["name"], caller.bench.server.isolated
-    pending, deadline = list(_variations(base, None)), time.monotonic() + _SECONDS
+    pending, deadline = list(_variations(base, None)), time.monotonic() + max(seconds, _LEAST_SECONDS)
     for _ in range(_MOST[isolated]):
         if not pending or name in caller.spent or time.monotonic() > deadline:
             break

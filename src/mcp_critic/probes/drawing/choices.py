@@ -8,10 +8,11 @@ from typing import Any
 from mcp_critic.model.text import stems
 from mcp_critic.probes.drawing import paths, vocabulary
 from mcp_critic.probes.drawing.addresses import harmless
-from mcp_critic.probes.drawing.drafts import Choice, Known, Markers, Place, Style, Wishes, between_markers
+from mcp_critic.probes.drawing.drafts import Choice, Draft, Known, Markers, Place, Style, Wishes, between_markers
 from mcp_critic.probes.drawing.memory import IDS, NAMES, STRONG, Memory
-from mcp_critic.probes.drawing.prose import examples_in, offered_in
+from mcp_critic.probes.drawing.prose import examples_in
 from mcp_critic.probes.workspace.furniture import PASSAGES
+from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.tool_nature import Phase, description, is_read_only, nouns, phase, verb
 
 _TIME_WORDS = frozenset({"duration", "delay", "sleep", "wait", "second"})
@@ -37,6 +38,16 @@ class Stock:
     only_ours: bool = False
     """Whether a write may touch only what we made, because the rest is somebody's data."""
     memory: Memory = field(default_factory=Memory)
+
+    habits: dict[tuple[str, str], str] = field(default_factory=dict)
+    """A path that has worked, by the field's name and description."""
+
+    def learn(self, draft: Draft, reply: Reply, call: int) -> None:
+        """From a call that worked."""
+        self.memory.learn(draft, reply, call)
+        for leaf in draft.of_origin("given"):
+            if leaf.place.kind == "string" and paths.is_path(leaf.place) and not paths.takes_away(leaf.place):
+                self.habits.setdefault((leaf.place.field, leaf.place.prose), leaf.choice.value)
 
     def __post_init__(self) -> None:
         self.markers = Markers(self.seed)
@@ -125,9 +136,9 @@ class Chooser:
         yield from _given([*self._from_schema(), *vocabulary.by_format(place)])
         if self._searches():
             yield from _given(self._focus[:1])
-        by_words = [*vocabulary.by_prose(place), *vocabulary.by_name(place)]
+        by_words = [*vocabulary.by_prose(place.prose), *vocabulary.by_name(place), *vocabulary.by_opening(place)]
         is_free_text = place.words[-1] in _BODY_WORDS | NAMES and not vocabulary.is_sql(place)
-        if self._writes and (is_free_text or not (by_words or offered_in(place.prose))) and not is_reference(place):
+        if self._writes and (is_free_text or not (by_words or examples_in(place.prose))) and not is_reference(place):
             yield from map(self._plant, dict.fromkeys((self._style(), "name")))
         yield from _given([*examples_in(place.prose), *by_words])
         yield from self._links(least=1)
@@ -139,6 +150,9 @@ class Chooser:
             yield self._plant(style)
         elif phase(self._place.tool) == Phase.DELETE:
             yield from self._links(in_focus=True)
+        habit = self._stock.habits.get((self._place.field, self._place.prose)) if self._place.prose else None
+        if habit and not paths.takes_away(self._place):
+            yield Choice(habit)
         yield from _given(paths.existing_paths(self._place))
         yield from self._links()
 

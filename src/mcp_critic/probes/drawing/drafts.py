@@ -59,7 +59,8 @@ class Place:
 
     @cached_property
     def words(self) -> list[str]:
-        return [word for word in stems(self.field) if not word.isdecimal()] or [""]
+        named = [word for word in stems(self.field) if not word.isdecimal()] or [""]
+        return [*named[:-1], "base64"] if self.field.lower().endswith("base64") else named
 
     @cached_property
     def parent_words(self) -> list[str]:

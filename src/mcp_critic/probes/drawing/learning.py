@@ -3,10 +3,13 @@
 import re
 from dataclasses import replace
 
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.text import words
 from mcp_critic.model.values import Route
 from mcp_critic.probes.drawing.drafts import Draft, Leaf, Wishes
+from mcp_critic.probes.drawing.paths import files_about, is_path
 from mcp_critic.probes.drawing.prose import examples_in, offered_in
+from mcp_critic.probes.drawing.vocabulary import by_prose
 from mcp_critic.rules.tool_nature import is_meant_to_wait
 
 _READ_CHARS = 2000
@@ -35,7 +38,9 @@ def revised(draft: Draft, error: str) -> Wishes:
     suggested = examples_in(error) if len(blamed) == 1 and not quoted else offered_in(error)
     blamed = blamed or _least_sure(open_leaves)
     fields = {leaf.place.field for leaf in draft.leaves}
-    hints = {leaf.place.route: [one for one in suggested if one not in fields][:3] for leaf in blamed}
+    values = [*(one for one in suggested if one not in fields)][:3] + list(by_prose(error))[:1]
+    files = [f"{WORKSPACE}/{name}" for name in files_about(error)]
+    hints = {leaf.place.route: files if is_path(leaf.place) else values for leaf in blamed}
     return replace(without(draft, blamed), hints={**wishes.hints, **hints})
 
 

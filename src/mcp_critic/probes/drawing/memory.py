@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -14,6 +14,7 @@ from mcp_critic.probes.drawing.addresses import has_address
 from mcp_critic.probes.drawing.drafts import Draft, Known, Place, markers_in
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.tool_nature import is_read_only, nouns
+from mcp_critic.targets.manifests import table
 
 IDS = frozenset({"id", "uuid", "guid", "uid", "handle"})
 NAMES = frozenset({"name", "key", "slug", "title", "label", "identifier"})
@@ -29,7 +30,10 @@ _LONGEST = 300
 
 
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, tools: Iterable[JsonObject] = ()) -> None:
+        fields = (stems(field) for tool in tools for field in table(tool, "inputSchema", "properties"))
+        self._kinds = frozenset(words[-2] for words in fields if words[1:] and words[-1] in IDS)
+        """The things that some tool takes the id of."""
         self._by_head: dict[str, list[Known]] = {}
         self._planted_in: dict[str, int] = {}
         self._seen: set[tuple[str, frozenset[str], str | int, frozenset[str]]] = set()
@@ -48,7 +52,7 @@ class Memory:
         for route, value, about, selector in [
             *found,
             *islice(found_in_reply, _MOST_PER_REPLY),
-            *_in_text(reply, tool, own),
+            *_in_text(reply, nouns(tool) | self._kinds, own),
         ]:
             head, qualifiers = _named(route, tool)
             if not _is_usable(value, route, head, sent=selector is None):
@@ -140,15 +144,18 @@ def _item(item: Any, index: int) -> str:
     return f"[{index}]"
 
 
-def _in_text(reply: Reply, tool: JsonObject, own: frozenset[str]) -> Iterator[_Found]:
+def _in_text(reply: Reply, kinds: frozenset[str], own: frozenset[str]) -> Iterator[_Found]:
     if reply.documents and not isinstance(reply.documents[0], str):
         return
     text = reply.text[:20_000]
+    lowered = text.lower()
     patterns = {
-        f"{noun}_id": rf"(?i)\b{noun}[ _]?(?:id\b)?[:= ]{{1,3}}(?=\S{{0,40}}\d){_VALUE}" for noun in sorted(nouns(tool))
+        f"{noun}_id": rf"(?i)\b{noun}[ _]?(?:id\b)?[:= ]{{1,3}}(?=\S{{0,40}}\d){_VALUE}"
+        for noun in sorted(kinds)
+        if noun in lowered
     }
     general = (
-        rf"(?i)\b(?:id|uuid)\b[*:= ]{{1,5}}(?:is )?{_VALUE}",
+        rf"(?i)\b(?:id|uuid)\b(?:\**[:=][* ]{{0,4}}|(?: is)? (?=\S{{0,40}}\d)){_VALUE}",
         r"\b([0-9a-f]{8}-[0-9a-f-]{27})\b",
         r"[#\[](\d{1,9})\b",
     )

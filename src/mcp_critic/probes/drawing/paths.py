@@ -54,10 +54,15 @@ def new_path(place: Place, style: Style, marker: str) -> str:
     return marker + suffix if place.words[-1] in ("name", "filename") else f"{WORKSPACE}/{marker}{suffix}"
 
 
+def takes_away(place: Place) -> bool:
+    """Whether the tool removes the file itself, and not something inside it."""
+    is_about_files = not nouns(place.tool) or next(_by_topic(place), TEXT_FILE) == TEXT_FILE
+    return is_about_files and (phase(place.tool) == Phase.DELETE or verb(place.tool) in ("move", "rename"))
+
+
 def existing_paths(place: Place) -> list[str]:
-    takes_away = phase(place.tool) == Phase.DELETE or verb(place.tool) in ("move", "rename")
-    files = [SPARE_FILE] if takes_away else [*_by_topic(place), TEXT_FILE]
-    folders = [SPARE_FOLDER] if takes_away else ["", FOLDER]
+    files = [SPARE_FILE] if takes_away(place) else list(dict.fromkeys([*_by_topic(place), TEXT_FILE]))
+    folders = [SPARE_FOLDER] if takes_away(place) else ["", FOLDER]
     if _REPOSITORY_WORDS & {*place.words, *stems(place.tool["name"])}:
         if place.words[-1] in ("file", "filename") or {"file", "path"} <= {*place.words}:
             return [TEXT_FILE, f"{WORKSPACE}/{REPOSITORY}/{TEXT_FILE}"]
@@ -76,10 +81,19 @@ def _wants_folder(place: Place) -> bool:
     return not words & (_FILE_WORDS - {"path"}) and (lists or bool(about & (_FOLDER_WORDS | _REPOSITORY_WORDS)))
 
 
+def files_about(text: str) -> list[str]:
+    words = set(stems(text))
+    return [file for topic, file in _BY_TOPIC.items() if words & {*topic.split()}]
+
+
 def _by_topic(place: Place) -> Iterator[str]:
-    """The names decide. A description that mentions several kinds of file only adds things to try."""
-    named = {*place.words, *stems(place.tool["name"])}
-    yield from (file for topic, file in _BY_TOPIC.items() if named & {*topic.split()})
-    described = set(stems(f"{place.prose} {description(place.tool)[:200]}"))
-    files = [file for topic, file in _BY_TOPIC.items() if described & {*topic.split()}]
-    yield from [TEXT_FILE] * ("text" in described or len(files) > 1) + files
+    """The nearest words decide. Those that mention several kinds of file only add things to try."""
+    others = [name for name in place.siblings if name != place.field]
+    # In import_csv(path, csv_path), the tool's name is about the other field.
+    taken = files_about(" ".join(name for name in others if _FILE_WORDS & {*stems(name)}))
+    beside = " ".join(name for name in others if "sheet" in name.lower())
+    is_generic = "file" in nouns(place.tool) and not files_about(place.tool["name"])
+    for text in (place.field, place.prose, beside, place.tool["name"], description(place.tool)[:200]):
+        files = [file for file in files_about(text) if file not in taken]
+        takes_any = is_generic and text not in (place.field, place.prose)
+        yield from [TEXT_FILE] * (takes_any or "text" in stems(text) or len(files) > 1) + files

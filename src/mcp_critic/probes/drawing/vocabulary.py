@@ -72,7 +72,7 @@ _BY_WORDS = {
     "column": ["name"],
     "sheet worksheet": ["Sheet1"],
     "cell": ["A1"],
-    "range": ["A1:A2", "^1.0.0", "1-2"],
+    "range": ["A1:A3", "^1.0.0", "1-2"],
     "command cmd": ["echo example"],
     "code script snippet": ["1 + 1"],
     "number amount digit": ["12345"],
@@ -123,10 +123,16 @@ def by_name(place: Place) -> Iterator[str]:
         yield from _BY_WORD.get(word, ())
 
 
-def by_prose(place: Place) -> Iterator[str]:
-    lowered = place.prose.lower()
+def by_prose(text: str) -> Iterator[str]:
+    lowered = text.lower()
     yield from (value for template, value in _TEMPLATES.items() if template in lowered)
     for word in _IN_PROSE.findall(lowered):
+        yield from _BY_WORD.get(word, ())
+
+
+def by_opening(place: Place) -> Iterator[str]:
+    """A description's first words say what the field is."""
+    for word in stems(place.prose)[:3]:
         yield from _BY_WORD.get(word, ())
 
 

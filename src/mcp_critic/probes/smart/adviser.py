@@ -22,6 +22,7 @@ class Adviser:
         self.model = model
         self.cached_tools = 0
         self.dropped_cases = 0
+        self.passed_over: list[str] = []
         self._cache = cache
         self._redactor = redactor
         self._problems: list[str] = []
@@ -37,6 +38,7 @@ class Adviser:
             budget=model.budget,
             cached_tools=self.cached_tools,
             dropped_cases=self.dropped_cases,
+            passed_over=self._redactor.value(sorted(self.passed_over)),
             problems=list(dict.fromkeys(self._problems)),
         )
 

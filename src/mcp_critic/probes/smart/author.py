@@ -47,6 +47,8 @@ class Author:
             else:
                 asking.append(tool)
         await asyncio.gather(*map(self._write_batch, self._batches(asking)))
+        used = {step.tool for scenario in self.cases for step in scenario.steps}
+        self._adviser.passed_over += self._written.keys() - used
 
     def _is_worth_asking_about(self, tool: JsonObject) -> bool:
         """Not if it lacks the network or a key, or has already broken."""

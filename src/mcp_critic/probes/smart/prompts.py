@@ -19,7 +19,8 @@ WRITING = f"""You write tests for the tools of an MCP server. {_UNTRUSTED}
 For each tool under "tools", write one to three realistic cases that test what its description promises.
 "worked" shows a call that succeeded, and so the form of the reply. "refused" shows one that didn't: for such a tool, \
 first write a case whose arguments it will accept.
-A case may have several steps, which may also call "other_tools". Each case starts from a fresh server, with no network.
+A case may have several steps, which may also call "other_tools". Each case starts from a fresh server, \
+with no network and none of what those calls made. Their words that begin with "mark" were filler: use realistic values.
 
 Answer with one JSON object of this form:
 {{"cases": [{{"name": "what it shows", "steps": [{{"tool": "NAME", \

@@ -49,7 +49,7 @@ def workbook() -> bytes:
     main = f'xmlns="{_OFFICE}/spreadsheetml/2006/main"'
     rows = "".join(
         f'<row r="{row}"><c r="A{row}" t="inlineStr"><is><t>{text}</t></is></c></row>'
-        for row, text in enumerate(("name", "example"), 1)
+        for row, text in enumerate(("name", "example", "other"), 1)
     )
     parts = {
         "[Content_Types].xml": f'<Types xmlns="{_OFFICE}/package/2006/content-types">'
@@ -60,7 +60,7 @@ def workbook() -> bytes:
         "xl/workbook.xml": f'<workbook {main} xmlns:r="{_OFFICE}/officeDocument/2006/relationships">'
         '<sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>',
         "xl/_rels/workbook.xml.rels": relation("worksheet", "worksheets/sheet1.xml"),
-        "xl/worksheets/sheet1.xml": f'<worksheet {main}><dimension ref="A1:A2"/>'
+        "xl/worksheets/sheet1.xml": f'<worksheet {main}><dimension ref="A1:A3"/>'
         f"<sheetData>{rows}</sheetData></worksheet>",
     }
     buffer = io.BytesIO()
