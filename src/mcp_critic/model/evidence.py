@@ -243,6 +243,10 @@ class Unmet(Record, frozen=True, kw_only=True):
     expected: str
     observed: str
 
+    @property
+    def sentence(self) -> str:
+        return f"Expected {self.expected}, and got {self.observed}" + "." * (self.observed[-1:] != "…")
+
 
 class Opinion(Record, frozen=True, kw_only=True):
     """What a model thought of a reply."""

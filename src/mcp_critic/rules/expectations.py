@@ -61,13 +61,13 @@ def _shortfall(expectation: Expectation, reply: Reply) -> Shortfall | None:
         values = [reply.text, *reply.documents, *reply.spellings[1:]]
         wholes = [reply.text, *reply.documents]
     elif not (values := at_path(expectation.path, reply)):
-        return None if _only_lacks(expectation) else (f"a value at {subject}", quoted(reply.text))
+        return None if _only_lacks(expectation) else (f"a value at {subject}", reply.excerpt)
     else:
         wholes = [*values, values]
     for verb, wanted, holds in _comparisons(expectation, values, wholes):
         if not holds:
             shown = values if expectation.path and values[1:] else values[0]
-            return f"{subject} to {verb} {quoted(wanted)}", quoted(shown)
+            return f"{subject} to {verb} {quoted(wanted)}", quoted(shown) if expectation.path else reply.excerpt
     return None
 
 

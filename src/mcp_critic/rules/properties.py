@@ -28,7 +28,7 @@ def _violations(evidence: Evidence, kind: CaseKind) -> Iterator[Case]:
 
 def _hit(case: Case, message: str) -> Hit:
     first = case.unmet[0]
-    observed = f"Expected {first.expected}, and got {first.observed}."
+    observed = first.sentence
     if case.confirmed:
         return Hit(message, observed, case.tool, case.id)
     return Hit(f"{message} It didn't happen again in a fresh process.", observed, case.tool, case.id, "warning")

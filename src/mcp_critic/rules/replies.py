@@ -55,7 +55,8 @@ class Reply:
 
     @property
     def excerpt(self) -> str:
-        return quoted(self.text)
+        is_json = self.text.lstrip()[:1] in ("{", "[") and len(self._blocks) == 1 and (inside := _json_in(self.text))
+        return quoted(inside[0] if is_json else self.text)
 
     def shows(self, text: str) -> bool:
         """In any letter case."""
