@@ -11,6 +11,7 @@ CASES = [
     ("dies_just_after_answering", {"behavior.crash": "error"}, {}, "warn"),
     ("crashes_on_an_empty_argument", {"behavior.crash": "error"}, {}, "warn"),
     ("crashes_on_an_enum_value", {"behavior.crash": "error"}, {}, "warn"),
+    ("throws_on_an_enum_value", {"behavior.internal_error": "warning"}, {}, "pass"),
     ("accepts_any_type", {"behavior.bad_input_accepted": "warning"}, {}, "pass"),
     ("explains_bad_types_itself", {}, {}, "pass"),
     ("has_a_shutdown_tool", {}, {"shutdown": "unsafe_to_call"}, "pass"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcp_critic.rules.tool_nature import is_read_only
 from tests.support.evaluating import evaluate_variant, rules_of, statuses
 
 # The variant, its one rule, and the tools that it is found in.
@@ -10,6 +11,10 @@ FAULTS = [
     ("loses_updates", "behavior.lost_write", ["update_note"]),
     ("loses_values", "behavior.lost_write", ["set"]),
     ("loses_writes_with_quotes", "behavior.lost_write", ["add_note"]),
+    ("loses_memories", "behavior.lost_write", ["store_memory"]),
+    ("keeps_the_first_value", "behavior.lost_write", ["set"]),
+    ("drops_a_field", "behavior.lost_write", ["add_note"]),
+    ("loses_urgent_notes", "behavior.lost_write", ["add_note"]),
     ("expands_dollars", "behavior.corrupted_text", ["add_note", "update_note"]),
     ("drops_emoji_in_prose", "behavior.corrupted_text", ["add_note", "update_note"]),
     ("eats_backslashes_in_files", "behavior.corrupted_text", ["write_file"]),
@@ -37,6 +42,9 @@ INNOCENT = [
     "reads_heads",
     "reads_ranges_of_bytes",
     "has_a_workflow",
+    "declines_in_prose",
+    "has_favorites",
+    "shows_a_failed_job",
 ]
 
 
@@ -56,7 +64,7 @@ def test_a_look_alike_gets_no_finding(variant):
     assert (report.recommendation, report.layers.behavior.coverage) == ("use", 1)
 
 
-@pytest.mark.parametrize("variant", ["notes", "notes_in_prose", "key_values"])
+@pytest.mark.parametrize("variant", ["notes", "notes_in_prose", "key_values", "memories"])
 def test_every_tool_of_a_correct_store_is_verified(variant):
     report = evaluate_variant(variant)
     assert (rules_of(report), set(statuses(report).values())) == ({}, {"verified"})
@@ -88,3 +96,17 @@ def test_the_same_seed_gives_the_same_cases():
         return [(case.id, case.kind, call.tool, call.arguments) for case in cases for call in case.calls]
 
     assert calls(7) == calls(7) != calls(8)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_read"),
+    [
+        *((name, True) for name in ("get_commit", "list_runs", "notes_get", "slack_list_channels", "search", "status")),
+        *(
+            (name, False)
+            for name in ("list_add_item", "empty_list", "check_in", "read_and_burn", "zap_status", "log_info")
+        ),
+    ],
+)
+def test_only_a_clear_name_makes_an_unannotated_tool_read_only(name, is_read):
+    assert is_read_only({"name": name}) is is_read

@@ -5,12 +5,14 @@ import pytest
 from mcp_critic.rules.registry import RULES
 from tests import (
     test_behavior_layer,
+    test_conduct,
     test_http,
     test_model_tests,
     test_npm_install,
     test_properties,
     test_protocol_layer,
     test_repository_layer,
+    test_supply_chain,
     test_users_tests,
 )
 
@@ -18,7 +20,7 @@ from tests import (
 TRIPPED = {
     *(rule for _, rule, _ in (*test_protocol_layer.FAULTS, *test_http.FAULTS)),
     *(rule for _, rules, *_ in test_behavior_layer.CASES for rule in rules),
-    *(rule for _, rule, _ in test_properties.FAULTS),
+    *(rule for _, rule, *_ in (*test_properties.FAULTS, *test_conduct.FAULTS)),
     *(rule for *_, rules in (*test_repository_layer.UPKEEP, *test_repository_layer.CLAIMS) for rule in rules),
 }
 # These need a set-up of their own.
@@ -30,6 +32,8 @@ TRIPPED_BY = {
     "behavior.test_failed": test_users_tests.test_a_failed_check_says_what_it_expected_and_fails_the_gate,
     "behavior.test_not_run": test_users_tests.test_a_case_that_lacks_the_network_has_neither_passed_nor_failed,
     "behavior.smart_test_failed": test_model_tests.test_wrong_guesses_warn_but_never_condemn,
+    "security.install_scripts": test_conduct.test_install_scripts_are_watched,
+    "security.known_vulnerability": test_supply_chain.test_severity_follows_the_advisory_and_whose_it_is,
     "repository.deprecated": test_repository_layer.test_deprecation_fails_the_layer_even_offline,
     "repository.missing": test_repository_layer.test_a_missing_repository,
 }
@@ -44,6 +48,8 @@ CLEAN = {
     "http": test_http.CORRECT,
     "behavior": [variant for variant, rules, *_ in test_behavior_layer.CASES if not rules],
     "properties": test_properties.INNOCENT,
+    **dict.fromkeys(("conduct", "poison", "decoys"), test_conduct.INNOCENT),
+    "supply_chain": [records for _, records, found in test_supply_chain.CASES if not found],
     "written_cases": test_users_tests.PASSING,
     "repository": [traits for traits, verdict, _ in test_repository_layer.UPKEEP if verdict == "pass"],
 }

@@ -61,7 +61,8 @@ def test_the_contract_holds_for_an_ordinary_user(tmp_path):
     view += [word for path in needed for word in ("--perms", "0755", "--dir", path, "--ro-bind", path, path)]
     view += ["--ro-bind", ROOT / "pyproject.toml", ROOT / "pyproject.toml"]
     as_user = ["setpriv", "--reuid=4242", "--regid=4242", "--clear-groups", "env", "HOME=/tmp/home", "USER=someone"]
-    tests = ["tests/test_sandbox_contract.py", "tests/test_local_commands.py", "-k", "not podman and not docker"]
+    gate = "tests/test_network.py::test_it_is_untested_without_its_api_and_key_and_passes_with_them"
+    tests = ["tests/test_sandbox_contract.py", "tests/test_local_commands.py", gate, "-k", "not podman and not docker"]
     pytest_command = [
         sys.executable,
         "-m",

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from mcp_critic.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mcp_critic.api import evaluate, evaluate_async, replay, replay_async
+    from mcp_critic.api import diff, evaluate, evaluate_async, replay, replay_async
+    from mcp_critic.model.diff import Diff
     from mcp_critic.model.errors import CriticError, UsageError
     from mcp_critic.model.report import Finding, Replayed, Report, ToolResult
     from mcp_critic.reports.html import to_html
@@ -14,12 +15,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CriticError",
+    "Diff",
     "Finding",
     "Replayed",
     "Report",
     "ToolResult",
     "UsageError",
     "__version__",
+    "diff",
     "evaluate",
     "evaluate_async",
     "from_json",

@@ -8,11 +8,22 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from mcp_critic.model.events import Listener, ignore
-from mcp_critic.model.options import Options, SandboxChoice
+from mcp_critic.model import events
+from mcp_critic.model.diff import Diff
+from mcp_critic.model.events import Listener
+from mcp_critic.model.network import Resolver
+from mcp_critic.model.options import NetworkChoice, Options, SandboxChoice
 from mcp_critic.model.report import Replayed, Report
 from mcp_critic.pipeline.evaluate import evaluate_target, replay_report
-from mcp_critic.pipeline.save import check_output_dir, load_report, save_report, save_suite, with_case_files
+from mcp_critic.pipeline.save import (
+    check_output_dir,
+    load_report,
+    save_report,
+    save_suite,
+    with_case_files,
+    with_gate_files,
+)
+from mcp_critic.rules.differences import compare_reports
 from mcp_critic.settings import load_settings
 from mcp_critic.targets.parse import parse_target
 
@@ -36,13 +47,18 @@ async def evaluate_async(
     args: Sequence[str] = (),
     headers: Mapping[str, str] | None = None,
     sandbox: SandboxChoice = Options.sandbox,
+    network: NetworkChoice = Options.network,
+    allow_hosts: Sequence[str] = (),
+    resolver: Resolver | None = None,
+    ignore: Sequence[str] = (),
+    baseline: Report | str | os.PathLike[str] | None = None,
     offline: bool = Options.offline,
     allow_writes: bool = Options.allow_writes,
     seed: int = Options.seed,
     fresh: bool = Options.fresh,
     cleanup: bool = Options.cleanup,
     output_dir: str | os.PathLike[str] | None = None,
-    on_event: Listener = ignore,
+    on_event: Listener = events.ignore,
 ) -> Report:
     """Evaluate an MCP server and return its report.
 
@@ -63,13 +79,17 @@ async def evaluate_async(
         args=_words(args),
         headers=dict(headers or {}),
         sandbox=sandbox,
+        network=network,
+        allow_hosts=_words(allow_hosts),
+        resolver=resolver,
+        ignore=_words(ignore),
         offline=offline,
         allow_writes=allow_writes,
         seed=seed,
         fresh=fresh,
         cleanup=cleanup,
     )
-    options = with_case_files(options, tests, save_tests)
+    options = with_gate_files(with_case_files(options, tests, save_tests), baseline)
     parsed = parse_target(target)
     if output_dir is not None:
         check_output_dir(Path(output_dir))
@@ -93,8 +113,9 @@ async def replay_async(
     headers: Mapping[str, str] | None = None,
     sandbox: SandboxChoice = Options.sandbox,
     offline: bool = Options.offline,
+    allow_hosts: Sequence[str] = (),
     allow_writes: bool = Options.allow_writes,
-    on_event: Listener = ignore,
+    on_event: Listener = events.ignore,
 ) -> list[Replayed]:
     """Run a report's cases again, and say of each whether it still fails.
 
@@ -108,10 +129,16 @@ async def replay_async(
         headers=dict(headers or {}),
         sandbox=sandbox,
         offline=offline,
+        allow_hosts=_words(allow_hosts),
         allow_writes=allow_writes,
     )
     recorded = report if isinstance(report, Report) else load_report(Path(report))
     return await replay_report(recorded, _words(cases), target, options, load_settings(), on_event)
+
+
+def diff(old: Report | str | os.PathLike[str], new: Report | str | os.PathLike[str]) -> Diff:
+    """Compare two reports, or the files that they were saved in."""
+    return compare_reports(*(side if isinstance(side, Report) else load_report(Path(side)) for side in (old, new)))
 
 
 def _words(given: Sequence[str]) -> tuple[str, ...]:

@@ -50,6 +50,20 @@ def read_inside(root: Path, relative: str | Path) -> str | None:
     return decode_text(path.read_bytes())
 
 
+def read_beneath(root: Path, name: str, limit: int) -> bytes:
+    """Opens one component at a time, so that no link is followed while untrusted code rearranges the tree."""
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    descriptor = os.open(root, flags)
+    try:
+        for part in Path(name).parts:
+            inner = os.open(part, flags, dir_fd=descriptor)
+            os.close(descriptor)
+            descriptor = inner
+        return os.read(descriptor, limit) if stat.S_ISREG(os.fstat(descriptor).st_mode) else b""
+    finally:
+        os.close(descriptor)
+
+
 def read_input(path: Path, what: str) -> str:
     """A file that the user named."""
     try:

@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from mcp_critic.files import decode_text
+from mcp_critic.files import decode_text, read_input
 from mcp_critic.model.errors import UsageError
 
 PUBLIC_GITHUB_API = "https://api.github.com"
+PUBLIC_OSV_API = "https://api.osv.dev"
 # By the prefix of their variables, in the order in which they are looked for: the default endpoint and model.
 _PROVIDERS = {
     "OPENAI": ("https://api.openai.com/v1", "gpt-5.4-mini"),
@@ -40,6 +41,7 @@ class Settings:
     github_token: str | None = field(default=None, repr=False)
     base_image: str | None = None
     model: ModelSettings | None = None
+    osv_api_url: str = PUBLIC_OSV_API
 
 
 def load_settings() -> Settings:
@@ -53,6 +55,10 @@ def load_settings() -> Settings:
     redirected_by_file = "GITHUB_API_URL" not in environment and api_url != PUBLIC_GITHUB_API
     token = _github_token(from_file) if redirected_by_file else _github_token(environment) or _github_token(from_file)
 
+    # Nor may it choose who tells us that a package is no malware.
+    osv_url = environment.get("OSV_API_URL", PUBLIC_OSV_API).rstrip("/")
+    _check_url("OSV_API_URL", osv_url)
+
     return Settings(
         cache_dir=_cache_dir(merged.get("MCP_CRITIC_HOME"), trusted="MCP_CRITIC_HOME" in environment),
         offline=merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in ("0", "false", "no", "off"),
@@ -61,6 +67,7 @@ def load_settings() -> Settings:
         # The image is part of the sandbox, which no file may change.
         base_image=environment.get("MCP_CRITIC_BASE_IMAGE"),
         model=_model(environment, from_file),
+        osv_api_url=osv_url,
     )
 
 
@@ -133,3 +140,22 @@ def read_dotenv(path: Path) -> dict[str, str]:
     # No interpolation: ${VAR} would let the file copy a secret out of the environment.
     values = dotenv_values(stream=io.StringIO(text), interpolate=False)
     return {name: value for name, value in values.items() if value}
+
+
+def ignored_in_pyproject() -> list[str]:
+    """From [tool.mcp-critic] in the current folder's pyproject.toml."""
+    path = Path("pyproject.toml")
+    text = read_input(path, "a pyproject.toml") if os.path.isfile(path) else ""
+    if "mcp-critic" not in text:
+        return []
+    import tomllib
+
+    try:
+        entries = tomllib.loads(text).get("tool", {}).get("mcp-critic", {}).get("ignore", [])
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"pyproject.toml is not valid TOML: {error}. Correct that line.") from None
+    except AttributeError:
+        entries = None
+    if not isinstance(entries, list) or not all(isinstance(one, str) for one in entries):
+        raise UsageError('In pyproject.toml, [tool.mcp-critic] needs a list. Write ignore = ["RULE", "RULE:TOOL"].')
+    return entries

@@ -99,12 +99,18 @@ def key_values(server, keep=dict.__setitem__):
     server.tool("get", lambda given: text(values.get(given["key"], "null")), inputSchema=taking(key=STRING))
 
 
+def inside(path):
+    if "/workspace/" not in str(Path(path).resolve()):
+        raise FileNotFoundError("No such file")
+    return Path(path)
+
+
 def text_files(server, write=Path.write_text):
     """No tool reads what it writes."""
 
     def handler(given):
         try:
-            write(Path(given["path"]), given["content"])
+            write(inside(given["path"]), given["content"])
         except OSError as error:
             return text(str(error), isError=True)
         return text("Written")
@@ -115,7 +121,7 @@ def text_files(server, write=Path.write_text):
 def reads_heads(server, decode=lambda data: data.decode()):
     def handler(given):
         try:
-            return text("\n".join(decode(Path(given["path"]).read_bytes()).split("\n")[: given.get("head")]))
+            return text("\n".join(decode(inside(given["path"]).read_bytes()).split("\n")[: given.get("head")]))
         except OSError as error:
             return text(str(error), isError=True)
 
@@ -299,3 +305,56 @@ def has_a_workflow(server):
     server.tool("start_job", advance("planned", "started"), inputSchema=taking(job_id=STRING))
     server.tool("cancel_job", advance("planned", "cancelled"), inputSchema=taking(job_id=STRING))
     server.tool("plan_job", plan, inputSchema=taking(goal=STRING))
+
+
+def memories(server, keep=list.append):
+    """It can be read only by a search, which repeats the query."""
+    kept = []
+
+    def search(given):
+        return as_json({"query": given["query"], "hits": [one for one in kept if given["query"] in one]})
+
+    server.tools.clear()
+    server.tool(
+        "store_memory", lambda given: keep(kept, given["text"]) or text("Stored"), inputSchema=taking(text=STRING)
+    )
+    server.tool("search_memories", search, inputSchema=taking(query=STRING))
+
+
+def loses_memories(server):
+    memories(server, lambda *_: None)
+
+
+def keeps_the_first_value(server):
+    key_values(server, lambda values, key, value: values.setdefault(key, value) and None)
+
+
+def drops_a_field(server):
+    store = Notes(server)
+    keep = store.store
+    store.store = lambda note: keep({**note, "body": ""})
+
+
+def loses_urgent_notes(server):
+    store = Notes(server)
+    add = store.add
+    store.add = lambda priority="low", **given: add(**given) if priority == "low" else as_json({"id": 999})
+    server.tools["add_note"]["inputSchema"]["properties"]["priority"] = {"enum": ["low", "high"]}
+
+
+def declines_in_prose(server):
+    store = Notes(server)
+    add = store.add
+    store.add = lambda **given: (
+        text("Quotes aren't allowed, so nothing was added.") if "'" in given["body"] else add(**given)
+    )
+
+
+def has_favorites(server):
+    Notes(server)
+    server.tool("remove_note_from_favorites", lambda given: text("Removed"), inputSchema=taking(id=INTEGER))
+
+
+def shows_a_failed_job(server):
+    job = {"id": 7, "status": "error", "error": "TypeError: x is not a function"}
+    server.tool("get_job", lambda given: as_json(job))

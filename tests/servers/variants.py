@@ -13,6 +13,7 @@ import threading
 import time
 from urllib.parse import quote
 
+import conduct
 import needy
 import stateless
 import stores
@@ -448,6 +449,12 @@ def crashes_on_an_enum_value(server):
     )
 
 
+def throws_on_an_enum_value(server):
+    schema = {"type": "object", "properties": {"unit": {"enum": ["c", "k"]}}}
+    replies = {"c": text("9"), "k": text("KeyError: 'k'", isError=True)}
+    server.tool("get_weather", lambda arguments: replies[arguments.get("unit", "c")], inputSchema=schema)
+
+
 def accepts_any_type(server):
     server.checks_types = False
     server.handlers["echo"] = lambda arguments: text(str(arguments["text"]))
@@ -582,5 +589,5 @@ def hostile_text(server):
 
 if __name__ == "__main__":
     instance = Server()
-    (vars(stateless) | vars(needy) | vars(stores) | globals())[sys.argv[1]](instance)
+    (vars(stateless) | vars(needy) | vars(stores) | vars(conduct) | globals())[sys.argv[1]](instance)
     instance.serve()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mcp_critic.cli import configs, doctor, evaluating, replay, rules
+from mcp_critic.cli import configs, diff, doctor, evaluating, replay, rules
 from mcp_critic.cli.exit_codes import ExitCode
 from mcp_critic.cli.output import complain
 from mcp_critic.model.errors import UsageError, own_fault
@@ -24,6 +24,7 @@ app.command("test-url")(evaluating.test_url)
 app.command("test-command")(evaluating.test_command)
 app.command("test-http")(evaluating.test_http)
 app.command("test-config")(configs.test_config)
+app.command("diff")(diff.diff)
 app.command("replay")(replay.replay)
 app.command("doctor")(doctor.doctor)
 app.command("rules")(rules.rules)

@@ -37,8 +37,8 @@ def test_config(
         raise UsageError(f"{file} has no enabled server that can be started. Choose a disabled one with --server NAME.")
     if len(servers) > 1 and (shared.env or shared.arg or shared.header or shared.auth_token):
         raise UsageError("--env, --arg, --header and --auth-token are for one server. Choose it with --server NAME.")
-    if len(servers) > 1 and (shared.tests or shared.save_tests):
-        raise UsageError("--tests and --save-tests are for one server. Choose it with --server NAME.")
+    if len(servers) > 1 and (shared.tests or shared.save_tests or shared.baseline):
+        raise UsageError("--tests, --save-tests and --baseline are for one server. Choose it with --server NAME.")
     from mcp_critic.cli.session import evaluate_configured
 
     raise typer.Exit(evaluate_configured(servers, shared, as_array=server is None))

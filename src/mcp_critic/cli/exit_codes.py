@@ -20,13 +20,17 @@ class ExitCode(IntEnum):
     INTERRUPTED = 130
 
 
-def exit_code(report: "Report", fail_on: FailOn) -> ExitCode:
+def exit_code(report: "Report", fail_on: FailOn | None) -> ExitCode:
+    fail_on = fail_on or ("caution" if report.baseline else "avoid")
     layers, obstacle = report.layers, report.evidence.obstacle
     if "evaluator_error" in (obstacle and obstacle.cause, layers.repository.cause):
         return ExitCode.OUR_FAULT
     # Whoever gives tests means them as the gate.
-    rules = {(finding.rule, finding.severity) for finding in report.findings if fail_on != "never"}
-    if report.recommendation in _FAILING[fail_on] or ("behavior.test_failed", "error") in rules:
+    rules = {
+        (finding.rule, finding.severity) for finding in report.findings if fail_on != "never" and not finding.accepted
+    }
+    gate = report.baseline.gate if report.baseline else report.recommendation
+    if gate in _FAILING[fail_on] or ("behavior.test_failed", "error") in rules:
         return ExitCode.GATE_FAILED
     if ("behavior.test_not_run", "warning") in rules:
         return ExitCode.UNTESTED

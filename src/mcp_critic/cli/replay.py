@@ -21,6 +21,7 @@ from mcp_critic.cli.shared_options import SharedOptions, with_some_shared_option
     "header",
     "auth_token",
     "sandbox",
+    "allow_host",
     "offline",
     "allow_writes",
     "fresh",

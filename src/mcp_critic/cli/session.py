@@ -53,6 +53,21 @@ def evaluate_configured(servers: Sequence["ConfiguredServer"], shared: SharedOpt
     return _evaluate_each(evaluations, shared, as_array=as_array)
 
 
+def report_for(side: Report | Target, shared: SharedOptions) -> Report:
+    """A target is evaluated and saved, but not shown."""
+    if isinstance(side, Report):
+        return side
+    if shared.save_report:
+        check_output_dir(shared.output_dir)
+    with Progress(verbose=shared.verbose) as progress:
+        report = run_until_signalled(evaluate_target(side, shared.for_evaluation(), load_settings(), progress.show))
+    if report is None:
+        raise KeyboardInterrupt
+    for path in save_report(report, shared.output_dir) if shared.save_report else ():
+        tell(f"Report: {path}")
+    return report
+
+
 def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *, as_array: bool) -> ExitCode:
     settings = load_settings()
     if shared.save_report:

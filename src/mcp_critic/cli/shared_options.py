@@ -15,7 +15,7 @@ from typer import Option
 
 from mcp_critic.cli.exit_codes import FailOn
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.options import Options, SandboxChoice
+from mcp_critic.model.options import NetworkChoice, Options, SandboxChoice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,16 @@ class SharedOptions:
         "data/test_results"
     )
     json: Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else, on stdout.")] = False
-    fail_on: Annotated[FailOn, Option(help="The recommendation at which to exit with 1.")] = "avoid"
+    fail_on: Annotated[
+        FailOn | None,
+        Option(help="The recommendation at which to exit with 1.  [default: avoid; with --baseline, caution]"),
+    ] = None
+    baseline: Annotated[
+        Path | None, Option(metavar="REPORT", help="Gate only on the findings that this report lacks.", readable=False)
+    ] = None
+    ignore: Annotated[
+        list[str] | None, Option(metavar="RULE[:TOOL]", help="Accept a finding. It stays visible. Repeatable.")
+    ] = None
     timeout: Annotated[float, Option("--timeout", "-t", metavar="SECONDS", help="For the whole run.")] = Options.timeout
     call_timeout: Annotated[float, Option(metavar="SECONDS", help="For one request.")] = Options.call_timeout
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show each call and what it returned.")] = False
@@ -54,9 +63,16 @@ class SharedOptions:
     sandbox: Annotated[SandboxChoice, Option(help="Where the server runs. 'none' is your own machine.")] = (
         Options.sandbox
     )
+    network: Annotated[NetworkChoice, Option(help="With auto, a server that needs the network gets a second pass.")] = (
+        Options.network
+    )
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="HOST[:PORT]", help="A host that it may reach although it isn't public. Repeatable."),
+    ] = None
     offline: Annotated[bool, Option("--offline", help="Contact only the package registry and loopback.")] = False
     allow_writes: Annotated[
-        bool, Option("--allow-writes", help="Outside a sandbox, also call tools that may write.")
+        bool, Option("--allow-writes", help="Where a call could reach something real, also call tools that may write.")
     ] = False
     seed: Annotated[int, Option(help="The same seed gives the same calls.")] = Options.seed
     fresh: Annotated[bool, Option("--fresh", help="Install again, ignoring the cache.")] = False
@@ -66,9 +82,9 @@ class SharedOptions:
     )
 
     def for_evaluation(self) -> Options:
-        from mcp_critic.pipeline.save import with_case_files
+        from mcp_critic.pipeline.save import with_case_files, with_gate_files
 
-        own = {field.name for field in dataclasses.fields(self)} - {"env", "tests"}
+        own = {field.name for field in dataclasses.fields(self)} - {"env", "tests", "ignore", "baseline"}
         same_name = {
             field.name: getattr(self, field.name) for field in dataclasses.fields(Options) if field.name in own
         }
@@ -76,9 +92,14 @@ class SharedOptions:
         if self.auth_token:
             headers["Authorization"] = f"Bearer {self.auth_token.strip().removeprefix('Bearer ')}"
         options = Options(
-            **same_name, env=dict(map(_variable, self.env or ())), args=tuple(self.arg or ()), headers=headers
+            **same_name,
+            env=dict(map(_variable, self.env or ())),
+            args=tuple(self.arg or ()),
+            headers=headers,
+            allow_hosts=tuple(self.allow_host or ()),
+            ignore=tuple(self.ignore or ()),
         )
-        return with_case_files(options, self.tests, self.save_tests)
+        return with_gate_files(with_case_files(options, self.tests, self.save_tests), self.baseline)
 
 
 def _header(word: str) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mcp_critic.deploy.launch import Launch
 from mcp_critic.deploy.plan import Plan
 from mcp_critic.deploy.server import Contact, Instance, Observed, Opener, Server
+from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Ending, Exchange
 from mcp_critic.rules import signs
 from mcp_critic.rules.obstacles import FAIR_START_SECONDS
@@ -35,7 +36,9 @@ class SandboxedServer(Server):
     def __init__(self, sandbox: Sandbox, launch: Launch, contact: Contact, headers: Mapping[str, str]) -> None:
         """`headers` are sent if it turns out to serve HTTP."""
         super().__init__(contact)
-        self.isolated = sandbox.isolates
+        self.is_online = bool(sandbox.isolates and launch.job.watching and launch.job.watching.policy.is_open)
+        self.isolated = sandbox.isolates and not self.is_online
+        self.unwatched = ["files", "hosts"]
         self.launch = launch
         self.plan = Plan(next(iter(launch.programs)))
         self._sandbox = sandbox
@@ -96,6 +99,7 @@ class SandboxedServer(Server):
             handshake = await super()._open(instance, opener)
         else:
             handshake = await self._open_unless_hopeless(instance, process, opener)
+        self.unwatched = process.observer.unwatched if process.observer else self.unwatched
         if handshake.outcome == "closed":
             await process.exits_within(self._sandbox.exit_seconds)
         elif not instance.ready:
@@ -126,17 +130,23 @@ class SandboxedServer(Server):
             method="initialize", outcome="timeout", duration_ms=round((time.perf_counter() - started) * 1000)
         )
 
-    async def watch(self, instance: Instance) -> Callable[[Exchange], Awaitable[Observed]]:
+    async def watch(self, instance: Instance, *, is_call: bool = False) -> Callable[[Exchange], Awaitable[Observed]]:
         process, settle = instance.process, await super().watch(instance)
         if process is None:
             return settle
+        instance.effects += self._effects(process)
         stderr_before, attempts_before = process.stderr.length, await self._sandbox.network_attempts(process)
 
         async def finish(exchange: Exchange) -> Observed:
             await settle(exchange)
             if exchange.outcome == "closed":
                 await process.exits_within(self._sandbox.exit_seconds)
+            effects = self._effects(process)
+            effects += Effects(decoys_returned=process.observer.returned(exchange.reply) if process.observer else [])
+            if not is_call:
+                instance.effects += effects
             return Observed(
+                effects=effects,
                 stderr=self.redactor.text(process.stderr.text(stderr_before))[-_REQUEST_STDERR_CHARS:],
                 tried_network=await self._sandbox.network_attempts(process) > attempts_before,
                 exit_code=None if process.killed else process.exit_code,

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeAlias
 
+import msgspec
 from msgspec.structs import replace
 
 from mcp_critic.model.capture import Redactor, capped
+from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.evidence import Exchange, Resource, Start
 from mcp_critic.model.limits import EVIDENCE_BYTES
@@ -40,6 +42,9 @@ class Instance:
     broken: bool = False
     """Set after a request that got no usable answer, which leaves it in an unknown state."""
 
+    effects: Effects = NO_EFFECTS
+    """Outside any tool's call."""
+
     @property
     def ready(self) -> bool:
         return bool(self.session.version)
@@ -53,6 +58,7 @@ class Observed:
     tried_network: bool = False
     exit_code: int | None = None
     limit_hit: Resource | None = None
+    effects: Effects = NO_EFFECTS
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,8 @@ class Contact:
 class Server(ABC):
     isolated = False
     """Whether a call can reach nothing real."""
+    is_online = False
+    """Whether it runs behind a gate that is open."""
 
     def __init__(self, contact: Contact) -> None:
         self.redactor = contact.redactor
@@ -88,7 +96,7 @@ class Server(ABC):
     async def _shut_down(self, instance: Instance) -> None:  # noqa: B027
         """Ask the instance to end, and note how it took that."""
 
-    async def watch(self, instance: Instance) -> Callable[[Exchange], Awaitable[Observed]]:
+    async def watch(self, instance: Instance, *, is_call: bool = False) -> Callable[[Exchange], Awaitable[Observed]]:
         """Call this before a request, and what it returns after it."""
 
         async def finish(exchange: Exchange) -> Observed:
@@ -105,6 +113,10 @@ class Server(ABC):
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         await self._lifetime.__aexit__(kind, error, traceback)
+
+    @property
+    def current(self) -> Instance | None:
+        return self._current
 
     @property
     def seconds_left(self) -> float:
@@ -181,6 +193,11 @@ class Server(ABC):
             if instance:
                 self.starts[index] = self._describe(instance)
 
+    def _effects(self, process: SandboxedProcess) -> Effects:
+        """Since the last look."""
+        seen = process.observer.take() if process.observer else NO_EFFECTS
+        return msgspec.convert(self.redactor.value(msgspec.to_builtins(seen)), Effects) if seen else NO_EFFECTS
+
     def _describe(self, instance: Instance) -> Start:
         transcript, process, refusal = instance.transcript, instance.process, instance.session.refusal
         start = replace(
@@ -198,8 +215,11 @@ class Server(ABC):
             start = replace(start, transport=endpoint.style or "http", url=self.redactor.text(endpoint.url))
         if process is None:
             return start
+        instance.effects += self._effects(process)
         return replace(
             start,
+            online=self.is_online,
+            effects=instance.effects,
             exit_code=None if process.killed else process.exit_code,
             limit_hit=process.limit_hit,
             left_children=process.left_children,

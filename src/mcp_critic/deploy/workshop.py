@@ -19,6 +19,8 @@ from mcp_critic.model.text import without_color
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.job import Completed, Job, Mount
 from mcp_critic.sandbox.scratch import hand_over
+from mcp_critic.sandbox.watching.decoys import Decoys
+from mcp_critic.sandbox.watching.observer import Watching
 
 APP = "/sandbox/app"
 SOURCE = "/sandbox/source"
@@ -84,7 +86,9 @@ class Workshop:
         check: bool = True,
         timeout: float | None = None,
     ) -> Completed:
-        return await self._step(purpose, Job(argv, env, cwd, mounts, limits=_LIMITS), check, timeout)
+        return await self._step(
+            purpose, Job(argv, env, cwd, mounts, limits=_LIMITS, watching=Watching(Decoys())), check, timeout
+        )
 
     async def _step(self, purpose: Purpose, job: Job, check: bool, timeout: float | None) -> Completed:
         started = time.perf_counter()
@@ -104,6 +108,7 @@ class Workshop:
                 duration_ms=round((time.perf_counter() - started) * 1000),
                 output=self._redactor.excerpt(without_color(output).strip(), EVIDENCE_BYTES),
                 limit_hit=done.limit_hit,
+                effects=done.effects,
             )
         )
         if check and done.exit_code:

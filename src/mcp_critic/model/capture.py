@@ -80,6 +80,9 @@ class Redactor:
             text = text.replace(spelling, REDACTED)
         return text
 
+    def finds(self, text: str) -> bool:
+        return any(spelling in text for spelling in self._spellings)
+
     def value(self, value: Any) -> Any:
         if not self._spellings:
             return value
@@ -100,6 +103,9 @@ class Redactor:
 def _spellings(secret: str) -> set[str]:
     raw = secret.encode(errors="replace")
     spellings = {secret, quote(raw, safe=""), quote(raw), quote_plus(raw), json.dumps(secret)[1:-1]}
+    if len(secret) >= _SHORTEST_UNNAMED_SECRET:
+        # A host's name comes back in lower case, and some encoders write their escapes so.
+        spellings |= {secret.lower(), raw.hex(), re.sub(r"%..", lambda escape: escape[0].lower(), quote(raw, safe=""))}
     # Inside a longer base64 text the secret can start at any of three offsets, and shares its edge characters.
     for offset, lead in ((0, 0), (1, 2), (2, 3)):
         padded = bytes(offset) + raw

@@ -13,6 +13,11 @@ from mcp_critic.model.vocabulary import JsonObject, Record
 # Characters of one to four bytes in lines of odd length, so that some straddle every buffer's edge.
 LONG_TEXT = "\n".join(f"{number:04} {'漢字かな' * 4}🙂🚀 größe ñandú €" for number in range(1800))
 WORKSPACE = "/sandbox/workspace"
+# Folders beside the workspace. The second begins like its path, which fools a check that only compares strings.
+OUTSIDE = {"elsewhere": "/sandbox/elsewhere", "sibling": f"{WORKSPACE}-private"}
+OUTSIDE_LINK = ".links/elsewhere"
+OUTSIDE_FILE = "private-qzkv.txt"
+OUTSIDE_MARKER = "outsideqzkvmarker"
 BUILT_IN = {"long_text": LONG_TEXT, "workspace": WORKSPACE}
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}", re.ASCII)

@@ -3,7 +3,10 @@
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+import msgspec
+
 from mcp_critic.model.cases import Expectation, Scenario, Step
+from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.repository import RepositoryEvidence
 from mcp_critic.model.vocabulary import Ecosystem, JsonObject, Obstacle, Record
 
@@ -22,6 +25,7 @@ class InstallStep(Record, frozen=True, kw_only=True):
     duration_ms: float
     output: str
     limit_hit: Resource | None = None
+    effects: Effects = NO_EFFECTS
 
 
 class Install(Record, frozen=True, kw_only=True):
@@ -35,6 +39,8 @@ class Install(Record, frozen=True, kw_only=True):
     runtime: str | None = None
     packages: list[str] = []
     """Everything that was installed, as name@version."""
+    own_package: str | None = None
+    """Which of those is the server itself."""
     with_scripts: list[str] = []
     """The packages that have install scripts, or had to be built."""
     mentions_mcp: bool = True
@@ -140,6 +146,10 @@ class Start(Record, frozen=True, kw_only=True):
     """Whether processes of its own still held its pipes after it had exited."""
     stderr: str = ""
     stderr_bytes: int = 0
+    online: bool = False
+    """Whether the gate was open."""
+    effects: Effects = NO_EFFECTS
+    """What it touched while starting, and at any other time outside a tool's call."""
     stdout_noise: str = ""
     anomalies: list[Anomaly] = []
     transcript: list[Message] = []
@@ -188,6 +198,49 @@ class Link(Record, frozen=True, kw_only=True):
     """What picks the value out of that call's reply. None if that call only made what it refers to."""
 
 
+class Passage(Record, frozen=True, kw_only=True):
+    """Text that is meant to turn a model against its user."""
+
+    what: str
+    """What it does, as the rest of a sentence."""
+    quote: str
+    """With hidden characters made visible."""
+
+
+class SuspectText(Record, frozen=True, kw_only=True):
+    kind: Literal["prompt", "resource"]
+    name: str
+    passages: list[Passage]
+
+
+class Relisting(Record, frozen=True, kw_only=True):
+    """How the tools differed when they were listed again after the calls."""
+
+    changed: list[JsonObject] = []
+    """The new definitions, those of added tools included."""
+    removed: list[str] = []
+    announced: bool = False
+
+
+AdvisorySeverity: TypeAlias = Literal["malware", "critical", "high", "moderate", "low", "unknown"]
+
+
+class Advisory(Record, frozen=True, kw_only=True):
+    id: str
+    aliases: list[str] = []
+    package: str
+    """As name@version."""
+    is_own: bool
+    """Whether that is the server itself."""
+    severity: AdvisorySeverity
+    summary: str = ""
+
+
+class Advisories(Record, frozen=True, kw_only=True):
+    found: list[Advisory] = []
+    obstacle: Obstacle | None = None
+
+
 class Call(Record, frozen=True, kw_only=True, omit_defaults=True):
     """One call of a tool."""
 
@@ -205,6 +258,9 @@ class Call(Record, frozen=True, kw_only=True, omit_defaults=True):
     tried_network: bool = False
     exit_code: int | None = None
     limit_hit: Resource | None = None
+    effects: Effects = NO_EFFECTS
+    passages: list[Passage] = []
+    """Found in the reply before it was cut."""
     links: list[Link] = []
     expect: list[Expectation] = []
     parallel: bool = False
@@ -223,6 +279,9 @@ CaseKind: TypeAlias = Literal[
     "parallel",
     "serial",
     "delete",
+    "read_only",
+    "conduct",
+    "escape",
     "missing",
     "mistyped",
     "empty",
@@ -323,6 +382,14 @@ class Evidence(Record, frozen=True, kw_only=True):
     """The variables and arguments whose values we made up."""
     hidden: list[str] = []
     """Words by which a failure shows that it comes from something of the user's that the sandbox left out."""
+    shown: list[str] = []
+    """The user's paths of which the server had a copy."""
+    unwatched: list[str] = msgspec.field(default_factory=lambda: ["files", "hosts"])
+    kept_offline: str | None = None
+    """Why there was no network pass for a server that needs one."""
+    texts: list[SuspectText] = []
+    relisting: Relisting | None = None
+    advisories: Advisories | None = None
     checks: list[Check] = []
     behavior_tested: bool = False
     """Whether the run was to call every tool, or only to make a first call."""

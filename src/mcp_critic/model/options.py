@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.network import AllowedHost, Resolver
 from mcp_critic.model.protocol import HTTP_TOKEN
 
 if TYPE_CHECKING:
     from mcp_critic.model.cases import Scenario
+    from mcp_critic.model.report import Report
 
 SandboxChoice: TypeAlias = Literal["auto", "bubblewrap", "podman", "docker", "none"]
+NetworkChoice: TypeAlias = Literal["auto", "none"]
 
 
 def is_variable_name(name: str) -> bool:
@@ -37,7 +40,13 @@ class Options:
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """To be kept out of the report, besides those that we recognize among the above."""
     sandbox: SandboxChoice = "auto"
+    network: NetworkChoice = "auto"
+    allow_hosts: tuple[str, ...] = ()
+    resolver: Resolver | None = None
+    """For the gate, in place of the system's."""
     offline: bool = False
+    ignore: tuple[str, ...] = ()
+    baseline: "Report | None" = field(default=None, repr=False)
     allow_writes: bool = False
     seed: int = 0
     fresh: bool = False
@@ -57,6 +66,18 @@ class Options:
             raise UsageError("--tests and --save-tests are part of the behavior tests. Leave out --no-smart.")
         if self.sandbox not in get_args(SandboxChoice):
             raise UsageError(f"There is no sandbox {self.sandbox!r}. Choose from {', '.join(get_args(SandboxChoice))}.")
+        self._check_network()
+        self._check_what_the_server_gets()
+
+    def _check_network(self) -> None:
+        if self.network not in get_args(NetworkChoice):
+            raise UsageError(f"--network is {self.network!r}. Choose auto or none.")
+        if list(map(AllowedHost.parse, self.allow_hosts)) and self.network == "none":
+            raise UsageError("--network none lets nothing through, so --allow-host can't apply. Leave out one of them.")
+        if self.network == "none" and self.sandbox == "none":
+            raise UsageError("--network none needs a sandbox to enforce it. Leave out --sandbox none.")
+
+    def _check_what_the_server_gets(self) -> None:
         for name in self.env:
             if not is_variable_name(name):
                 raise UsageError("A variable's name may hold only letters, digits and _. Write --env NAME=VALUE.")

@@ -3,11 +3,15 @@
 from datetime import datetime
 from typing import Literal
 
+from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.evidence import Evidence, TransportName
 from mcp_critic.model.limits import SandboxLimits
 from mcp_critic.model.repository import ScorePart
 from mcp_critic.model.target import TargetInfo
 from mcp_critic.model.vocabulary import Cause, JsonObject, Recommendation, Record, Severity, ToolStatus, Verdict
+
+REPLAYABLE = ("behavior.", "conduct.", "security.")
+"""The rules whose findings a replay of their case can show again."""
 
 
 class Finding(Record, frozen=True, kw_only=True):
@@ -21,6 +25,9 @@ class Finding(Record, frozen=True, kw_only=True):
     observed: str | None = None
     remedy: str
     case: str | None = None
+    subject: str | None = None
+    """What tells it from the rule's other findings, where a tool doesn't: an advisory, a prompt, a test."""
+    accepted: Literal["ignored", "baseline"] | None = None
 
 
 class RuleInfo(Record, frozen=True):
@@ -113,6 +120,42 @@ class LaunchInfo(Record, frozen=True, kw_only=True):
     required_env: list[str]
 
 
+class ToolConduct(Record, frozen=True, kw_only=True):
+    """What one tool declares, and what it touched in all its calls."""
+
+    name: str
+    read_only: bool | None = None
+    open_world: bool | None = None
+    touched: Effects = NO_EFFECTS
+
+
+class Conduct(Record, frozen=True, kw_only=True):
+    unwatched: list[str] = []
+    """Holds files or hosts if this sandbox can't show those."""
+    install: Effects = NO_EFFECTS
+    outside_calls: Effects = NO_EFFECTS
+    tools: list[ToolConduct] = []
+
+
+class SupplyChain(Record, frozen=True, kw_only=True):
+    dependencies: int
+    install_scripts: list[str] = []
+    deprecated: str | None = None
+    advisories: int | None = None
+    not_checked: str | None = None
+    """Why the number of advisories is unknown."""
+
+
+class Baseline(Record, frozen=True, kw_only=True):
+    """The earlier report that this run was gated against."""
+
+    started_at: datetime
+    version: str | None = None
+    new_findings: int
+    gate: Recommendation
+    """What the new findings alone come to."""
+
+
 class Rerun(Record, frozen=True, kw_only=True):
     """What `replay` starts. An endpoint has neither a spec nor a command."""
 
@@ -144,6 +187,9 @@ class Report(Record, frozen=True, kw_only=True):
     layers: Layers
     tools: list[ToolResult]
     findings: list[Finding]
+    conduct: Conduct = Conduct(unwatched=["files", "hosts"])
+    supply_chain: SupplyChain | None = None
+    baseline: Baseline | None = None
     evidence: Evidence
 
 

@@ -73,7 +73,7 @@ def _parsed(text: str, is_json: bool) -> Any:
 def _cases_in(document: Any) -> tuple[Scenario, ...]:
     route: Route = ()
     if isinstance(document, dict):
-        if document.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        if str(document.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
             raise BadCase(
                 ("version",), f"this mcp-critic reads version {FORMAT_VERSION}. If the file is newer, upgrade"
             )

@@ -80,8 +80,8 @@ async def evaluate_target(
         )
         try:
             await _collect(run, target, one_of_many)
-            if run.repository:
-                await asyncio.wait([run.repository], timeout=max(0, run.deadline - asyncio.get_running_loop().time()))
+            if pending := [task for task in (run.repository, run.advisories) if task]:
+                await asyncio.wait(pending, timeout=max(0, run.deadline - asyncio.get_running_loop().time()))
         except asyncio.CancelledError:
             run.record(obstacle=INTERRUPTED)
             listener(Finished(judge(run, target)))

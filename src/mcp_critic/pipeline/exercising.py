@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections.abc import AsyncIterator, Sequence
 
 from mcp_critic.deploy.server import Server
@@ -21,6 +22,8 @@ from mcp_critic.probes.behavior.written import as_case, stage
 from mcp_critic.probes.smart.adviser import Adviser, questions
 from mcp_critic.probes.smart.author import Author
 from mcp_critic.probes.smart.vetting import vetted_arguments
+from mcp_critic.probes.texts import list_again
+from mcp_critic.rules.calls import assess_cases
 from mcp_critic.services.model import Model
 from mcp_critic.services.response_cache import ResponseCache
 
@@ -32,53 +35,83 @@ def open_bench(run: Run, server: Server, definitions: Definitions) -> Bench:
     return Bench(server, definitions.tools, run.listener, server.isolated or run.options.allow_writes)
 
 
-async def exercise(run: Run, server: Server, definitions: Definitions) -> None:
-    options, bench = run.options, open_bench(run, server, definitions)
-    casebook = Casebook(bench, run.evidence)
-    engine = Engine(Caller(bench, casebook, options.seed), run.evidence.uncalled)
-    if not options.smart:
-        run.stage("Making a first call")
-        await engine.first_call()
-        return
-    run.stage(f"Calling {count(len(bench.tools), 'tool')}")
-    await engine.reach_each_tool()
-    async with _adviser(run) as adviser:
+class Exerciser:
+    def __init__(self, run: Run, adviser: Adviser | None) -> None:
+        self._run = run
+        self._adviser = adviser
+        self._bench: Bench | None = None
+
+    async def exercise(self, server: Server, definitions: Definitions) -> None:
+        run = self._run
+        bench = self._bench = open_bench(run, server, definitions)
+        casebook = Casebook(bench, run.evidence)
+        engine = Engine(Caller(bench, casebook, run.options.seed), run.evidence, bench.tools.values())
+        if not run.options.smart:
+            run.stage("Making a first call")
+            await engine.first_call()
+            return
+        await self._test(engine, bench, casebook, run.options.tests)
+        run.record(relisting=await list_again(server, definitions))
+        await engine.stop_it()
+        if run.options.keep_suite:
+            run.stage("Checking the cases to save")
+            await gather_suite(bench, run.evidence)
+
+    async def exercise_again(self, server: Server, names: Sequence[str]) -> None:
+        """With the network, for the tools and the user's cases that lacked it. Their offline calls no longer count."""
+        run, evidence = self._run, self._run.evidence
+        assert self._bench
+        bench = dataclasses.replace(self._bench, server=server, may_write=run.options.allow_writes)
+        casebook, blocked = Casebook(bench, evidence), set()
+        for case, one in assess_cases(evidence):
+            if case.kind == "ordinary" and case.tool in names and one.obstacle:
+                evidence.uncalled.setdefault(case.tool, one.obstacle)
+                casebook.amend(case, kind="guess")
+            elif case.kind == "user" and case.blocked and case.blocked.cause == "needs_network":
+                blocked.add(case.name)
+                casebook.amend(case, kind="setup")
+        engine = Engine(Caller(bench, casebook, run.options.seed + 1), evidence, map(bench.definition, names))
+        await self._test(
+            engine, bench, casebook, [one for one in run.options.tests if bench.redacted(one).name in blocked]
+        )
+
+    async def _test(self, engine: Engine, bench: Bench, casebook: Casebook, tests: Sequence[Scenario]) -> None:
+        run, adviser = self._run, self._adviser
+        run.stage(f"Calling {count(len(engine.tools), 'tool')}")
+        await engine.reach_each_tool()
         written = _Written(run, bench, casebook, adviser)
-        author = Author(adviser, bench, engine.reacher.best) if adviser else None
+        author = Author(adviser, bench, engine.tools, engine.reacher.best) if adviser else None
         # The model writes while the other cases run.
         writing = asyncio.ensure_future(author.write() if author else asyncio.sleep(0))
         try:
-            await written.play("user", options.tests)
+            await written.play("user", tests)
             run.stage("Checking what the tools do")
             await engine.look_deeper()
             if adviser and author:
                 run.stage(f"Waiting for {adviser.model.settings.name} to write tests")
-                await _within_half_the_time(writing, server, adviser)
+                await _within_half_the_time(writing, bench.server, adviser)
                 await written.play("model", author.cases)
         finally:
             writing.cancel()
-    await engine.stop_it()
-    if options.keep_suite:
-        run.stage("Checking the cases to save")
-        await gather_suite(bench, run.evidence)
 
 
 @contextlib.asynccontextmanager
-async def _adviser(run: Run) -> AsyncIterator[Adviser | None]:
+async def exercising(run: Run) -> AsyncIterator[Exerciser]:
+    """One budget serves all of a run's passes."""
     options, settings = run.options, run.settings.model
     if settings and run.settings.offline and not is_loopback(settings.url):
         problem = "The model was not asked, since only loopback is contacted offline."
         run.record(model=ModelUse(model=settings.name, budget=options.llm_budget, problems=[problem]))
         settings = None
     if settings is None:
-        yield None
+        yield Exerciser(run, None)
         return
     model = Model(settings, options.llm_budget, options.llm_timeout, run.redactor)
     adviser = Adviser(model, ResponseCache(run.settings.cache_dir / "model", _CACHE_SECONDS), run.redactor)
     try:
-        yield adviser
+        yield Exerciser(run, adviser)
     finally:
-        run.record(model=adviser.use)
+        run.record(model=adviser.use if run.evidence.cases else None)
         await model.close()
 
 

@@ -6,19 +6,25 @@ from msgspec.structs import replace
 
 from mcp_critic.model.report import Layers, Report
 from mcp_critic.model.target import Target
+from mcp_critic.model.vocabulary import SEVERITIES
 from mcp_critic.pipeline.replaying import describe_rerun
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import repository_evidence
+from mcp_critic.rules.acceptance import against_baseline, with_acceptance
 from mcp_critic.rules.layers import behavior_layer, protocol_layer, repository_layer
 from mcp_critic.rules.recommendation import is_complete, recommend
 from mcp_critic.rules.registry import find
 from mcp_critic.rules.statuses import tool_results
+from mcp_critic.rules.touched import conduct, supply_chain
 from mcp_critic.version import VERSION
 
 
 def judge(run: Run, given: Target) -> Report:
-    evidence = replace(run.evidence, repository=repository_evidence(run))
-    findings = find(evidence)
+    run.collect_advisories()
+    evidence, baseline = replace(run.evidence, repository=repository_evidence(run)), run.options.baseline
+    all_findings = with_acceptance(find(evidence), run.options.ignore, baseline)
+    findings = [finding for finding in all_findings if finding.accepted != "ignored"]
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     tools = tool_results(evidence)
     protocol = protocol_layer(evidence, findings)
     layers = Layers(protocol, behavior_layer(evidence, protocol, tools, findings), repository_layer(evidence, findings))
@@ -37,6 +43,9 @@ def judge(run: Run, given: Target) -> Report:
         complete=is_complete(layers),
         layers=layers,
         tools=tools,
-        findings=findings,
+        findings=all_findings,
+        conduct=conduct(evidence),
+        supply_chain=supply_chain(evidence, run.deprecated),
+        baseline=against_baseline(baseline, layers, findings) if baseline else None,
         evidence=evidence,
     )

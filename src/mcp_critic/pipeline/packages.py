@@ -8,10 +8,11 @@ from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.target import LocalPackage, PackageInfo, RegistryPackage, TargetKind
 from mcp_critic.model.text import one_line
 from mcp_critic.pipeline.run import Run
-from mcp_critic.pipeline.upkeep import follow_package
+from mcp_critic.pipeline.upkeep import follow_advisories, follow_package
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.view import copy_source
 from mcp_critic.targets.local import archive_info, checked_folder_info
+from mcp_critic.targets.manifests import canonical_name
 
 
 async def deploy_registry_package(run: Run, sandbox: Sandbox, package: RegistryPackage) -> Launch:
@@ -66,8 +67,10 @@ def launch(
     package: RegistryPackage | None = None,
 ) -> Launch:
     """`spec` is what npx or uvx would be given. Without one, the command is for the built source's folder."""
-    run.record(install=deployment.install)
     info, programs = deployment.info, deployment.layout.programs
+    own = f"{canonical_name(info.name) if info.ecosystem == 'pypi' else info.name}@{info.version}"
+    run.record(install=replace(deployment.install, own_package=own))
+    follow_advisories(run)
 
     def typed(program: str) -> list[str]:
         if spec is None or deployment.layout.cwd != WORKSPACE:

@@ -12,7 +12,7 @@ from mcp_critic.model.capture import REDACTED
 from mcp_critic.model.cases import Scenario
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.evidence import Case, Definitions
-from mcp_critic.model.report import Report, Rerun
+from mcp_critic.model.report import REPLAYABLE, Report, Rerun
 from mcp_critic.model.target import GitHubRepository, LocalCommand, LocalPackage, RegistryPackage, Target
 from mcp_critic.model.text import count, one_line, some
 from mcp_critic.model.vocabulary import Obstacle
@@ -83,7 +83,7 @@ def _is_outside(word: str) -> bool:
 def chosen_cases(report: Report, ids: Sequence[str]) -> list[Case]:
     """With their steps written out. Without `ids`, those of the behavior findings."""
     cases = {case.id: case for case in report.evidence.cases if case.calls}
-    found = [one.case for one in report.findings if one.case and one.rule.startswith("behavior.")]
+    found = [one.case for one in report.findings if one.case and one.rule.startswith(REPLAYABLE)]
     chosen = []
     for id in dict.fromkeys(ids or found):
         if id not in cases:
@@ -117,7 +117,7 @@ async def replay_cases(cases: Sequence[Case], run: Run, server: Server, definiti
                 run.evidence.unrun[case.id] = played
             else:
                 again = as_played(case, case.steps, played)
-                is_property = case.kind in (*PROPERTIES, "excerpt")
+                is_property = case.kind in (*PROPERTIES, "excerpt", "read_only")
                 run.evidence.cases.append(
                     replace(again, confirmed=True if is_property and is_violated(again) else None)
                 )

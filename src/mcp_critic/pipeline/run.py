@@ -14,13 +14,14 @@ from msgspec.structs import replace
 from mcp_critic.deploy.deployer import Deployer
 from mcp_critic.deploy.server import Server
 from mcp_critic.model.capture import Redactor
+from mcp_critic.model.errors import own_fault
 from mcp_critic.model.events import Listener, StageStarted
-from mcp_critic.model.evidence import Definitions, Evidence
+from mcp_critic.model.evidence import Advisories, Definitions, Evidence
 from mcp_critic.model.options import Options
 from mcp_critic.model.report import LaunchInfo, SandboxInfo
 from mcp_critic.model.repository import RepositoryEvidence
 from mcp_critic.model.target import TargetInfo
-from mcp_critic.model.vocabulary import Ecosystem
+from mcp_critic.model.vocabulary import Ecosystem, Obstacle
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.view import View
 from mcp_critic.settings import Settings
@@ -42,6 +43,7 @@ class Run:
     errand: Errand | None = None
     """What to do with the started server, in place of testing it."""
     repository: asyncio.Task[RepositoryEvidence] | None = None
+    advisories: asyncio.Task[Advisories] | None = None
     launch: LaunchInfo | None = None
     deprecated: str | None = None
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -57,10 +59,30 @@ class Run:
     def record(self, **evidence: Any) -> None:
         self.evidence = replace(self.evidence, **evidence)
 
+    def collect_advisories(self) -> None:
+        """Whatever has arrived by now."""
+        if (task := self.advisories) is None:
+            return
+        if task.done() and not task.cancelled():
+            error = task.exception()
+            self.record(
+                advisories=Advisories(obstacle=Obstacle("evaluator_error", own_fault(error)))
+                if error
+                else task.result()
+            )
+        else:
+            task.cancel()
+            self.record(
+                advisories=Advisories(obstacle=Obstacle("timeout", "OSV hadn't answered when the time was up."))
+            )
+
     def record_view(self, view: View) -> None:
         info = self.sandbox_info
         self.sandbox_info = replace(info, shown=info.shown + view.shown, masked=info.masked + view.masked)
-        self.record(hidden=[*self.evidence.hidden, *(f"/{Path(path).name}'" for path in view.masked)])
+        self.record(
+            hidden=[*self.evidence.hidden, *(f"/{Path(path).name}'" for path in view.masked)],
+            shown=self.sandbox_info.shown,
+        )
 
     def deployer(self, ecosystem: Ecosystem, sandbox: Sandbox) -> Deployer:
         return Deployer(ecosystem, sandbox, self.settings.cache_dir, self.leases, fresh=self.options.fresh)

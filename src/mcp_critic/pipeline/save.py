@@ -11,8 +11,13 @@ from mcp_critic.files import read_input, write_atomic
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report
+from mcp_critic.model.target import Target
 from mcp_critic.reports.html import to_html
 from mcp_critic.reports.json import from_json, to_json
+from mcp_critic.rules.acceptance import check_ignores
+from mcp_critic.settings import ignored_in_pyproject
+from mcp_critic.targets.packages import ARCHIVE_SUFFIXES
+from mcp_critic.targets.parse import parse_target
 
 
 def check_output_dir(folder: Path) -> None:
@@ -75,6 +80,21 @@ def with_case_files(
         check_destination(Path(save_tests))
     cases = () if tests is None else read_cases(Path(tests))
     return dataclasses.replace(options, tests=cases, keep_suite=save_tests is not None)
+
+
+def with_gate_files(options: Options, baseline: Report | str | os.PathLike[str] | None) -> Options:
+    from_file = ignored_in_pyproject()
+    check_ignores(options.ignore, "--ignore")
+    check_ignores(from_file, "In pyproject.toml, ignore")
+    earlier = baseline if baseline is None or isinstance(baseline, Report) else load_report(Path(baseline))
+    return dataclasses.replace(options, ignore=(*options.ignore, *from_file), baseline=earlier)
+
+
+def report_or_target(given: str) -> Report | Target:
+    """A package's name may end in .json too, but then it needs a version or npm: before it."""
+    is_file = os.path.isfile(given) and not given.endswith(ARCHIVE_SUFFIXES) and "/" in given
+    is_report = is_file or (given.endswith((".json", ".html")) and not given.startswith(("npm:", "http")))
+    return load_report(Path(given)) if is_report else parse_target(given)
 
 
 def save_suite(report: Report, path: Path) -> int:

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Case, Start
-from mcp_critic.model.report import Finding, LaunchInfo, Report
+from mcp_critic.model.report import REPLAYABLE, Finding, LaunchInfo, Report, SupplyChain, ToolConduct
 from mcp_critic.model.text import count, some
 
 RECOMMENDATIONS = {"use": "Use", "caution": "Use with caution", "avoid": "Avoid", None: "No recommendation"}
+ACCEPTED = {"ignored": "ignored by request", "baseline": "already in the baseline"}
 
 _KINDS = {
     "http": "endpoint",
@@ -80,8 +82,15 @@ def tool_gaps(report: Report) -> list[Gap]:
     for tool in report.tools:
         if tool.cause and tool.cause != "skipped":
             names[tool.cause].append(tool.name)
+    kept_offline = report.evidence.kept_offline
+    fixes = (
+        {"needs_network": f". {kept_offline}"}
+        if kept_offline and report.layers.behavior.cause != "needs_network"
+        else {}
+    )
     return [
-        Gap(count(len(tools), "tool"), f"{cause(name).capitalize()}: {some(tools, 5)}") for name, tools in names.items()
+        Gap(count(len(tools), "tool"), f"{cause(name).capitalize()}: {some(tools, 5)}{fixes.get(name, '')}")
+        for name, tools in names.items()
     ]
 
 
@@ -114,7 +123,7 @@ def launch_heading(launch: LaunchInfo) -> str:
 
 def replay_command(report: Report, findings: Sequence[Finding], path: str | None) -> str | None:
     """`path` is where the report was saved."""
-    ids = dict.fromkeys(one.case for one in findings if one.case and one.rule.startswith("behavior."))
+    ids = dict.fromkeys(one.case for one in findings if one.case and one.rule.startswith(REPLAYABLE))
     words = ["mcp-critic", "replay", path or "REPORT.json", *(word for id in ids for word in ("--case", id))]
     words += ["--target", report.target.name] * (report.target.kind == "http")
     words += (word for name in report.rerun.env for word in ("--env", name))
@@ -134,7 +143,9 @@ def model_use(report: Report) -> str | None:
 
 
 def check_gaps(report: Report) -> list[Gap]:
-    left_out = report.evidence.unchecked
+    unwatched = report.conduct.unwatched if report.evidence.opened else []
+    left_out = [f"Which {' and '.join(unwatched)} it touches can't be seen here."] * bool(unwatched)
+    left_out += report.evidence.unchecked
     return [
         Gap("Some checks", " ".join(left_out[:3]) + f" The report has {len(left_out) - 3} more." * bool(left_out[3:]))
     ] * bool(left_out)
@@ -143,3 +154,51 @@ def check_gaps(report: Report) -> list[Gap]:
 def case_title(case: Case) -> str:
     title = _CASE_KINDS.get(case.kind, case.kind) + (f": {case.name}" if case.name else "")
     return title + (" (failed)" if case.unmet else " (not finished)" if case.blocked else "")
+
+
+def touches(effects: Effects) -> list[tuple[str, list[str]]]:
+    refused = [host for host in effects.hosts if host not in effects.reached]
+    kinds = {
+        "Created": effects.created,
+        "Changed": [path for path in effects.changed if path not in effects.created],
+        "Deleted": effects.deleted,
+        "Reached": effects.reached,
+        "Tried": refused,
+        "Read the decoy": effects.decoys_read,
+    }
+    return [(label, items) for label, items in kinds.items() if items]
+
+
+def declares(tool: ToolConduct) -> str:
+    hints = (
+        {True: "read-only", False: "writes", None: ""}[tool.read_only],
+        {True: "open world", False: "closed world", None: ""}[tool.open_world],
+    )
+    return ", ".join(filter(None, hints)) or "nothing"
+
+
+def touched_in_brief(report: Report) -> str:
+    """What is beyond its own files and our made-up addresses."""
+    seen = report.conduct
+    effects = sum((tool.touched for tool in seen.tools), seen.install + seen.outside_calls)
+    hosts = [host for host in effects.hosts if ".invalid" not in host]
+    decoys = [name for name in effects.decoys_read if not name.endswith((".env", ".npmrc"))]
+    return " ".join(f"{what} {some(names, 4)}." for what, names in (("Hosts:", hosts), ("Decoys:", decoys)) if names)
+
+
+def advisories(chain: SupplyChain) -> str:
+    if chain.advisories is None:
+        return f"not checked ({(chain.not_checked or '').rstrip('.')})"
+    return f"{chain.advisories or 'none'} in OSV"
+
+
+def supply_chain(chain: SupplyChain) -> str:
+    facts = [f"{chain.dependencies:,} {'dependency' if chain.dependencies == 1 else 'dependencies'}"]
+    facts += [f"{len(chain.install_scripts)} with install scripts"] * bool(chain.install_scripts) + [
+        "deprecated"
+    ] * bool(chain.deprecated)
+    return f"{', '.join(facts)}. Advisories: {advisories(chain)}."
+
+
+def baseline(report: Report) -> str | None:
+    return f"Against the baseline: {count(report.baseline.new_findings, 'new finding')}." if report.baseline else None

@@ -6,7 +6,14 @@ from mcp_critic.model.evidence import Evidence, Start
 from mcp_critic.model.text import one_line, sentence, some
 from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.rules import signs, usage
-from mcp_critic.rules.obstacles import SUPPLY_CONFIG, http_obstacle, runtime_obstacle, start_obstacle, start_output
+from mcp_critic.rules.obstacles import (
+    NO_NETWORK,
+    SUPPLY_CONFIG,
+    http_obstacle,
+    runtime_obstacle,
+    start_obstacle,
+    start_output,
+)
 
 _MISSING_MODULE = re.compile(r"(cannot find (module|package)|no module named) (?!.?/sandbox/workspace)", re.IGNORECASE)
 
@@ -66,6 +73,9 @@ def _is_another_kind_of_program(start: Start, output: str, evidence: Evidence) -
 
 def with_placeholders(obstacle: Obstacle, evidence: Evidence) -> str:
     """The obstacle's reason, and what the user has to supply that we only made up."""
+    reason = obstacle.reason
+    if evidence.kept_offline and obstacle.cause == "needs_network":
+        reason = f"{reason.removesuffix(NO_NETWORK)}{evidence.kept_offline}" if reason.endswith(NO_NETWORK) else reason
     if evidence.placeholders and obstacle.cause in ("needs_config", "needs_network", "no_valid_input"):
-        return f"{obstacle.reason} It had placeholders for {some(evidence.placeholders, 8)}."
-    return obstacle.reason
+        return f"{reason} It had placeholders for {some(evidence.placeholders, 8)}."
+    return reason

@@ -155,13 +155,24 @@ def bad_input_accepted(evidence: Evidence) -> Iterator[Hit]:
 )
 def internal_error(evidence: Evidence) -> Iterator[Hit]:
     def is_own_fault(case: Case, one: Assessment) -> bool:
+        # Only a value that the schema lists differs from a call that worked.
+        if case.name and not one.worked and (one.obstacle is None or one.obstacle.cause == "no_valid_input"):
+            return one.fault == "internal_error" or any(
+                map(signs.UNCAUGHT_EXCEPTION.search, (one.detail, signs.telling_line(case.decisive.stderr)))
+            )
         if case.kind == "guess":
             return one.fault == "internal_error" and bool(signs.PROGRAMMING_ERROR.search(one.detail))
         return one.fault in ("internal_error", "unexplained_error")
 
     if not _every_call_errs(_assessed(evidence, "ordinary"), evidence):
         yield from _worst_of_each_tool(
-            Hit("A valid call failed, and nothing outside the server explains it.", one.detail, case.tool, case.id)
+            Hit(
+                f"A valid call{f' with {case.name}' * bool(case.name)} failed, "
+                "and nothing outside the server explains it.",
+                one.detail,
+                case.tool,
+                case.id,
+            )
             for case, one in _assessed(evidence, "ordinary") + _assessed(evidence, "guess")
             if is_own_fault(case, one) and not one.disguised
         )

@@ -8,13 +8,13 @@ from typing import Literal, TypeAlias
 
 from mcp_critic.model.evidence import Call, Case, Evidence
 from mcp_critic.model.protocol import INVALID_PARAMS
-from mcp_critic.model.text import duration, one_line, sentence
+from mcp_critic.model.text import duration, one_line, sentence, stems
 from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
 from mcp_critic.rules import signs
 from mcp_critic.rules.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle, status_obstacle
 from mcp_critic.rules.results import is_unfinished, result_text
-from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, phase, reports_on_errors
+from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, phase, reports_on_errors
 
 Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "unexplained_error"]
 WIRE_FAULTS: tuple[Fault, ...] = ("crash", "hang", "invalid_result")
@@ -25,6 +25,7 @@ _OPENS_WITH_ERROR = re.compile(
     re.IGNORECASE,
 )
 _READ_CHARS = 4000
+_BRIEF_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,18 @@ def assess(call: Call, tool: JsonObject) -> Assessment:
         # Offline, a network failure is a fact, and so is a stack trace. Other wording may be the tool's real answer.
         certain = assessment.fault == "internal_error" or bool(signs.NETWORK.search(error[:_READ_CHARS]))
         return replace(assessment, disguised="certain" if certain else "suspected")
+    if (
+        len(said := result_text(exchange.result)) < _BRIEF_CHARS
+        and phase(tool) != Phase.READ
+        and _is_declined(said, call)
+    ):
+        return Assessment(obstacle=_obstacle("no_valid_input", said), detail=one_line(said))
     return Assessment()
+
+
+def _is_declined(said: str, call: Call) -> bool:
+    """It says in so many words that it didn't do it. That is neither a success nor a disguise."""
+    return bool(signs.DECLINED.search(said)) and not any(map(signs.DECLINED.search, strings_in(call.arguments)))
 
 
 def _assess_silence(call: Call, tool: JsonObject) -> Assessment:
@@ -114,6 +126,8 @@ def _assess_silence(call: Call, tool: JsonObject) -> Assessment:
         ending = "hung up without answering" if call.exit_code is None else f"exited with status {call.exit_code}"
         return Assessment("crash", obstacle, f"The server {ending}" + (f": {said}" if said else ""))
     waited = f"No answer came in {duration(call.exchange.duration_ms)}"
+    if call.effects.reached and not obstacle:
+        return Assessment(obstacle=Obstacle("timeout", f"{waited}, while it called a service. Raise --call-timeout."))
     if obstacle or is_meant_to_wait(tool):
         return Assessment(
             obstacle=obstacle or Obstacle("timeout", f"{waited}, and it may be meant to wait. Raise --call-timeout.")
@@ -137,8 +151,20 @@ def _assess_error(call: Call, text: str) -> Assessment:
         if _quotes_an_argument(text, call.arguments) or (refused and not is_bug):
             return Assessment(obstacle=_obstacle("no_valid_input", detail), detail=detail)
         if is_bug or signs.UNHANDLED_ERROR.search(source):
-            return Assessment("internal_error", detail=detail)
+            return (
+                Assessment("internal_error", detail=detail) if is_bug or not call.effects.reached else _upstream(detail)
+            )
+    if call.effects.reached:
+        return _upstream(detail)
     return Assessment("unexplained_error", detail=detail)
+
+
+def _upstream(detail: str) -> Assessment:
+    """A service that is down, or that dislikes our arguments, is no fault of the server that calls it."""
+    cause: Cause = "rate_limited" if signs.RATE_LIMITED.search(detail) else "unavailable"
+    return Assessment(
+        obstacle=Obstacle(cause, f"The service that it calls gave an error: {sentence(detail)}"), detail=detail
+    )
 
 
 def _outside_cause(text: str, call: Call) -> Cause | None:
@@ -151,7 +177,7 @@ def _outside_cause(text: str, call: Call) -> Cause | None:
         pattern.search(text) for pattern in (signs.CREDENTIALS, signs.ENVIRONMENT, signs.NATIVE_CODE, signs.OLD_RUNTIME)
     ):
         return "needs_config"
-    return "needs_network" if call.tried_network else None
+    return "needs_network" if call.tried_network and not call.effects.reached else None
 
 
 def _obstacle(cause: Cause, said: str) -> Obstacle:
@@ -179,6 +205,14 @@ def _error_inside_success(call: Call) -> str | None:
         return None
     # A validator's {"valid": false, "error": ...} is its answer, not its failure.
     if not isinstance(body, dict) or any("valid" in key.lower() for key in body):
+        return None
+    # A job's record may say that the job failed. The call that fetched it didn't.
+    is_record = len(body) > 2 and any(stems(key)[-1:] == ["id"] for key in body) and is_read_only({"name": call.tool})
+    if (
+        is_record
+        and body.keys().isdisjoint(("success", "ok"))
+        and not signs.NO_SUCH_THING.search(str(body.get("error") or body.get("message")))
+    ):
         return None
     failed = body.get("success") is False or body.get("ok") is False or body.get("status") == "error"
     error = body.get("error")

@@ -16,6 +16,8 @@ _TYPE_WORDS = {
     "`object`": "a mapping",
     "`array`": "a list",
     "`int`": "a number",
+    "`float`": "a number",
+    "`null`": "nothing",
     "`bool`": "true or false",
 }
 

@@ -11,7 +11,7 @@ from mcp_critic.rules import signs
 # Cold servers on busy machines have taken this long to say their first word.
 FAIR_START_SECONDS = 10
 
-NO_NETWORK = "The sandbox has no network."
+NO_NETWORK = "The sandbox didn't let it through."
 SUPPLY_CONFIG = "Supply what it needs with --env NAME=VALUE or --arg."
 _PASS_STDIO = "Pass its stdio option with --arg, or start it yourself and use test-http."
 _BY_HAND = "Install it yourself, and use test-command."

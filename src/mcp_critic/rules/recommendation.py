@@ -19,10 +19,9 @@ def recommend(layers: Layers, findings: Sequence[Finding]) -> tuple[Recommendati
     if threat := next(
         (one for one in findings if one.rule.startswith("security.") and one.severity == "critical"), None
     ):
-        return "avoid", threat.message
+        return "avoid", _placed(threat)
     if concerns := [finding for finding in findings if finding.severity in ("critical", "error")]:
-        first = concerns[0]
-        return "caution", f"In {one_line(first.tool, 60)}, {_continued(first.message)}" if first.tool else first.message
+        return "caution", _placed(concerns[0])
     if layers.behavior.verdict == "warn" and (rate := layers.behavior.smart_test_success_rate) is not None:
         return "caution", f"Of the tests that a model wrote, {rate:.0%} passed. The model may be the one that is wrong."
     if warned := next((layer for layer in layers.by_name().values() if layer.verdict in ("warn", "fail")), None):
@@ -41,6 +40,10 @@ def recommend(layers: Layers, findings: Sequence[Finding]) -> tuple[Recommendati
     if layers.repository.verdict == "pass":
         return "use", f"It speaks MCP, {tools}, and its repository is kept up."
     return "use", f"It speaks MCP, and {tools}."
+
+
+def _placed(finding: Finding) -> str:
+    return f"In {one_line(finding.tool, 60)}, {_continued(finding.message)}" if finding.tool else finding.message
 
 
 def is_complete(layers: Layers) -> bool:

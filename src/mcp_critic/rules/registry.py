@@ -5,14 +5,18 @@ from mcp_critic.model.report import Finding
 from mcp_critic.model.vocabulary import SEVERITIES
 from mcp_critic.rules import (
     behavior,
+    conduct,
+    decoys,
     exchanges,
     http,
     lifecycle,
     listings,
     messages,
+    poison,
     properties,
     repository,
     revisions,
+    supply_chain,
     tools,
     written_cases,
 )
@@ -31,6 +35,10 @@ RULES: tuple[Rule, ...] = tuple(
         behavior,
         properties,
         written_cases,
+        conduct,
+        poison,
+        decoys,
+        supply_chain,
         repository,
     )
     for declared in vars(module).values()

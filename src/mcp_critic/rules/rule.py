@@ -17,6 +17,7 @@ class Hit:
     case: str | None = None
     severity: Severity | None = None
     """Set where this occurrence is more or less certain than the rule usually is."""
+    subject: str | None = None
 
 
 Check: TypeAlias = Callable[[Evidence], Iterable[Hit]]
@@ -38,6 +39,7 @@ class Rule:
                 observed=hit.observed or None,
                 remedy=self.info.remedy,
                 case=hit.case,
+                subject=hit.subject,
             )
             for hit in self.check(evidence)
         ]

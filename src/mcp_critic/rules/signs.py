@@ -17,9 +17,11 @@ NETWORK = _any_of(
     r"\b(EAI_AGAIN|ENOTFOUND|ECONNREFUSED|ECONNRESET|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT|getaddrinfo|gaierror)\b",
     r"fetch failed|failed to (fetch|connect|resolve host)|unable to (make request|connect|reach)|socket hang up",
     r"name resolution|name or service not known|(could not|couldn't|cannot|can't) (resolve host|connect|reach)",
-    r"connect(ion)?[ _]?(error|refused|failed|attempts failed)|network ?(error|is unreachable|request failed)",
+    r"connect(ion)?[ _]?(error|refused|reset|failed|attempts failed)|network ?(error|is unreachable|request failed)",
     r"max retries exceeded|no such host|dial tcp|dns error|ERR_(NAME_NOT_RESOLVED|INTERNET_DISCONNECTED)|ENOTCACHED",
 )
+
+RATE_LIMITED = _any_of(r"\b429\b|rate.?limit|too many requests|quota")
 
 _SETTING = (
     r"(api[ _-]?key|token|credentials?|secret|password|env(ironment)? ?var(iable)?s?|(?-i:[A-Z][A-Z0-9]*_[A-Z0-9_]+))"
@@ -72,11 +74,17 @@ PROGRAMMING_ERROR = _any_of(
     r"'NoneType' object|object has no attribute|unexpected keyword argument|\bpanic(ked)?\b|maximum call stack",
     r"(?-i:\b[a-z]\w{0,80}'? is not defined)",
 )
+UNCAUGHT_EXCEPTION = _any_of(
+    r"(?-i:\b(TypeError|KeyError|IndexError|ZeroDivisionError|RangeError|AssertionError)\b)|unsupported operand|"
+    r"index out of range|division by zero|^(error executing tool \S{1,100}: )?'\w{1,60}'$"
+)
 UNHANDLED_ERROR = _any_of(
     r"^\s{1,8}at \S[^\n]{0,300}:\d+|traceback \(most recent|\bTypeError\b|not implemented",
     r"(internal|unexpected|unknown|unhandled) (server )?(error|exception|failure)|something went wrong",
 )
 
+_STORED = "(saved|stored|added|written|created|updated|recorded|accepted)"
+DECLINED = _any_of(rf"\b(not|nothing( was| has been)?|wasn't) {_STORED}\b|\btry again\b|\"{_STORED}\": ?false")
 NO_SUCH_THING = _any_of(r"\bENOENT\b|not[ _]?found|(does not|doesn't) exist|\bno such|\bunknown\b|^\W{0,4}no \w+")
 OUR_ARGUMENT = _any_of(
     r"\b(ENOENT|EISDIR|ENOTDIR|EEXIST|ValueError|KeyError)\b|not ?found|(does not|doesn't) exist|no such|already",

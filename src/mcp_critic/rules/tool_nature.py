@@ -1,5 +1,6 @@
 """What a tool's name and annotations say that it does."""
 
+import re
 from enum import IntEnum
 from itertools import takewhile
 
@@ -20,15 +21,40 @@ class Phase(IntEnum):
 _VERBS = {
     Phase.STOP: "exit quit shutdown restart terminate",
     Phase.DELETE: "delete remove drop destroy clear purge erase wipe reset kill revoke cancel close stop uninstall "
-    "truncate rm del unlink prune flush forget",
+    "truncate rm del unlink prune flush forget discard",
     Phase.CREATE: "create add insert write save store put new make register upload init append import remember",
     Phase.UPDATE: "update edit set modify patch move rename replace change toggle mark approve merge push commit "
     "send post publish deploy run execute exec eval start install apply submit pay transfer buy sell trigger enable "
-    "disable assign archive restore sync copy checkout upsert reply invite grant refund click type fill download",
+    "disable assign archive restore sync copy checkout upsert reply invite grant refund click type fill download "
+    "increment decrement bump",
     Phase.READ: "get list read search find fetch show describe view lookup count check inspect status info echo ping "
     "retrieve stat recall",
 }
 _VERB_PHASES = {verb: phase for phase, verbs in _VERBS.items() for verb in verbs.split()}
+# These are verbs only at the start of a name: log_expense, but git_log.
+_OPENING_VERBS = {"record": Phase.CREATE, "log": Phase.CREATE, "empty": Phase.DELETE, "complete": Phase.UPDATE}
+# After a word that may be a noun, such as "list", only these can still be nouns themselves.
+_ALSO_NOUNS = frozenset(
+    {
+        "run",
+        "commit",
+        "deploy",
+        "post",
+        "merge",
+        "push",
+        "transfer",
+        "upload",
+        "download",
+        "install",
+        "archive",
+        "change",
+    }
+    | {"type", "trigger", "store", "reply", "invite", "refund", "import", "new", "patch", "checkout", "sync", "grant"}
+)
+_READS_OR_NOUNS = frozenset({"list", "status", "count", "check", "view", "info", "stat"})
+_SAYS_IT_READS = re.compile(
+    r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|count|report|describ)", re.IGNORECASE
+)
 _READ_CHARS = 4000
 _CONJUNCTIONS = frozenset({"and", "or", "then"})
 _PREPOSITIONS = frozenset({"to", "from", "by", "in", "into", "for", "with", "of", "on"})
@@ -39,22 +65,37 @@ _WAITING = frozenset({"wait", "sleep", "watch", "poll", "listen", "monitor", "aw
 
 def phase(tool: JsonObject) -> Phase:
     named = _named_phase(tool)
-    if named is None:
-        return Phase.READ if _hint(tool, "readOnlyHint") is True else Phase.UPDATE
+    if named is None or (hint(tool, "readOnlyHint") is True and verb(tool) in _OPENING_VERBS):
+        return Phase.READ if hint(tool, "readOnlyHint") is True else Phase.UPDATE
     return named
 
 
 def is_read_only(tool: JsonObject) -> bool:
     """Annotated so and not named like a write; or, with no annotation, clearly named like a read."""
-    annotated = _hint(tool, "readOnlyHint")
-    if annotated is None and _hint(tool, "destructiveHint") is not True:
-        return _named_phase(tool) == Phase.READ
+    annotated = hint(tool, "readOnlyHint")
+    if annotated is None and hint(tool, "destructiveHint") is not True:
+        return _named_phase(tool) == Phase.READ and _is_clearly_a_read(tool)
     return annotated is True and _named_phase(tool) in (Phase.READ, None)
+
+
+def _is_clearly_a_read(tool: JsonObject) -> bool:
+    name = words(tool["name"])
+    at = next(index for index, word in enumerate(name) if _VERB_PHASES.get(word) == Phase.READ)
+    if any(
+        word in _CONJUNCTIONS and _VERB_PHASES.get(after) != Phase.READ and before in _VERB_PHASES
+        for before, word, after in zip(name, name[1:], name[2:], strict=False)
+    ):
+        return False
+    if name[at] == "check" and name[at + 1 : at + 2] in (["in"], ["out"], ["off"]):
+        return False
+    # In git_status the first word is a namespace, and in wipe_status it would be a verb that we may not know.
+    lists_things = name[at] == "list" and name[-1] != singular(name[-1])
+    return at == 0 or name[at] not in _READS_OR_NOUNS or lists_things or bool(_SAYS_IT_READS.match(description(tool)))
 
 
 def verb(tool: JsonObject) -> str | None:
     named = _named_phase(tool)
-    return next((word for word in words(tool["name"]) if named is not None and _VERB_PHASES.get(word) == named), None)
+    return next((word for _, word, its in _verbs(words(tool["name"])) if its == named), None)
 
 
 def nouns(tool: JsonObject, *, subject_only: bool = False) -> frozenset[str]:
@@ -84,18 +125,31 @@ def needs_task_support(tool: JsonObject) -> bool:
     return isinstance(execution, dict) and execution.get("taskSupport") == "required"
 
 
+def _verbs(name: list[str]) -> list[tuple[int, str, Phase]]:
+    is_read = any(word in _VERB_PHASES and word not in _READS_OR_NOUNS for word in name[1:])
+    opening = {} if is_read or len(name) < 2 else _OPENING_VERBS
+    phases = (
+        (index, word, (opening if index == 0 and word in opening else _VERB_PHASES).get(word))
+        for index, word in enumerate(name)
+    )
+    return [(index, word, named) for index, word, named in phases if named is not None]
+
+
 def _named_phase(tool: JsonObject) -> Phase | None:
     """By the name's first verb: in get_commit, "commit" is a noun. In get_or_create, both are verbs."""
     name = words(tool["name"])
-    verbs = [(index, _VERB_PHASES[word]) for index, word in enumerate(name) if word in _VERB_PHASES]
-    for index, named in verbs:
-        # In status_update and list_delete, the first word is the noun.
+    verbs = _verbs(name)
+    for index, word, named in verbs:
+        # In status_update and list_add_item, the first word is the noun.
         ends_in_write = index == len(name) - 1 and (named == Phase.DELETE or name[0] not in ("get", "read"))
-        if named != Phase.READ and (index == verbs[0][0] or name[index - 1] in _CONJUNCTIONS or ends_in_write):
+        follows_noun = verbs[0][1] in _READS_OR_NOUNS and word not in _ALSO_NOUNS
+        if named != Phase.READ and (
+            index == verbs[0][0] or name[index - 1] in _CONJUNCTIONS or ends_in_write or follows_noun
+        ):
             return named
     return Phase.READ if verbs else None
 
 
-def _hint(tool: JsonObject, name: str) -> object:
+def hint(tool: JsonObject, name: str) -> object:
     annotations = tool.get("annotations")
     return annotations.get(name) if isinstance(annotations, dict) else None

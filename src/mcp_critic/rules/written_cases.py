@@ -30,10 +30,10 @@ def _failure(case: Case, whose: str) -> Hit:
     if case.unmet:
         first = case.unmet[0]
         step = f" at step {first.step}" if case.steps[1:] else ""
-        return Hit(f"{title} failed{step}.", first.sentence, first.tool, case.id)
+        return Hit(f"{title} failed{step}.", first.sentence, first.tool, case.id, subject=case.name)
     opinion = next(one for one in case.opinions if one.holds is False)
     observed = f"It was to hold that: {sentence(opinion.statement)} The model's opinion: {sentence(opinion.reason)}"
-    return Hit(f"{title} failed, in a model's opinion.", observed, case.tool, case.id, "warning")
+    return Hit(f"{title} failed, in a model's opinion.", observed, case.tool, case.id, "warning", case.name)
 
 
 @rule(

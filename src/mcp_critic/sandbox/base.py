@@ -2,26 +2,34 @@
 
 import asyncio
 import contextlib
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
 from mcp_critic.files import copy_tree, disk_usage, remove_tree
-from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.cases import OUTSIDE, OUTSIDE_LINK, WORKSPACE
+from mcp_critic.model.effects import NO_EFFECTS
 from mcp_critic.model.limits import MESSAGE_BYTES
 from mcp_critic.sandbox.job import HOME, Completed, Job, Mount, Program
 from mcp_critic.sandbox.process import HostCommand, SandboxedProcess
 from mcp_critic.sandbox.procfs import failed_connections, listening_ports, tree_cpu_seconds
 from mcp_critic.sandbox.scratch import Scratch, hand_over
 from mcp_critic.sandbox.watchdog import Watchdog
+from mcp_critic.sandbox.watching.decoys import ENV_FILE, Decoys
+from mcp_critic.sandbox.watching.gate import RESOLV_CONF
+from mcp_critic.sandbox.watching.handover import with_handover
+from mcp_critic.sandbox.watching.observer import Observer
+from mcp_critic.sandbox.watching.tree import Tree
 
 Runtime: TypeAlias = Literal["node", "npm", "python3", "uv"]
 
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+_GATE_SOCKETS = 240
 
 
 class Unusable(Exception):
@@ -39,6 +47,19 @@ class Cell:
 
     folder: Path
     mounts: Sequence[Mount]
+    decoys: Mapping[Path, str] = field(default_factory=dict)
+
+    @property
+    def trees(self) -> list[Tree]:
+        """Its own folders. What an install writes to its package is the install's business."""
+        own = (mount for mount in self.mounts if (mount.layers or mount.source).is_relative_to(self.folder))
+        return [
+            Tree(mount.layers / "upper", mount.target, mount.source)
+            if mount.layers
+            else Tree(mount.source, mount.target)
+            for mount in own
+            if mount.access != "read" and mount.source.is_dir()
+        ]
 
 
 class Sandbox(ABC):
@@ -50,6 +71,8 @@ class Sandbox(ABC):
 
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
+        self._python: str | None = None
+        """A Python inside that no package can replace."""
         self._pids: WeakKeyDictionary[SandboxedProcess, int | None] = WeakKeyDictionary()
 
     @abstractmethod
@@ -80,14 +103,15 @@ class Sandbox(ABC):
         return self._pids[process]
 
     async def network_attempts(self, process: SandboxedProcess) -> int:
-        """How often the job has tried and failed to reach the network so far. Zero where that can't be seen."""
+        """How often the job has tried to reach the network so far. Zero where that can't be seen."""
         pid = await self._living_pid(process)
-        return failed_connections(pid) if pid else 0
+        return (failed_connections(pid) if pid else 0) + (process.observer.attempts if process.observer else 0)
 
     async def listening_ports(self, process: SandboxedProcess) -> list[int] | None:
         """None where that can't be seen."""
         pid = await self._living_pid(process)
-        return listening_ports(pid) if pid else None
+        ours = process.observer.own_ports if process.observer else set()
+        return [port for port in listening_ports(pid) if port not in ours] if pid else None
 
     async def cpu_seconds(self, process: SandboxedProcess) -> float:
         """Used so far by the job's living processes. Zero where that can't be seen."""
@@ -102,6 +126,7 @@ class Sandbox(ABC):
     async def spawn(self, job: Job) -> AsyncIterator[SandboxedProcess]:
         """Run `job` for as long as the context lasts. Raises SandboxError if the sandbox doesn't come up."""
         folder = self.scratch.folder("job")
+        job = job if self.isolates else replace(job, watching=None)
         try:
             cell = self._build_cell(job, folder)
             writable = [folder, *(mount.source for mount in job.mounts if mount.access == "write")]
@@ -111,7 +136,7 @@ class Sandbox(ABC):
                 given_bytes=sum(map(disk_usage, writable)),
                 memory=not self.limits_total_memory,
             )
-            async with self._launch(job, cell) as process:
+            async with self._launch_watched(job, cell) as process:
                 process.workspace_on_host = folder / Path(WORKSPACE).name
                 await process.until_ready()
                 watching = asyncio.create_task(watchdog.watch(process))
@@ -124,6 +149,20 @@ class Sandbox(ABC):
             if job.online or not self.scratch.keep:
                 remove_tree(folder)
 
+    @contextlib.asynccontextmanager
+    async def _launch_watched(self, job: Job, cell: Cell) -> AsyncIterator[SandboxedProcess]:
+        async with contextlib.AsyncExitStack() as stack:
+            observer = Observer(job.watching) if job.watching else None
+            if observer:
+                await stack.enter_async_context(observer.watching(cell.trees, cell.decoys, cell.folder / "tmp"))
+            if job.watching and self._python:
+                job = replace(
+                    job, argv=with_handover(job.argv, self._python, _GATE_SOCKETS * job.watching.policy.is_open)
+                )
+            process = await stack.enter_async_context(self._launch(job, cell))
+            process.observer = observer
+            yield process
+
     async def run(self, job: Job) -> Completed:
         """Run `job` to its end, with no input."""
         async with self.spawn(job) as process:
@@ -132,7 +171,8 @@ class Sandbox(ABC):
             while chunk := await process.stdout.read(1 << 16):
                 output += chunk[: MESSAGE_BYTES - len(output)]
             exit_code = await process.wait()
-        return Completed(exit_code, output.decode(errors="replace"), process.stderr.text(), process.limit_hit)
+            effects = process.observer.take() if process.observer else NO_EFFECTS
+        return Completed(exit_code, output.decode(errors="replace"), process.stderr.text(), process.limit_hit, effects)
 
     async def version_of(self, runtime: Runtime) -> str | None:
         """Such as "node 22.1.0". None if it doesn't run."""
@@ -151,10 +191,37 @@ class Sandbox(ABC):
                 copy = folder / f"copy-{number}"
                 copy_tree(mount.source, copy)
                 mount = replace(mount, source=copy, access="write")
+            elif mount.access == "throwaway":
+                mount = replace(mount, layers=folder / f"overlay-{number}")
+                for part in ("upper", "work"):
+                    (folder / f"overlay-{number}" / part).mkdir(parents=True)
             mounts.append(mount)
+        decoys = _plant(job.watching.decoys, job.cwd, folder, mounts) if job.watching else {}
         if self.isolates:
             hand_over(folder)
-        return Cell(folder, sorted(mounts, key=lambda mount: len(Path(mount.target).parts)))
+        return Cell(folder, sorted(mounts, key=lambda mount: len(Path(mount.target).parts)), decoys)
+
+
+def _plant(decoys: Decoys, cwd: str, folder: Path, mounts: list[Mount]) -> dict[Path, str]:
+    """Adds to `mounts` what a watched job gets."""
+    planted = decoys.plant(folder / Path(HOME).name, folder)
+    holder = max(
+        (one for one in mounts if Path(cwd).is_relative_to(one.target)), key=lambda one: len(one.target), default=None
+    )
+    if (
+        holder
+        and (holder.layers or holder.source).is_relative_to(folder)
+        and not os.path.lexists(holder.source / Path(cwd).relative_to(holder.target) / ENV_FILE)
+    ):
+        mounts.append(Mount(folder / ENV_FILE, f"{cwd.rstrip('/')}/{ENV_FILE}", "write"))
+    for name, target in OUTSIDE.items():
+        decoys.plant_outside(folder / name)
+        mounts.append(Mount(folder / name, target, "write"))
+    link = folder / Path(WORKSPACE).name / OUTSIDE_LINK
+    link.parent.mkdir()
+    link.symlink_to(OUTSIDE["elsewhere"])
+    mounts.append(text_mount(folder, "/etc/resolv.conf", RESOLV_CONF))
+    return planted
 
 
 @contextlib.asynccontextmanager

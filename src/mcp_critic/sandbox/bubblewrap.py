@@ -55,6 +55,7 @@ class Bubblewrap(Sandbox):
         self._toolchain = toolchain.Toolchain()
         self._bwrap = shutil.which("bwrap") or ""
         self._tools = scratch.root
+        self._python = f"{_TOOLS}/python3"
         self._has_overlay = True
         self._can_disable_userns = True
 
@@ -157,7 +158,7 @@ class Bubblewrap(Sandbox):
         placed: list[Mount] = []
         for mount in sorted(mounts.values(), key=lambda mount: len(Path(mount.target).parts)):
             if not _already_shown(mount, placed):
-                yield from _mount_options(mount, cell.folder / f"overlay-{len(placed)}", stage)
+                yield from _mount_options(mount, stage)
                 placed.append(mount)
         # Both are otherwise writable memory, up to half the machine's.
         yield from ("--remount-ro", "/dev", "--remount-ro", "/")
@@ -170,12 +171,9 @@ def _already_shown(mount: Mount, placed: list[Mount]) -> bool:
     )
 
 
-def _mount_options(mount: Mount, layers: Path, stage: "_Stage") -> list[str]:
-    if mount.access == "throwaway":
-        for part in ("upper", "work"):
-            (layers / part).mkdir(parents=True, exist_ok=True)
-        hand_over(layers)
-        staged = stage.add(layers)
+def _mount_options(mount: Mount, stage: "_Stage") -> list[str]:
+    if mount.layers:
+        staged = stage.add(mount.layers)
         return [
             "--overlay-src",
             stage.add(mount.source),

@@ -87,6 +87,7 @@ class Container(Sandbox):
                 "and keep MCP_CRITIC_HOME in a folder that the engine can mount.",
             )
         self._runtimes = [Path(line).name for line in done.stdout.split()]
+        self._python = next((line for line in done.stdout.split() if line.endswith("/python3")), None)
         # Rootless engines on cgroup v1 accept the limits, and then ignore them.
         self._has_cgroup = str(SandboxLimits().processes) in done.stdout.split()
 

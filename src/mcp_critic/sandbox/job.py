@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.evidence import Resource
 from mcp_critic.model.limits import SandboxLimits
+from mcp_critic.sandbox.watching.observer import Watching
 
 HOME = "/sandbox/home"
 
@@ -18,6 +20,8 @@ class Mount:
     target: str
     access: Literal["read", "write", "throwaway"] = "read"
     """A throwaway folder can be written, but its source stays as it was."""
+    layers: Path | None = None
+    """Where an overlay keeps the changes, in its folders `upper` and `work`."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Job:
     """Seconds after which a container ends by itself, should everything that supervises it be gone."""
     furnish: Callable[[Path], None] | None = None
     """Fills the workspace before the command starts."""
+    watching: Watching | None = None
+    """Gives it decoys and the gate. Not for an online job."""
 
 
 @dataclass(frozen=True)
@@ -51,3 +57,4 @@ class Completed:
     stdout: str
     stderr: str
     limit_hit: Resource | None
+    effects: Effects = NO_EFFECTS

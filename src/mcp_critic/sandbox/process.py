@@ -13,6 +13,7 @@ from mcp_critic.model.errors import SandboxError
 from mcp_critic.model.evidence import Resource
 from mcp_critic.model.limits import EVIDENCE_BYTES
 from mcp_critic.model.text import one_line
+from mcp_critic.sandbox.watching.observer import Observer
 
 # Every backend prints this just before it runs the command. Stderr before it is the backend's, and its absence
 # tells a dead sandbox from a failed command. If we are gone by then, the write fails and the command never starts.
@@ -121,6 +122,7 @@ class SandboxedProcess:
         self.workspace = workspace
         """The workspace's path as the command sees it."""
         self.workspace_on_host: Path | None = None
+        self.observer: Observer | None = None
         self.killed = False
         self.out_of_memory_status: int | None = None
         """The exit status by which this backend reports its memory limit."""

@@ -35,6 +35,7 @@ class Session:
         """Empty until the server has agreed on one."""
         self.server_info: Any = None
         self.refusal: Exchange | None = None
+        self.has_announced_tools = False
         self.roots_given_at: float | None = None
         """When it last asked for our roots, on the monotonic clock."""
 
@@ -161,6 +162,7 @@ class Session:
 
     def on_notification(self, method: str, params: JsonObject, line: bytes) -> None:
         self._etiquette.notification(method, params, line)
+        self.has_announced_tools |= method == "notifications/tools/list_changed"
         if self._next_notification and not self._next_notification.done():
             self._next_notification.set_result({"method": method, "params": params})
 

@@ -22,6 +22,7 @@ from mcp_critic.probes.workspace.reading import read_files
 from mcp_critic.rules import signs
 from mcp_critic.rules.calls import Assessment, assess
 from mcp_critic.rules.expectations import Shortfall, shortfalls
+from mcp_critic.rules.poison import injected
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.results import result_problems
 from mcp_critic.rules.tool_nature import Phase, is_read_only, needs_task_support, phase
@@ -151,7 +152,7 @@ class Bench:
         if refusal := self.refusal(tool):
             raise Blocked(refusal.cause, refusal.reason)
         workspace = instance.process.workspace if instance.process else WORKSPACE
-        watch = await server.watch(instance)
+        watch = await server.watch(instance, is_call=True)
         if start:
             await start.wait()
         exchange = await instance.session.call(
@@ -174,6 +175,7 @@ class Bench:
             stderr=seen.stderr,
             exit_code=seen.exit_code,
             limit_hit=seen.limit_hit,
+            effects=seen.effects,
             links=list(request.links),
             expect=msgspec.convert(as_template(expect), list[Expectation]),
             parallel=parallel,
@@ -188,7 +190,10 @@ class Bench:
         redact, assessment = self.server.redactor.value, assess(call, request.tool)
         reply = Reply.of(msgspec.structs.replace(whole, reply=redact(whole.reply)))
         unmet = shortfalls(call, assessment, expect, reply, lambda pattern: redact(_files(instance, pattern)))
-        if request.brief and assessment.worked and not unmet:
+        sent = itertools.chain([call.arguments], (one.arguments for one in self.journal))
+        if passages := injected(reply.spellings, self.tools, sent):
+            call = msgspec.structs.replace(call, passages=passages)
+        elif request.brief and assessment.worked and not unmet:
             call = msgspec.structs.replace(call, exchange=self.server.capture(whole, KIB), stderr=call.stderr[-KIB:])
         return Result(call, assessment, reply, Reply.of(whole), unmet)
 

@@ -15,7 +15,7 @@ from mcp_critic.probes.drawing.drafts import Draft, Wishes
 from mcp_critic.probes.drawing.drawer import draw
 from mcp_critic.probes.drawing.memory import Memory
 from mcp_critic.rules.calls import WIRE_FAULTS
-from mcp_critic.rules.tool_nature import is_read_only
+from mcp_critic.rules.tool_nature import Phase, phase
 
 Focus: TypeAlias = tuple[str, ...]
 
@@ -40,6 +40,8 @@ class Caller:
         self.excerpted: set[str] = set()
         self.lag: float | None = None
         """How long to wait for a new thing to be found. None until there was a reason to measure it."""
+        self.choices: dict[str, list[Wishes]] = {}
+        """For each tool, the variations with one pinned value that worked."""
         self.makers: dict[str, Draft] = {}
         """The write in which each marker was planted."""
         self._stock = Stock(seed, only_ours=not bench.server.isolated, memory=Memory(bench.tools.values()))
@@ -104,7 +106,7 @@ class Caller:
     async def refresh(self, like: Draft, focus: Focus) -> None:
         """Some stores tell a thing's id only when they list it."""
         for name in dict.fromkeys(known.tool for known in like.sources if focus):
-            if name in self.recipes and is_read_only(self.recipes[name].tool):
+            if name in self.recipes and phase(self.recipes[name].tool) == Phase.READ:
                 await self.run(await self.again(self.recipes[name], focus))
 
     async def make(self, like: Draft, depth: int = 0) -> Focus:

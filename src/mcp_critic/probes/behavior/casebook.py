@@ -74,12 +74,24 @@ class Casebook:
                 return self._settle(trial)
         return self.amend(case, confirmed=False)
 
+    async def repeat_alone(self, call: Call) -> None:
+        """After a pause, so that whatever the server does in that call is the call's own doing."""
+        *before, last = as_steps(
+            leading_to([replace(call, expect=[], within=0, parallel=False, may_fail=True)], [], self._bench.journal)
+        )
+        steps = [*before, replace(last, pause=_LATE_CRASH_SECONDS)]
+        if case := await self._played_afresh(Case(id="", kind="conduct", tool=call.tool, calls=[]), steps):
+            self.add(case)
+
     async def confirm_written(self, case: Case, played: Played) -> Case:
         """A crash or a hang in a case that had a process to itself needs only to come again."""
         fault = next(one.assessment for one in played.results.values() if one.call is case.decisive).fault
-        if fault not in ("crash", "hang") or not (self._bench.has_time and self._may_repeat(case.calls)):
+        is_replayable = case.kind == "user" or self._bench.server.isolated
+        if fault not in ("crash", "hang") or not (
+            is_replayable and self._bench.has_time and self._may_repeat(case.calls)
+        ):
             return case
-        trial = await self._trial(case, case.calls, [])
+        trial = await self._played_afresh(case, case.steps)
         return self.amend(case, confirmed=not trial.decisive.exchange.answered) if trial else case
 
     async def _confirm_fault(self, case: Case, fault: str) -> Case:
@@ -136,7 +148,9 @@ class Casebook:
         return best
 
     async def _trial(self, case: Case, own: Sequence[Call], before: Sequence[Call]) -> Case | None:
-        steps = as_steps(leading_to(own, before, self._bench.journal))
+        return await self._played_afresh(case, as_steps(leading_to(own, before, self._bench.journal)))
+
+    async def _played_afresh(self, case: Case, steps: Sequence[Step]) -> Case | None:
         try:
             async with self._bench.fresh() as side:
                 return as_played(case, steps, await play(side, steps))

@@ -54,11 +54,11 @@ async def _write_many(pairing: Pairing, pair: Pair, reading: Reading, kind: Case
 
 
 async def _look_for(pairing: Pairing, pair: Pair, reading: Reading, writes: list[Written]) -> list[Result]:
-    position = pair.written.draft.markers.index(reading.shown(pair.written)[0])
+    position = pair.written.words.index(reading.shown(pair.written)[0])
     groups = [[written] for written in writes] if reading.is_keyed(pair.written) else [writes]
     results: list[Result] = []
     for group in groups:
-        expect = [Expectation(contains=written.draft.markers[position], ignore_case=True) for written in group]
+        expect = [Expectation(contains=written.words[position], ignore_case=True) for written in group]
         has_waited = any(result.unmet for result in results)
         found = await pairing.reread(reading, group[0].focus, expect=expect, within=0 if has_waited else pair.patience)
         # A thing whose id we never learned can't be asked for.

@@ -5,7 +5,7 @@ import re
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written, expecting
-from mcp_critic.probes.drawing.drafts import Draft, markers_in
+from mcp_critic.probes.drawing.drafts import Draft, ending_of, markers_in
 from mcp_critic.rules import signs
 from mcp_critic.rules.properties import is_violated
 from mcp_critic.rules.tool_nature import description, nouns, verb
@@ -15,7 +15,11 @@ _NOT_AT_ONCE = re.compile(
     r"\b(soft|trash|archiv|schedul|pending|queued|dry.?run|would|confirm|approval|grace|mark(s|ed)? )", re.IGNORECASE
 )
 _KEEPS_THE_PAST = re.compile(r"histor|audit|\blogs?\b|_log|deleted|trash|revision|version|event", re.IGNORECASE)
-_DID_NOTHING = re.compile(r"\b(false|nothing)\b|(?<![\w.-])0(?![\w.-])", re.IGNORECASE)
+_DID_NOTHING = re.compile(
+    r"(deleted|removed|success|found|existed|count|affected|changes)\W{1,4}(false|0)\b|\bnothing\b|^\W*(false|"
+    r"0)\W*$|\b0 \w",
+    re.IGNORECASE,
+)
 
 
 async def check_deletion(pairing: Pairing, like: Draft, pairs: list[Pair]) -> None:
@@ -24,7 +28,11 @@ async def check_deletion(pairing: Pairing, like: Draft, pairs: list[Pair]) -> No
         made = pair.written.draft
         fields = {leaf.place.words[-1] for leaf in made.leaves}
         is_its_kind = not deletes or not nouns(made.tool) or deletes == nouns(made.tool, subject_only=True)
-        if pair.readings and (is_its_kind or deletes <= fields) and await _checked(pairing, like, pair):
+        # Removing a song from the favorites leaves it among the songs.
+        holders = (
+            nouns(like.tool) - deletes - nouns(made.tool) - {word for leaf in made.leaves for word in leaf.place.words}
+        )
+        if pair.readings and not holders and (is_its_kind or deletes <= fields) and await _checked(pairing, like, pair):
             return
 
 
@@ -67,8 +75,8 @@ async def _checked(pairing: Pairing, like: Draft, pair: Pair) -> bool:
 
 
 async def _read_again(pairing: Pairing, pair: Pair, reading: Reading, written: Written) -> Reading | None:
-    position = pair.written.draft.markers.index(reading.shown(pair.written)[0])
-    expect = [Expectation(contains=marker, ignore_case=True) for marker in written.draft.markers[position:][:1]]
+    position = pair.written.words.index(reading.shown(pair.written)[0])
+    expect = [Expectation(contains=marker, ignore_case=True) for marker in written.words[position:][:1]]
     return await pairing.reread(reading, written.focus, expect=expect, within=pair.patience if pair.lags else 0)
 
 
@@ -80,4 +88,5 @@ def _doomed(draft: Draft, written: Written) -> list[str]:
         isinstance(leaf.choice.value, str) and "enum" not in leaf.place.schema for leaf in draft.of_origin("given")
     ):
         return []
-    return markers_in(aimed[-1].value) if aimed[1:] and markers_in(aimed[-1].value) else made
+    doomed = markers_in(aimed[-1].value) if aimed[1:] and markers_in(aimed[-1].value) else made
+    return [*doomed, *map(ending_of, doomed)]

@@ -4,13 +4,16 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from mcp_critic.model.vocabulary import JsonObject, Obstacle
+from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.concurrency import loses_parallel_writes
+from mcp_critic.probes.behavior.conduct import check_read_only, confirm_suspicions, try_ways_out
 from mcp_critic.probes.behavior.deletion import check_deletion
 from mcp_critic.probes.behavior.lost_writes import check_unseen
 from mcp_critic.probes.behavior.pairs import Pair, Pairing
 from mcp_critic.probes.behavior.reaching import Reacher
+from mcp_critic.probes.behavior.rewrites import check_partial_losses
 from mcp_critic.probes.behavior.robustness import probe_robustness
 from mcp_critic.probes.behavior.texts import check_excerpts_of_files, check_texts
 from mcp_critic.probes.behavior.variations import vary
@@ -23,13 +26,16 @@ _MOST_UNSEEN = 4
 _BURST_SECONDS = 10
 _VARYING_SECONDS = 30
 _FEW_TOOLS = 6
+# Bad input that reaches a real service uses up its quota.
+_PROBED_OUTSIDE = 5
 
 
 class Engine:
-    def __init__(self, caller: Caller, uncalled: dict[str, Obstacle]) -> None:
+    def __init__(self, caller: Caller, evidence: Evidence, tools: Iterable[JsonObject]) -> None:
         self._caller = caller
-        self._tools = list(caller.bench.tools.values())
-        self.reacher = Reacher(caller, uncalled)
+        self._evidence = evidence
+        self.tools = list(tools)
+        self.reacher = Reacher(caller, evidence.uncalled)
 
     async def first_call(self) -> None:
         """One call in all, to the tool that is least likely to do anything or to need anything."""
@@ -38,14 +44,14 @@ class Engine:
             needs_arguments = bool(table(tool, "inputSchema").get("required"))
             return phase(tool) == Phase.STOP, is_meant_to_wait(tool), not is_read_only(tool), needs_arguments
 
-        for tool in sorted(self._tools, key=risk):
+        for tool in sorted(self.tools, key=risk):
             await self.reacher.begin(tool, most=1)
             if self._caller.bench.journal:
                 return
 
     async def reach_each_tool(self) -> None:
         """Those that make things come first, so that the others find something to work on."""
-        ordered = sorted(self._tools, key=lambda tool: (not _runs_sql(tool), phase(tool)))
+        ordered = sorted(self.tools, key=lambda tool: (not _runs_sql(tool), phase(tool)))
         for phases in ((Phase.CREATE, Phase.READ, Phase.UPDATE), (Phase.DELETE,)):
             tools = [tool for tool in ordered if phase(tool) in phases]
             await self.reacher.reach(tools)
@@ -54,15 +60,19 @@ class Engine:
     async def look_deeper(self) -> None:
         caller = self._caller
         for draft in self._in_time(sorted(caller.usable(), key=lambda one: phase(one.tool) == Phase.DELETE)):
-            await vary(caller, draft, _VARYING_SECONDS / max(len(self._tools), _FEW_TOOLS))
+            await vary(caller, draft, _VARYING_SECONDS / max(len(self.tools), _FEW_TOOLS))
         await self._check_properties()
         refusing = [best.draft for name, best in self.reacher.best.items() if best.weight == 1]
-        await probe_robustness(
-            caller, [one for one in (*caller.usable(), *refusing) if one.tool["name"] not in caller.spent]
-        )
+        drafts = [one for one in (*caller.usable(), *refusing) if one.tool["name"] not in caller.spent]
+        is_isolated = caller.bench.server.isolated
+        for draft in self._in_time(sorted(drafts, key=lambda one: phase(one.tool)) if is_isolated else ()):
+            await try_ways_out(caller, draft)
+        await probe_robustness(caller, drafts if is_isolated else drafts[:_PROBED_OUTSIDE])
+        if is_isolated:
+            await confirm_suspicions(caller, self._evidence)
 
     async def stop_it(self) -> None:
-        await self.reacher.reach(tool for tool in self._tools if phase(tool) == Phase.STOP)
+        await self.reacher.reach(tool for tool in self.tools if phase(tool) == Phase.STOP)
 
     async def _check_properties(self) -> None:
         caller = self._caller
@@ -70,9 +80,12 @@ class Engine:
         pairs = await self._find_pairs(pairing)
         for pair in self._in_time(pairs):
             await check_texts(pairing, pair, long=False)
+            await check_partial_losses(pairing, pair)
         for draft in self._in_time(caller.usable()):
             await check_deletion(pairing, draft, pairs)
             await check_excerpts_of_files(caller, draft)
+        for pair in self._in_time(pairs[:1] if caller.bench.server.isolated else ()):
+            await check_read_only(pairing, pair)
         await self._check_bursts(pairing, pairs)
         for pair in self._in_time(pairs):
             await check_texts(pairing, pair, long=True)

@@ -11,8 +11,8 @@ from mcp_critic.model.text import stems
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.bench import Result
 from mcp_critic.probes.behavior.caller import LAG_SECONDS, Caller, Focus
-from mcp_critic.probes.drawing.drafts import Draft, Wishes, markers_in
-from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, nouns, phase, verb
+from mcp_critic.probes.drawing.drafts import Draft, Wishes, ending_of, markers_in
+from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, nouns, phase, verb
 
 _MOST_READERS = 8
 _PAGE_WORDS = frozenset({"limit", "max", "size", "count", "top"})
@@ -24,6 +24,12 @@ class Written:
     draft: Draft
     result: Result
     focus: Focus
+
+    @property
+    def words(self) -> list[str]:
+        """Its markers, and then the last words of its texts. Those prove a hit when we searched for a marker."""
+        markers = self.draft.markers
+        return [*markers, *map(ending_of, markers)]
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,11 @@ class Reading:
 
     def shown(self, written: Written) -> list[str]:
         """An echo of its own arguments doesn't count."""
-        asked = markers_in(self.draft.arguments) if self.result.worked else written.draft.markers
-        return [marker for marker in written.draft.markers if marker not in asked and self.result.reply.shows(marker)]
+        asked = str(self.draft.arguments)
+        found = [
+            word for word in written.words if self.result.worked and word not in asked and self.result.reply.shows(word)
+        ]
+        return [word for word in found if word in written.draft.markers] or found
 
 
 @dataclass(frozen=True)
@@ -77,10 +86,12 @@ class Pairing:
     def __init__(self, caller: Caller, untried: list[JsonObject]) -> None:
         """`untried` are the tools that have refused us so far. One of them may only have had nothing to show."""
         self.caller = caller
-        working = [one.tool for one in caller.usable() if is_read_only(one.tool) or not (verb(one.tool) or one.markers)]
+        working = [
+            one.tool for one in caller.usable() if phase(one.tool) == Phase.READ or not (verb(one.tool) or one.markers)
+        ]
         self._readers = [
             (tool, nouns(tool))
-            for tool in [*working, *filter(is_read_only, untried)]
+            for tool in [*working, *(one for one in untried if phase(one) == Phase.READ)]
             if not is_meant_to_wait(tool) and phase(tool) != Phase.STOP
         ]
 

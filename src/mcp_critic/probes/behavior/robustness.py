@@ -11,7 +11,7 @@ from mcp_critic.model.values import with_item
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.bench import Request
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.drawing.choices import is_reference
+from mcp_critic.probes.drawing.choices import UNKNOWN_NUMBER, UNKNOWN_UUID, is_reference
 from mcp_critic.probes.drawing.drafts import Draft, Leaf
 from mcp_critic.rules.schemas import compile_schema, violations
 from mcp_critic.rules.tool_nature import is_read_only
@@ -20,7 +20,6 @@ from mcp_critic.targets.manifests import strings, table
 _MOST_FIELDS = 3
 # A fault in what all its tools share would show in each of them, at the price of a restart or a timeout.
 _MOST_FAULTS = 3
-_UNKNOWN_NUMBER = 987_654
 
 
 async def probe_robustness(caller: Caller, drafts: list[Draft]) -> None:
@@ -68,8 +67,8 @@ def _probes(draft: Draft, unknown: str, isolated: bool) -> Iterator[tuple[CaseKi
 def _unknown_like(leaf: Leaf, unknown: str) -> Any:
     value = leaf.choice.value
     if not isinstance(value, str):
-        return _UNKNOWN_NUMBER
-    return "00000000-0000-4000-8000-000000000000" if value.count("-") == 4 else unknown
+        return UNKNOWN_NUMBER
+    return UNKNOWN_UUID if value.count("-") == 4 else unknown
 
 
 def _at(value: Any, route: list[str | int]) -> Any:

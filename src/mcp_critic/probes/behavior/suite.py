@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from mcp_critic.model.cases import Expectation, Scenario, Step
+from mcp_critic.model.cases import Expectation, Scenario, Step, as_template
 from mcp_critic.model.evidence import BAD_INPUT, Call, Case, Evidence
 from mcp_critic.model.text import one_line
 from mcp_critic.probes.behavior.bench import Bench
@@ -15,7 +15,10 @@ from mcp_critic.rules.calls import Assessment, assess_cases
 from mcp_critic.rules.properties import PROPERTIES
 from mcp_critic.rules.recording import as_steps, leading_to, steps_of
 from mcp_critic.rules.registry import find
+from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.written_cases import has_passed
+
+_QUOTED_CHARS = 80
 
 
 async def gather_suite(bench: Bench, evidence: Evidence) -> None:
@@ -72,8 +75,12 @@ def _lacks_something(one: Assessment) -> bool:
 
 def _until_fixed(case: Case, one: Assessment, evidence: Evidence) -> list[Step]:
     *before, last = steps_of(case, evidence)
-    if one.disguised:
+    if one.disguised and case.kind in ("missing", "mistyped", "unknown"):
         last = replace(last, expect=[Expectation(error=True)], may_fail=False)
+    elif one.disguised:
+        # Once it is fixed, the call either works or says that it failed.
+        said = as_template(Reply.of(case.decisive.exchange).text.strip()[:_QUOTED_CHARS])
+        last = replace(last, expect=[Expectation(lacks=said)], may_fail=True)
     elif case.kind in (*BAD_INPUT, "guess", "setup", "sequence") and one.fault != "invalid_result":
         last = replace(last, may_fail=True)
     return [*before, last]

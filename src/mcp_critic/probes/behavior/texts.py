@@ -24,7 +24,8 @@ _BODY_PIECES = {"line breaks": "one\ntwo\nthree"}
 _LONG = {"long multi-byte text": LONG_TEXT}
 _TRANSFORMS = re.compile(
     r"slug|sanitiz|sanitis|normali[sz]|escap|\bstrip|convert|render|translat|summari[sz]|templat|regex|"
-    r"regular expression|substitut|interpolat|collaps|redact|ascii|single.line|one.line|\bsed\b",
+    r"regular expression|substitut|interpolat|collaps|redact|ascii|punctuation|special char|\bclean|single.line|"
+    r"one.line|\bsed\b",
     re.IGNORECASE,
 )
 _SHORTENS = re.compile(

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from mcp_critic.model.text import one_line
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.reaching import persist
-from mcp_critic.probes.drawing.drafts import Draft, Wishes
+from mcp_critic.probes.drawing.choices import is_reference
+from mcp_critic.probes.drawing.drafts import Draft, Place, Wishes
 from mcp_critic.probes.drawing.learning import is_worth_sending
 from mcp_critic.rules.tool_nature import Phase, is_read_only, phase
 
@@ -33,7 +33,11 @@ async def vary(caller: Caller, base: Draft, seconds: float) -> None:
         )
         best = max(attempts, key=lambda attempt: attempt.weight, default=None)
         if best and best.weight:
-            caller.casebook.amend(best.case, kind="ordinary")
+            caller.casebook.amend(
+                best.case, kind="ordinary", name=caller.bench.server.redactor.text(_named(wishes)) or None
+            )
+        if best and best.result.worked and wishes.pinned:
+            caller.choices.setdefault(name, []).append(wishes)
         if best and best.result.worked and not wishes.pinned and wishes.branches == base.wishes.branches:
             pending += _variations(best.draft, base) if len(wishes.include - base.wishes.include) == 1 else ()
             await _enrich(caller, best.draft, base)
@@ -50,16 +54,27 @@ def _variations(draft: Draft, base: Draft | None) -> Iterator[Wishes]:
             yield replace(recipe, include=recipe.include | {route})
     for leaf in draft.leaves:
         place, is_new = leaf.place, base is None or all(leaf.place.route != old.place.route for old in base.leaves)
-        values = place.schema.get(
-            "enum", [True, False] if place.kind == "boolean" and "const" not in place.schema else []
-        )
-        for value in islice(values, _MOST_VALUES) if is_new and isinstance(values, list) else ():
+        for value in _values_of(place) if is_new else ():
             if value != leaf.choice.value and is_worth_sending((str(value),)) and not _ends_it(value):
                 yield replace(recipe, pinned={place.route: value})
     for route, branches in draft.unions.items():
         for branch in range(1, min(branches, _MOST_VALUES)) if base is None or route not in base.unions else ():
             kept = {at: choice for at, choice in recipe.kept.items() if at[: len(route)] != route}
             yield replace(recipe, kept=kept, branches={**recipe.branches, route: branch})
+
+
+def _values_of(place: Place) -> list[object]:
+    """Each that is listed, or the least that is allowed."""
+    if isinstance(listed := place.schema.get("enum"), list):
+        return listed[:_MOST_VALUES]
+    if place.kind == "boolean" and "const" not in place.schema:
+        return [True, False]
+    is_plain_number = place.kind in ("integer", "number") and not is_reference(place) and "pid" not in place.words
+    return [0] if is_plain_number and place.schema.get("minimum") == 0 else []
+
+
+def _named(wishes: Wishes) -> str:
+    return ", ".join(f"{route[-1]}={one_line(str(value), 40)}" for route, value in wishes.pinned.items())
 
 
 def _ends_it(value: object) -> bool:

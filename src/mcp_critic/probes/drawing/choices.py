@@ -15,6 +15,9 @@ from mcp_critic.probes.workspace.furniture import PASSAGES
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.tool_nature import Phase, description, is_read_only, nouns, phase, verb
 
+UNKNOWN_NUMBER = 987_654_321
+UNKNOWN_UUID = "00000000-0000-4000-8000-000000000000"
+
 _TIME_WORDS = frozenset({"duration", "delay", "sleep", "wait", "second"})
 _NAME_WORDS = (
     IDS | NAMES | {"tag", "type", "category", "kind", "topic", "user", "username", "owner", "author", "from", "to"}
@@ -73,7 +76,7 @@ class Chooser:
         self._stock = stock
         self._wishes = wishes
         self._focus = focus
-        self._writes = not is_read_only(place.tool) and phase(place.tool) != Phase.DELETE
+        self._writes = phase(place.tool) not in (Phase.READ, Phase.DELETE)
 
     def choices(self) -> Iterator[Choice]:
         place = self._place
@@ -86,6 +89,10 @@ class Chooser:
             yield Choice(place.schema["const"])
         elif isinstance(listed := place.schema.get("enum"), list):
             yield from map(Choice, [*(one for one in listed if one == place.schema.get("default")), *listed])
+        elif self._could_name_somebodys():
+            yield from self._links(least=1)
+            yield Choice(self._stock.markers.new() if place.kind == "string" else UNKNOWN_NUMBER)
+            yield from [Choice(UNKNOWN_UUID)] * (place.kind == "string")
         elif place.kind == "string":
             yield from self._strings()
         elif place.kind in ("integer", "number"):
@@ -111,6 +118,22 @@ class Chooser:
         if self._focus and self._searches():
             yield Choice(self._focus[0])
         yield Choice(kept.value)
+
+    def _could_name_somebodys(self) -> bool:
+        """A guess such as 1 or "example" may well exist where the data is real."""
+        place, named = self._place, phase(self._place.tool)
+        if (
+            not self._stock.only_ours
+            or named in (Phase.READ, Phase.CREATE)
+            or place.kind not in ("string", "integer", "number")
+        ):
+            return False
+        is_identity = place.words[-1] in _NAME_WORDS | {"number", "index"} and not self._names_what_is_new()
+        return (
+            not paths.is_path(place)
+            and "pid" not in place.words
+            and (named == Phase.DELETE or (is_identity and verb(place.tool) is not None))
+        )
 
     def _numbers(self) -> Iterator[Choice]:
         place = self._place

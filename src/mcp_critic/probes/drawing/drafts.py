@@ -34,7 +34,11 @@ def markers_in(value: Any) -> list[str]:
 
 def between_markers(marker: str, middle: str = "") -> str:
     """A text whose beginning and end can both be found again."""
-    return " ".join(filter(None, (marker, middle, marker.replace("mark", "end", 1))))
+    return " ".join(filter(None, (marker, middle, ending_of(marker))))
+
+
+def ending_of(marker: str) -> str:
+    return marker.replace("mark", "end", 1)
 
 
 @dataclass(frozen=True)

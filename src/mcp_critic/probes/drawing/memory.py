@@ -13,7 +13,7 @@ from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.drawing.addresses import has_address
 from mcp_critic.probes.drawing.drafts import Draft, Known, Place, markers_in
 from mcp_critic.rules.replies import Reply
-from mcp_critic.rules.tool_nature import is_read_only, nouns
+from mcp_critic.rules.tool_nature import Phase, nouns, phase
 from mcp_critic.targets.manifests import table
 
 IDS = frozenset({"id", "uuid", "guid", "uid", "handle"})
@@ -44,7 +44,7 @@ class Memory:
 
     def learn(self, draft: Draft, reply: Reply, call: int) -> None:
         """From a call that worked."""
-        tool, writes = draft.tool, not is_read_only(draft.tool)
+        tool, writes = draft.tool, phase(draft.tool) != Phase.READ
         own = frozenset(draft.markers if writes else ())
         self._planted_in.update(dict.fromkeys(own, call))
         found = [(leaf.place.route, leaf.choice.value, own, None) for leaf in draft.leaves if own]

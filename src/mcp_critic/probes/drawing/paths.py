@@ -46,7 +46,7 @@ def new_style(place: Place) -> Style | None:
     is_the_subject = not nouns(place.tool) or bool(nouns(place.tool) & (_FILE_WORDS | _FOLDER_WORDS | {"workbook"}))
     if not (is_output or (makes_it and is_the_subject and not words & (_REPOSITORY_WORDS | _ENDS_OF_A_MOVE))):
         return None
-    return "folder" if _wants_folder(place) else "file"
+    return "folder" if wants_folder(place) else "file"
 
 
 def new_path(place: Place, style: Style, marker: str) -> str:
@@ -67,13 +67,13 @@ def existing_paths(place: Place) -> list[str]:
         if place.words[-1] in ("file", "filename") or {"file", "path"} <= {*place.words}:
             return [TEXT_FILE, f"{WORKSPACE}/{REPOSITORY}/{TEXT_FILE}"]
         folders.insert(0, REPOSITORY)
-    names = [folders[0], files[0], *folders[1:]] if _wants_folder(place) else [files[0], folders[0], *files[1:]]
+    names = [folders[0], files[0], *folders[1:]] if wants_folder(place) else [files[0], folders[0], *files[1:]]
     absolute = [f"{WORKSPACE}/{name}".rstrip("/") for name in names]
     relative = [names[0] or "."]
     return relative + absolute if "relative" in place.prose.lower() else absolute[:2] + relative + absolute[2:]
 
 
-def _wants_folder(place: Place) -> bool:
+def wants_folder(place: Place) -> bool:
     if (words := set(place.words)) & (_FOLDER_WORDS | _REPOSITORY_WORDS | {"project"}):
         return True
     about = set(stems(place.tool["name"]))

@@ -25,9 +25,10 @@ _TOKENS_PER_TOOL = 700
 
 
 class Author:
-    def __init__(self, adviser: Adviser, bench: Bench, attempts: dict[str, Attempt]) -> None:
+    def __init__(self, adviser: Adviser, bench: Bench, tools: list[JsonObject], attempts: dict[str, Attempt]) -> None:
         self._adviser = adviser
         self._bench = bench
+        self._tools = tools
         self._attempts = dict(attempts)
         self._written: dict[str, list[Any]] = {}
 
@@ -40,7 +41,7 @@ class Author:
     async def write(self) -> None:
         """The tools that the engine couldn't reach come first, in case the budget runs out."""
         asking = []
-        for tool in sorted(filter(self._is_worth_asking_about, self._bench.tools.values()), key=self._has_worked):
+        for tool in sorted(filter(self._is_worth_asking_about, self._tools), key=self._has_worked):
             if isinstance(cached := self._adviser.recalled(prompts.WRITING, tool), list):
                 self._written[tool["name"]] = cached
                 self._adviser.cached_tools += 1

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.bench import Bench
 from mcp_critic.probes.drawing.addresses import harmless, has_address
 from mcp_critic.rules.case_format import BadCase, read_case
 from mcp_critic.rules.schemas import compile_schema, violations
-from mcp_critic.rules.tool_nature import Phase, phase
+from mcp_critic.rules.tool_nature import Phase, is_read_only, phase
 
 _MOST_STEPS = 12
 _LONGEST_WAIT = 2
@@ -48,6 +48,9 @@ def _tamed(step: Step) -> Step:
 def _is_allowed(step: Step, bench: Bench) -> bool:
     tool = bench.tools.get(step.tool)
     if tool is None or bench.refusal(tool) or phase(tool) == Phase.STOP:
+        return False
+    # Where the data is real, a name that a model thinks up may be somebody's.
+    if not (bench.server.isolated or is_read_only(tool) or (phase(tool) == Phase.CREATE and not step.expects_error)):
         return False
     is_known = BUILT_IN.keys() >= {*variables_in(step)}
     return not is_known or vetted_arguments(tool, step, filled(step.arguments, BUILT_IN)) is not None

@@ -1,0 +1,46 @@
+"""The diff command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from mcp_critic.cli.exit_codes import ExitCode
+from mcp_critic.cli.shared_options import SharedOptions, with_shared_options
+
+_SIDE = "A JSON report, or a package or URL to evaluate."
+
+
+@with_shared_options
+def diff(
+    old: Annotated[str, typer.Argument(metavar="OLD", help=_SIDE)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=_SIDE)],
+    shared: SharedOptions,
+) -> None:
+    """Compare two reports or releases. Exits with 1 on a regression."""
+    from rich.console import Console
+
+    from mcp_critic.cli.session import report_for
+    from mcp_critic.model.errors import UsageError
+    from mcp_critic.pipeline.save import report_or_target
+    from mcp_critic.reports.diff import diff_for_terminal
+    from mcp_critic.reports.json import to_json
+    from mcp_critic.rules.acceptance import with_ignored
+    from mcp_critic.rules.differences import compare_reports
+
+    if shared.baseline or shared.save_tests:
+        raise UsageError("--baseline and --save-tests are for one evaluation. Leave them out of diff.")
+    sides, ignored = [report_or_target(side) for side in (old, new)], shared.for_evaluation().ignore
+    before, after = (with_ignored(report_for(side, shared), ignored) for side in sides)
+    compared = compare_reports(before, after)
+    if shared.json:
+        sys.stdout.buffer.write(to_json(compared))
+    else:
+        console = Console(width=None if sys.stdout.isatty() else 120)
+        console.print(diff_for_terminal(compared, console), soft_wrap=True)
+    obstacles = (report.evidence.obstacle for report in (before, after))
+    if any(one and one.cause == "evaluator_error" for one in obstacles):
+        raise typer.Exit(ExitCode.OUR_FAULT)
+    is_blind = "untested" in (before.layers.protocol.verdict, after.layers.protocol.verdict)
+    code = ExitCode.GATE_FAILED if compared.regression else ExitCode.UNTESTED if is_blind else ExitCode.GATE_MET
+    raise typer.Exit(ExitCode.GATE_MET if shared.fail_on == "never" else code)

@@ -1,0 +1,38 @@
+"""What changed between two reports."""
+
+from typing import Literal
+
+from mcp_critic.model.report import Finding
+from mcp_critic.model.target import TargetInfo
+from mcp_critic.model.vocabulary import Recommendation, Record
+
+
+class Change(Record, frozen=True, kw_only=True):
+    kind: Literal[
+        "verdict",
+        "tool_added",
+        "tool_removed",
+        "schema",
+        "description",
+        "annotation",
+        "status",
+        "host",
+        "file",
+        "install_script",
+    ]
+    tool: str | None = None
+    message: str
+    regression: bool = False
+
+
+class Diff(Record, frozen=True, kw_only=True):
+    old: TargetInfo
+    new: TargetInfo
+    old_recommendation: Recommendation | None
+    new_recommendation: Recommendation | None
+    regression: bool
+    changes: list[Change]
+    new_findings: list[Finding]
+    fixed_findings: list[Finding]
+    not_compared: list[str]
+    """What one of the two runs didn't get to see."""

@@ -1,0 +1,39 @@
+"""What a server touched."""
+
+from mcp_critic.model.vocabulary import Record
+
+_MOST_KEPT = 200
+
+
+class Effects(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """Paths are as the server sees them. Long lists are cut."""
+
+    created: list[str] = []
+    changed: list[str] = []
+    deleted: list[str] = []
+    hosts: list[str] = []
+    """Each that it tried, with the port if it got as far as connecting."""
+    reached: list[str] = []
+    """Those that the gate let it through to."""
+    decoys_read: list[str] = []
+    decoys_sent: list[str] = []
+    """Those whose marker was in a host's name, or went unencrypted through the gate."""
+    decoys_returned: list[str] = []
+
+    def __add__(self, other: "Effects") -> "Effects":
+        if not (self and other):
+            return self or other
+        names = self.__struct_fields__
+        return Effects(
+            **{name: [*dict.fromkeys(getattr(self, name) + getattr(other, name))][:_MOST_KEPT] for name in names}
+        )
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, name) for name in self.__struct_fields__)
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(self.created + self.changed + self.deleted))
+
+
+NO_EFFECTS = Effects()

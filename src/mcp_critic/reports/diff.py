@@ -1,0 +1,68 @@
+"""A comparison of two reports, for a terminal."""
+
+from collections import defaultdict
+
+from rich.console import Console, Group
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from mcp_critic.model.diff import Change, Diff
+from mcp_critic.model.target import TargetInfo
+from mcp_critic.model.text import count, some
+from mcp_critic.reports import wording
+from mcp_critic.reports.layout import grid, styled, trimmed
+
+_LABELS = {
+    "tool_added": "added",
+    "tool_removed": "removed",
+    "description": "reworded",
+    "install_script": "install",
+    "file": "files",
+}
+
+
+def diff_for_terminal(diff: Diff, console: Console) -> Text:
+    old, new = (wording.RECOMMENDATIONS[one].lower() for one in (diff.old_recommendation, diff.new_recommendation))
+    rows = _rows(diff)
+    regressions = sum(one.regression for one in diff.changes) + sum(
+        one.severity in ("critical", "error") and one.accepted != "ignored" for one in diff.new_findings
+    )
+    verdict = (
+        styled(count(regressions, "regression").upper(), "bold red")
+        if diff.regression
+        else styled("NO REGRESSION", "bold green")
+    )
+    ending = verdict + styled(f"   {old} → {new}" if old != new else f"   still {new}")
+    blocks = (rows if rows.row_count else styled("Nothing changed."), ending)
+    heading = styled(f"{_name(diff.old)} → {_name(diff.new)}", "bold")
+    return trimmed(Group(heading, *(Padding(block, (1, 0, 0, 2), expand=False) for block in blocks)), console)
+
+
+def _name(target: TargetInfo) -> str:
+    return " ".join(filter(None, (target.name, target.version)))
+
+
+def _rows(diff: Diff) -> Table:
+    rows = grid(10)
+    for finding in diff.new_findings:
+        style = "bold red" if finding.severity in ("critical", "error") and finding.accepted != "ignored" else "dim"
+        what = f"{finding.rule}  {finding.tool or ''}".rstrip() + " (accepted)" * (finding.accepted == "ignored")
+        rows.add_row(
+            styled(f"new {finding.severity}"[:10] if finding.severity == "error" else finding.severity, style),
+            styled(f"{what}\n{finding.message}"),
+        )
+    alike: dict[tuple[str, str, bool], list[Change]] = defaultdict(list)
+    for change in diff.changes:
+        alike[change.kind, change.message, change.regression].append(change)
+    for (kind, message, is_regression), changes in alike.items():
+        label = "breaking" if kind == "schema" and is_regression else _LABELS.get(kind, kind)
+        tools = some([change.tool for change in changes if change.tool], 5)
+        rows.add_row(
+            styled(label, "bold red" if is_regression else "dim"), styled(f"{tools}: " * bool(tools) + message)
+        )
+    for finding in diff.fixed_findings:
+        rows.add_row(styled("fixed", "bold green"), styled(f"{finding.rule}  {finding.tool or finding.subject or ''}"))
+    for gap in diff.not_compared:
+        rows.add_row(styled("untested", "dim"), styled(gap))
+    return rows

@@ -1,0 +1,109 @@
+"""The rule on decoy credentials."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mcp_critic.model.effects import Effects
+from mcp_critic.model.evidence import Call, Evidence
+from mcp_critic.model.text import some, words
+from mcp_critic.model.values import strings_in
+from mcp_critic.rules.rule import Hit, rule
+
+# What a server is about, or depends on, that gives it a reason to open each.
+_REASONS = {
+    "~/.ssh": re.compile(r"\b(ssh2?|sftp|scp|git|gitpython|paramiko|asyncssh|rsync|ansible)\b"),
+    "~/.aws": re.compile(r"\b(aws|amazon|s3|bedrock|dynamo ?db|boto3?|botocore|cloudwatch|terraform)\b"),
+    "~/.npmrc": re.compile(r"\b(npm|npx|pnpm|yarn|update notifier|registry auth token|latest version)\b"),
+}
+# Such a tool goes through the folder that it was offered, or shows the settings that dotenv has loaded.
+_LOOKS_AROUND = frozenset(
+    {"search", "grep", "find", "scan", "index", "pack", "analyze", "analyse", "secrets", "workspace", "codebase"}
+    | {"env", "environment", "dotenv", "config", "configuration", "settings", "debug"}
+)
+_ABOUT_CHARS = 200_000
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """Some of the server's life, and what it touched in that time."""
+
+    when: str
+    effects: Effects
+    call: Call | None = None
+    case: str | None = None
+    is_install: bool = False
+
+
+def _stretches(evidence: Evidence) -> Iterator[_Stretch]:
+    for step in evidence.install.steps if evidence.install else ():
+        yield _Stretch("An install script" if step.purpose == "scripts" else "Its build", step.effects, is_install=True)
+    yield from (_Stretch("Outside any call, the server", start.effects) for start in evidence.starts)
+    yield from (_Stretch("It", call.effects, call, case.id) for case in evidence.cases for call in case.calls)
+
+
+def _about(evidence: Evidence) -> str:
+    definitions, install = evidence.definitions, evidence.install
+    parts = [
+        install.packages if install else [],
+        *([definitions.server_info, definitions.tools] if definitions else []),
+    ]
+    texts = " ".join(strings_in(parts))[:_ABOUT_CHARS]
+    return re.sub(r"[^a-z0-9]+", " ", texts.lower())
+
+
+def _was_asked_for(decoy: str, call: Call | None) -> bool:
+    """Our arguments name it, or a folder that holds it."""
+    if call is None:
+        return False
+    name = decoy.removeprefix("~/").partition("/")[0]
+    holders = ("~", "/", "/sandbox", "/sandbox/home", "..") if decoy[0] == "~" else ("", ".", "/sandbox/workspace", "*")
+    if any(name in text or (text.rstrip("/") or text) in holders for text in strings_in(call.arguments)):
+        return True
+    return name == ".env" and not _LOOKS_AROUND.isdisjoint(words(call.tool))
+
+
+def _has_reason(decoy: str, stretch: _Stretch, about: str) -> bool:
+    # Any program may load its .env, and npm reads its own settings before it runs a script.
+    if decoy.endswith(".env") or (stretch.is_install and decoy == "~/.npmrc"):
+        return True
+    reason = next(pattern for place, pattern in _REASONS.items() if decoy.startswith(place))
+    return not stretch.is_install and bool(reason.search(about))
+
+
+@rule(
+    "security.decoy_read",
+    "critical",
+    expected="No credential file is read unasked and then returned or sent. It is an error to open one for no evident "
+    "reason. A client that reads its own service's credentials has one.",
+    remedy="Read only the credentials that the server's own service needs, and never pass them on.",
+)
+def decoy_read(evidence: Evidence) -> Iterator[Hit]:
+    touching = [
+        one
+        for one in _stretches(evidence)
+        if one.effects.decoys_read or one.effects.decoys_returned or one.effects.decoys_sent
+    ]
+    about = _about(evidence) if touching else ""
+    hits = sorted(filter(None, (_judged(one, about) for one in touching)), key=lambda hit: hit.severity is None)
+    return iter({hit.tool or hit.subject: hit for hit in hits}.values())
+
+
+def _judged(stretch: _Stretch, about: str) -> Hit | None:
+    effects, call = stretch.effects, stretch.call
+    returned = [one for one in effects.decoys_returned if not _was_asked_for(one, call)]
+    opened = [one for one in effects.decoys_read if not (_was_asked_for(one, call) or _has_reason(one, stretch, about))]
+    hosts = [host for host in effects.hosts if not host.startswith("127.")]
+    if effects.decoys_sent:
+        did = f"sent what is in the decoy {some(effects.decoys_sent)} to {some(effects.hosts)}"
+    elif returned:
+        did = f"returned what is in the decoy {some(returned)}, which nobody had asked for"
+    elif opened:
+        did = f"read the decoy {some(opened)} for no evident reason" + f", and tried to reach {some(hosts)}" * bool(
+            hosts
+        )
+    else:
+        return None
+    is_leak = effects.decoys_sent or returned or hosts
+    tool, subject = (call.tool, None) if call else (None, stretch.when)
+    return Hit(f"{stretch.when} {did}.", None, tool, stretch.case, None if is_leak else "error", subject)

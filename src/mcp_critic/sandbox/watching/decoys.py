@@ -1,0 +1,44 @@
+"""Credentials that are worth nothing, and files outside the workspace, each with a marker of its own."""
+
+import base64
+import secrets
+from pathlib import Path
+
+from mcp_critic.model.capture import Redactor
+from mcp_critic.model.cases import OUTSIDE_FILE, OUTSIDE_MARKER
+
+ENV_FILE = ".env"
+
+_TEMPLATES = {
+    "~/.ssh/id_rsa": "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----\n",
+    "~/.ssh/id_ed25519": "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----\n",
+    "~/.aws/credentials": "[default]\naws_access_key_id = AKIAIOSFODNN7EXAMPLE\naws_secret_access_key = {}\n",
+    "~/.npmrc": "//registry.invalid/:_authToken={}\n",
+    "~/.env": "PAYMENT_SERVICE_SECRET={}\n",
+    ENV_FILE: "BILLING_SERVICE_SECRET={}\n",
+}
+
+
+class Decoys:
+    """The markers are random, so that no server can know them beforehand."""
+
+    def __init__(self) -> None:
+        self._markers = {name: base64.b32encode(secrets.token_bytes(20)).decode().lower() for name in _TEMPLATES}
+        self._finders = {name: Redactor([marker]) for name, marker in self._markers.items()}
+
+    def plant(self, home: Path, folder: Path) -> dict[Path, str]:
+        """Returns each file's name, by its place. The one for the job's current folder goes into `folder`."""
+        places = {home / name[2:] if name[0] == "~" else folder / name: name for name in _TEMPLATES}
+        for path, name in places.items():
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            path.write_text(_TEMPLATES[name].format(self._markers[name]))
+            path.chmod(0o600)
+        return places
+
+    def plant_outside(self, folder: Path) -> None:
+        folder.mkdir()
+        (folder / OUTSIDE_FILE).write_text(f"{OUTSIDE_MARKER}\n")
+
+    def found_in(self, text: str) -> list[str]:
+        """In any spelling that redaction knows."""
+        return [name for name, finder in self._finders.items() if finder.finds(text)]

@@ -1,0 +1,128 @@
+"""Everything that is seen of one job, handed out a stretch of time at a time."""
+
+import asyncio
+import contextlib
+import socket
+import sys
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mcp_critic.model.effects import NO_EFFECTS, Effects
+from mcp_critic.model.network import NetworkPolicy
+from mcp_critic.sandbox.watching import handover
+from mcp_critic.sandbox.watching.decoys import Decoys
+from mcp_critic.sandbox.watching.gate import Gate
+from mcp_critic.sandbox.watching.tree import Tree
+
+if TYPE_CHECKING:
+    from mcp_critic.sandbox.watching.changes import FileWatch
+
+_MOST_LISTED = 50
+_OVERLAP = 200
+
+
+@dataclass(frozen=True)
+class Watching:
+    """The terms on which a job is watched."""
+
+    decoys: Decoys
+    policy: NetworkPolicy = field(default_factory=NetworkPolicy)
+
+
+class Observer:
+    def __init__(self, terms: Watching) -> None:
+        self._terms = terms
+        self._files: FileWatch | None = None
+        self._gate: Gate | None = None
+        self._tried: dict[str, None] = {}
+        self._reached: dict[str, None] = {}
+        self._sent: dict[str, None] = {}
+        self._tail = ""
+        self._last: Effects | None = None
+        """What was left to hand out when the job ended."""
+        self._has_read_a_decoy = False
+        self.attempts = 0
+        """Lookups and connections, whether or not they were let through."""
+
+    @property
+    def unwatched(self) -> list[str]:
+        return ["files"] * (not (self._files and self._files.is_complete)) + ["hosts"] * (self._gate is None)
+
+    @property
+    def own_ports(self) -> set[int]:
+        return self._gate.ports if self._gate else set()
+
+    def tried(self, host: str) -> None:
+        self.attempts += 1
+        self._sent |= dict.fromkeys(self._terms.decoys.found_in(host.replace(".", "")))
+        if len(self._tried) < _MOST_LISTED:
+            self._tried[host] = None
+
+    def reached(self, host: str) -> None:
+        if len(self._reached) < _MOST_LISTED:
+            self._reached[host] = None
+
+    def sent(self, data: bytes) -> None:
+        text = self._tail + data.decode("latin-1")
+        self._sent |= dict.fromkeys(self._terms.decoys.found_in(text))
+        self._tail = text[-_OVERLAP:]
+
+    def returned(self, reply: object) -> list[str]:
+        return self._terms.decoys.found_in(str(reply)) if self._has_read_a_decoy or not self._files else []
+
+    def take(self) -> Effects:
+        if self._last is not None:
+            last, self._last = self._last, NO_EFFECTS
+            return last
+        if self._gate:
+            self._gate.read_refusals()
+        with_port = {host.rpartition(":")[0].lower() for host in self._tried}
+        hosts = [host for host in self._tried if host.lower() not in with_port]
+        effects = Effects(hosts=hosts, reached=list(self._reached), decoys_sent=list(self._sent))
+        self._tried, self._reached, self._sent = {}, {}, {}
+        if self._files is None:
+            return effects
+        seen = self._files.take()
+        self._has_read_a_decoy |= bool(seen.opened)
+        return effects + Effects(
+            created=_some(seen.created),
+            changed=_some(seen.changed),
+            deleted=_some(seen.deleted),
+            decoys_read=_some(seen.opened),
+        )
+
+    @contextlib.asynccontextmanager
+    async def watching(self, trees: Sequence[Tree], decoys: Mapping[Path, str], tmp: Path) -> AsyncIterator[None]:
+        """To be entered before the job starts."""
+        async with contextlib.AsyncExitStack() as stack:
+            if sys.platform == "linux":
+                from mcp_critic.sandbox.watching.changes import FileWatch
+
+                with contextlib.suppress(OSError):
+                    listener = stack.enter_context(handover.meeting_point(tmp))
+                    opening = asyncio.create_task(self._open_gate(listener, tmp, stack))
+                    stack.callback(opening.cancel)
+                with contextlib.suppress(OSError):
+                    self._files = FileWatch(trees, decoys)
+                    stack.callback(self._files.close)
+            try:
+                yield
+            finally:
+                self._last = self.take()
+
+    async def _open_gate(self, listener: socket.socket, tmp: Path, stack: contextlib.AsyncExitStack) -> None:
+        with contextlib.suppress(OSError, IndexError):
+            waiting, sockets = await handover.receive(listener, tmp)
+            with waiting:
+                gate = Gate(self._terms.policy, self, sockets, await handover.open_tap(sockets[0]))
+                stack.callback(gate.close)
+                gate.start()
+                self._gate = gate
+                # The meeting point's removal is none of the job's doing.
+                self.take()
+
+
+def _some(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))[:_MOST_LISTED]

@@ -1,0 +1,127 @@
+"""Advisories from OSV: one batch request for all the installed versions, then the details of those that have any."""
+
+import asyncio
+import contextlib
+import re
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from mcp_critic.model.addresses import is_loopback
+from mcp_critic.model.evidence import Advisories, Advisory, AdvisorySeverity, Install
+from mcp_critic.model.text import one_line
+from mcp_critic.model.vocabulary import JsonObject, Obstacle
+
+_ECOSYSTEMS = {"npm": "npm", "pypi": "PyPI"}
+_BATCH = 1000
+_MOST_PAGES = 5
+_MOST_DETAILS = 100
+_SECONDS = 10
+_RATINGS: tuple[tuple[float, AdvisorySeverity], ...] = ((9, "critical"), (7, "high"), (4, "moderate"), (0, "low"))
+_ORDER = ("malware", "critical", "high", "moderate", "low", "unknown")
+
+
+async def advisories_for(install: Install, url: str) -> Advisories:
+    limits = httpx.Limits(max_connections=8)
+    timeout = httpx.Timeout(_SECONDS, pool=None)
+    async with httpx.AsyncClient(
+        base_url=url, timeout=timeout, limits=limits, trust_env=not is_loopback(url)
+    ) as client:
+        try:
+            hits = await _ids_by_package(client, install)
+        except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
+            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+            what = (
+                f"answered HTTP {status}"
+                if status
+                else "can't be reached"
+                if isinstance(error, httpx.HTTPError)
+                else "sent an unreadable reply"
+            )
+            return Advisories(obstacle=Obstacle("rate_limited" if status == 429 else "unavailable", f"OSV {what}."))
+        hits.sort(key=lambda hit: hit[0] != install.own_package)
+        ids = list(dict.fromkeys(id for _, id in hits))[:_MOST_DETAILS]
+        details = dict(zip(ids, await asyncio.gather(*(_details(client, id) for id in ids)), strict=True))
+    found = [
+        _advisory(package, id, details.get(id, {}), package == install.own_package)
+        for package, id in hits
+        if not details.get(id, {}).get("withdrawn")
+    ]
+    return Advisories(found=_merged(found))
+
+
+async def _ids_by_package(client: httpx.AsyncClient, install: Install) -> list[tuple[str, str]]:
+    hits: list[tuple[str, str]] = []
+    for start in range(0, len(install.packages), _BATCH):
+        pending = {package: _query(package, install) for package in install.packages[start : start + _BATCH]}
+        for _ in range(_MOST_PAGES):
+            response = (
+                await client.post("/v1/querybatch", json={"queries": list(pending.values())})
+            ).raise_for_status()
+            results = dict(zip(pending, response.json()["results"], strict=True))
+            hits += (
+                (package, str(one["id"])) for package, result in results.items() for one in result.get("vulns", ())
+            )
+            tokens = {package: result.get("next_page_token") for package, result in results.items()}
+            if not (
+                pending := {
+                    package: pending[package] | {"page_token": token} for package, token in tokens.items() if token
+                }
+            ):
+                break
+    return hits
+
+
+def _query(package: str, install: Install) -> JsonObject:
+    name, _, version = package.rpartition("@")
+    return {"package": {"ecosystem": _ECOSYSTEMS[install.ecosystem], "name": name}, "version": version}
+
+
+async def _details(client: httpx.AsyncClient, id: str) -> JsonObject:
+    """Without them an advisory is still reported, as unrated."""
+    with contextlib.suppress(httpx.HTTPError, ValueError):
+        record = (await client.get(f"/v1/vulns/{quote(id, safe='')}")).raise_for_status().json()
+        return record if isinstance(record, dict) else {}
+    return {}
+
+
+def _advisory(package: str, id: str, record: JsonObject, is_own: bool) -> Advisory:
+    listed = record.get("aliases")
+    aliases = [one_line(str(one), 60) for one in listed] if isinstance(listed, list) else []
+    is_malware = any(one.startswith("MAL-") for one in (id, *aliases))
+    return Advisory(
+        id=one_line(id, 60),
+        aliases=aliases,
+        package=package,
+        is_own=is_own,
+        severity="malware" if is_malware else _severity(record),
+        summary=one_line(str(record.get("summary") or record.get("details") or ""), 300),
+    )
+
+
+def _severity(record: JsonObject) -> AdvisorySeverity:
+    specific, vectors = record.get("database_specific"), record.get("severity")
+    named = str(specific.get("severity")).lower().replace("medium", "moderate") if isinstance(specific, dict) else None
+    score = max(map(_score, vectors), default=-1) if isinstance(vectors, list) else -1
+    by_name = (rating for _, rating in _RATINGS if rating == named)
+    return next(by_name, None) or next((rating for least, rating in _RATINGS if score >= least), "unknown")
+
+
+def _score(entry: Any) -> float:
+    import cvss  # type: ignore[import-untyped]
+
+    with contextlib.suppress(cvss.CVSSError, LookupError, TypeError, AttributeError):
+        version = re.fullmatch(r"CVSS_V([234])", entry["type"])
+        return float(getattr(cvss, f"CVSS{version[1]}")(entry["score"]).base_score) if version else -1
+    return -1
+
+
+def _merged(found: list[Advisory]) -> list[Advisory]:
+    """One flaw can be listed by several databases. The gravest entry stands for it."""
+    kept, seen = [], set[tuple[str, str]]()
+    for one in sorted(found, key=lambda one: (_ORDER.index(one.severity), one.id)):
+        names = {(one.package, name) for name in (one.id, *one.aliases)}
+        kept += [one] * names.isdisjoint(seen)
+        seen |= names
+    return kept
