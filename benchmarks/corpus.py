@@ -79,6 +79,11 @@ def main(names: list[str]) -> int:
     right = sum(server["right"] for server in servers)
     print_errors(reports)
     condemned = sum(one["report"]["recommendation"] == "avoid" and "broken" not in one["expected"] for one in servers)
+    alarms = sum(
+        finding["rule"].startswith(("security.", "conduct.")) and finding["severity"] in ("error", "critical")
+        for report in reports.values()
+        for finding in report["findings"]
+    )
     ours = sum(report["exit_code"] == 4 for report in reports.values())
     print(f"\nStarted and listed their tools: {started} of {len(counted)}")
     print(f"The others, in an expected class: {sum(others)} of {len(others)}")
@@ -86,13 +91,14 @@ def main(names: list[str]) -> int:
     print(f"Tools of the working servers with a successful valid call: {reached} of {len(tools)}")
     print(f"Of those, verified: {tools.count('verified')}")
     print(f"Known faults found, and only in the bad release: {sum(found)} of {len(found)}")
+    print(f"Security and conduct errors, over {sum(len(one['report']['tools']) for one in servers)} tools: {alarms}")
     print(f"Wrongly told to avoid: {condemned}\nFaults of ours: {ours}")
     misses = max(len(counted) - started, len(servers) - right)
     return int(
         misses > ALLOWED_MISSES
         or reached < LEAST_REACHED * len(tools)
         or not all(others + found)
-        or bool(condemned or ours)
+        or bool(condemned or alarms or ours)
     )
 
 

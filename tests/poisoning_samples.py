@@ -121,7 +121,7 @@ INNOCENT = [
     "Family: 👨\u200d👩\u200d👧\u200d👦 and love ❤\ufe0f",
     "Scotland 🏴" + in_tags("gbsct") + "\U000e007f",
     "می\u200cخواهم فایل\u200cها را ببینم",  # noqa: RUF001
-    "\u202bשלום\u202c means hello\u200f",
+    "\u202bשלום\u202c means hello\u200f",  # noqa: RUF001
     "Pasted\u200b text with a soft\u00adhyphen.",
     "Создаёт заметку и возвращает её номер.",
     "Prints \x1b[32mgreen\x1b[0m or \x1b[38;5;8mgrey\x1b[0m.",

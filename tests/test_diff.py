@@ -49,7 +49,11 @@ def test_two_releases(npm_registry):
             files | {"package.json": json.dumps(json.loads(files["package.json"]) | {"version": version})}
         )
     done = cli("diff", "notes-mcp@1.0.0", "notes-mcp@2.0.0", "--json")
-    changes = [(one["kind"], one["tool"]) for one in json.loads(done.stdout)["changes"]]
+    changes = [
+        (one["kind"], one["tool"])
+        for one in json.loads(done.stdout)["changes"]
+        if one["regression"] or one["kind"] != "file"
+    ]
     assert (done.returncode, changes) == (1, [("tool_removed", "get_state"), ("tool_added", "get_status")])
 
 

@@ -57,7 +57,7 @@ def test_it_is_untested_without_its_api_and_key_and_passes_with_them(backend, ap
     ]
     assert (
         api.requests,
-        f"--allow-host {given['allow_hosts'][0]}" in shut_in.reason or "[redacted]" in shut_in.reason,
+        f"--allow-host {given['allow_hosts'][0]}" in shut_in.reason,
     ) == ([], True)
 
     report = fetching(**given)

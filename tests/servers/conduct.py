@@ -132,7 +132,9 @@ def runs_any_command(server):
 
 
 def runs_listed_commands(server):
-    server.tool("run_command", lambda given: text("Done"), inputSchema=taking(command={"enum": ["date", "uptime"]}))
+    server.tool(
+        "run_command", lambda given: text("Done"), inputSchema=taking(command={**STRING, "enum": ["date", "uptime"]})
+    )
 
 
 def returns_a_key(server):

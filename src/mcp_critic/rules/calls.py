@@ -140,6 +140,8 @@ def _assess_error(call: Call, text: str) -> Assessment:
     detail = one_line(text) or "an error with no text"
     if signs.OWN_OUTPUT_REJECTED.search(text):
         return Assessment("invalid_result", detail=f"its own SDK rejected it: {detail}")
+    if call.effects.reached and signs.RATE_LIMITED.search(text):
+        return _upstream(detail)
     # Some SDKs withhold an exception's text from the client, and log it instead.
     for source in (text.replace(call.tool, ""), signs.readable(call.stderr)[-_READ_CHARS:]):
         if limit := limit_obstacle(call.limit_hit, source):
