@@ -1,12 +1,15 @@
 """A target of any kind, for callers who don't say which kind they have."""
 
 import os
+import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from mcp_critic.model.errors import UsageError
 from mcp_critic.model.target import Target
-from mcp_critic.targets.commands import parse_command
-from mcp_critic.targets.packages import parse_package
+from mcp_critic.targets.commands import parse_command, unwrapped
+from mcp_critic.targets.packages import ARCHIVE_SUFFIXES, parse_package
 from mcp_critic.targets.urls import looks_like_url, parse_url
 
 
@@ -16,3 +19,24 @@ def parse_target(target: str | os.PathLike[str] | Sequence[str]) -> Target:
     if not isinstance(target, str):
         return parse_command([os.fspath(word) for word in target], Path.cwd())
     return parse_url(target) if looks_like_url(target) else parse_package(target)
+
+
+def parse_written(text: str, folder: Path) -> Target:
+    """One string, which may also be a whole command line. Its relative paths begin at `folder`."""
+    text = text.strip()
+    if text.startswith(("./", "../")) or text in (".", "..") or text.endswith(ARCHIVE_SUFFIXES):
+        text = str(folder.absolute() / text) if os.path.exists(folder / text) else text
+    is_ranged_spec = bool(re.fullmatch(r"pypi:.*|\S+@[<>=^~\d][<>=^~\d\s.x*|-]*", text))
+    is_path = text.startswith(("/", "~")) and os.path.exists(os.path.expanduser(text))
+    is_program = is_path and os.path.isfile(os.path.expanduser(text)) and not text.endswith(ARCHIVE_SUFFIXES)
+    if is_program and os.access(os.path.expanduser(text), os.X_OK):
+        return parse_command([os.path.expanduser(text)], folder)
+    if len(text.split()) < 2 or is_ranged_spec or is_path:
+        return parse_target(text)
+    try:
+        words, variables = unwrapped(shlex.split(text))
+    except ValueError as error:
+        raise UsageError(f"The command can't be read: {str(error).lower()}. Correct its quotes.") from None
+    if variables:
+        raise UsageError(f"The command sets {next(iter(variables))}. Pass variables with --env NAME=VALUE instead.")
+    return parse_command(words, folder)
