@@ -1,0 +1,1 @@
+"""What is kept between runs: the catalog, the history, and its copy in Supabase."""

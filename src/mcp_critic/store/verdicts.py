@@ -1,0 +1,32 @@
+"""Our latest verdict on each of some packages, for the catalog's search."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_critic.store.database import HistoryError, name_key, reading
+
+_LATEST = """
+    SELECT recommendation, version, started_at FROM runs WHERE name_key = ? AND kind = ?
+    ORDER BY started_at DESC, rowid DESC LIMIT 1
+"""
+
+
+class LatestVerdict(NamedTuple):
+    recommendation: str | None
+    version: str | None
+    started_at: str
+
+
+def latest_verdicts(data_dir: Path, packages: Iterable[tuple[str, str]]) -> dict[tuple[str, str], LatestVerdict]:
+    """By (ecosystem, name), for those that were ever tested. A history that can't be read gives none."""
+    try:
+        with reading(data_dir, wait=1) as connection:
+            return {
+                (ecosystem, name): LatestVerdict(*row)
+                for ecosystem, name in packages
+                if connection and name.isprintable()
+                for row in connection.execute(_LATEST, (name_key(ecosystem, name), ecosystem))
+            }
+    except HistoryError:
+        return {}
