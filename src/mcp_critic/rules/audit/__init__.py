@@ -1,0 +1,1 @@
+"""Rules on tool definitions alone, whether they come from a file or from a live server."""

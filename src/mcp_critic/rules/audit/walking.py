@@ -1,0 +1,105 @@
+"""Where a JSON Schema keeps its subschemas, so that a property named like a keyword is never taken for one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+from urllib.parse import unquote
+
+from mcp_critic.model.limits import MESSAGE_NESTING
+from mcp_critic.model.text import one_line, some
+from mcp_critic.model.values import Route, children
+from mcp_critic.model.vocabulary import JsonObject
+
+DEFINITIONS = ("$defs", "definitions")
+COMBINATORS = ("anyOf", "oneOf", "allOf")
+_BY_NAME = frozenset({*DEFINITIONS, "properties", "patternProperties", "dependentSchemas", "dependencies"})
+_DIRECT = frozenset(
+    {
+        *COMBINATORS,
+        *("not", "if", "then", "else", "contentSchema"),
+        *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+        *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+    }
+)
+
+Placed: TypeAlias = tuple[Route, JsonObject]
+
+
+def members(schema: JsonObject) -> Iterator[Placed]:
+    """The subschemas one step down, without `true` and `false`."""
+    for key, value in schema.items():
+        if key in _BY_NAME and isinstance(value, dict):
+            yield from (((key, name), one) for name, one in value.items() if isinstance(one, dict))
+        elif key in _DIRECT and isinstance(value, list):
+            yield from (((key, index), one) for index, one in enumerate(value) if isinstance(one, dict))
+        elif key in _DIRECT and isinstance(value, dict):
+            yield (key,), value
+
+
+def subschemas(schema: Any) -> Iterator[Placed]:
+    """The schema and all within it, in the order written. References are not followed."""
+    pending: list[Placed] = [((), schema)] if isinstance(schema, dict) else []
+    while pending:
+        route, node = pending.pop()
+        yield route, node
+        pending += reversed([((*route, *step), one) for step, one in members(node)])
+
+
+def rewritten(schema: Any, change: Callable[[JsonObject], JsonObject]) -> Any:
+    """A copy in which `change` has been applied to each subschema, the innermost first."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = dict(schema)
+    for key, value in schema.items():
+        if key in _BY_NAME and isinstance(value, dict):
+            copy[key] = {name: rewritten(one, change) for name, one in value.items()}
+        elif key in _DIRECT:
+            copy[key] = (
+                [rewritten(one, change) for one in value] if isinstance(value, list) else rewritten(value, change)
+            )
+    return change(copy)
+
+
+def properties_of(schema: Any) -> JsonObject:
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    return properties if isinstance(properties, dict) else {}
+
+
+def required_of(schema: JsonObject) -> list[str]:
+    required = schema.get("required")
+    return list(dict.fromkeys(one for one in required if isinstance(one, str))) if isinstance(required, list) else []
+
+
+def has_type(schema: JsonObject, name: str) -> bool:
+    declared = schema.get("type")
+    return name in declared if isinstance(declared, list) else declared == name
+
+
+def pointed_to(root: Any, node: JsonObject) -> JsonObject | None:
+    """What a node's $ref names by JSON pointer. Looking for an anchor would cost a search of the whole schema."""
+    reference = node.get("$ref")
+    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+        return None
+    for step in unquote(reference).split("/")[1:]:
+        if isinstance(root, list) and step.isdecimal() and len(step) < 9:
+            root = root[int(step)] if int(step) < len(root) else None
+        else:
+            root = root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
+    return root if isinstance(root, dict) else None
+
+
+def place(route: Route) -> str:
+    return one_line(".".join(("$", *(str(step)[:100] for step in route))), 100)
+
+
+def places(routes: Iterable[Route]) -> str:
+    return some([place(route) for route in routes])
+
+
+def is_too_nested(value: Any) -> bool:
+    """Past this, whatever recurses could run out of stack."""
+    level = [value]
+    for _ in range(MESSAGE_NESTING):
+        level = [child for node in level for child in children(node) if isinstance(child, dict | list)]
+        if not level:
+            return False
+    return True
