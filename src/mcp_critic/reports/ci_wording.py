@@ -1,0 +1,44 @@
+"""What Markdown, JUnit and SARIF say in the same words."""
+
+from mcp_critic.model.grade import Grade, Letter
+from mcp_critic.model.report import Finding, Report
+from mcp_critic.model.text import one_line, visible, without_color
+from mcp_critic.reports import wording
+from mcp_critic.reports.gate import is_below
+
+
+def plain(untrusted: str, limit: int = 1000) -> str:
+    """One line with nothing hidden in it, which any encoding and XML can carry."""
+    line = visible(one_line(without_color(untrusted), limit))
+    return line.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+
+
+def server(report: Report) -> str:
+    """Without the version, so that a CI service can follow a result from one release to the next."""
+    return report.target.label or report.target.name
+
+
+def advice(report: Report) -> str:
+    """Such as "Use (partial: repository untested)"."""
+    partial = wording.partial(report)
+    return wording.RECOMMENDATIONS[report.recommendation] + f" ({partial})" * bool(partial)
+
+
+def gaps(report: Report) -> list[wording.Gap]:
+    """What was not tested within the layers."""
+    return [*wording.tool_gaps(report), *wording.check_gaps(report)]
+
+
+def place(finding: Finding) -> str:
+    return ", ".join(dict.fromkeys(one_line(name, 100) for name in (finding.tool, finding.subject) if name))
+
+
+def acceptance(finding: Finding) -> str | None:
+    return f"{finding.severity}, {wording.ACCEPTED[finding.accepted]}" if finding.accepted else None
+
+
+def graded(grade: Grade, least: Letter | None) -> str:
+    if grade.grade is None or grade.score is None:
+        return "No grade"
+    against = f", {'below' if is_below(grade, least) else 'which meets'} the minimum of {least}" if least else ""
+    return f"Grade {grade.grade} ({grade.score:g} of 100){against}"

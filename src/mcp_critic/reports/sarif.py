@@ -1,0 +1,104 @@
+"""Evaluations as SARIF: a result for each finding, placed on the file that best stands for the server."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from mcp_critic.model.report import Report
+from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.reports import ci_wording, wording
+from mcp_critic.reports.ci_wording import plain
+from mcp_critic.reports.gate import Gate, findings_of_layer, own_fault_in
+from mcp_critic.reports.sarif_log import Alert, Log
+
+_SCRIPT = re.compile(r"[^-].*\.(py|[cm]?[jt]s|sh|rb|php|jar)")
+_MANIFESTS = {"npm": "package.json", "pypi": "pyproject.toml"}
+
+
+def to_sarif(reports: Iterable[Report], source: str | None = None) -> bytes:
+    log = Log()
+    evaluations = []
+    for report in reports:
+        path = _own_file(report) or source or _stand_in(report)
+        log.alerts += [*_findings(report, path), *_unexplained_failures(report, path)]
+        _notify(log, report)
+        evaluations.append(_outcome(report))
+    return log.encode({"evaluations": evaluations})
+
+
+def _own_file(report: Report) -> str | None:
+    kind, spec, install = report.target.kind, report.rerun.spec, report.evidence.install
+    if kind == "folder" and spec and install:
+        return f"{spec}/{_MANIFESTS[install.ecosystem]}"
+    if kind == "tarball":
+        return spec
+    # A config's command may be relative to another folder than the one that we ran in.
+    return None if report.target.label else next(filter(_SCRIPT.fullmatch, report.rerun.command), None)
+
+
+def _stand_in(report: Report) -> str:
+    """GitHub refuses a result without a path, but the path need not exist."""
+    name = re.sub(r"[^\w@./-]+", "-", ci_wording.server(report).split("://")[-1], flags=re.ASCII)[-200:]
+    return "/".join([report.target.kind, *(part for part in name.split("/") if part.strip("."))])
+
+
+def _lead(report: Report, tool: str | None = None) -> str:
+    return plain(wording.title(report), 100) + (f", tool {plain(tool, 100)}" if tool else "")
+
+
+def _findings(report: Report, path: str) -> Iterator[Alert]:
+    for finding in report.findings:
+        observed = f" Observed: {plain(finding.observed, 300)}" if finding.observed else ""
+        yield Alert(
+            rule=finding.rule,
+            severity=finding.severity,
+            message=f"{_lead(report, finding.tool)}: {finding.message}{observed}",
+            expected=finding.expected or finding.remedy,
+            remedy=finding.remedy,
+            path=path,
+            owner=ci_wording.server(report),
+            tool=finding.tool,
+            subject=finding.subject,
+            accepted=ci_wording.acceptance(finding),
+        )
+
+
+def _unexplained_failures(report: Report, path: str) -> Iterator[Alert]:
+    """A layer can fail by its success rate, with no critical finding to show for it."""
+    for name, layer in report.layers.by_name().items():
+        if layer.verdict == "fail" and all(one.severity != "critical" for one in findings_of_layer(report, name)):
+            is_old = report.baseline and not Gate(report, "avoid").is_failed_by_layer(name)
+            yield Alert(
+                rule=f"verdict.{name}_fails",
+                severity="critical",
+                message=f"{_lead(report)}: The {name} layer fails: {layer.reason}",
+                expected=f"The {name} layer doesn't fail.",
+                remedy="Fix the tools that the other findings name.",
+                path=path,
+                owner=ci_wording.server(report),
+                accepted=f"critical, {wording.ACCEPTED['baseline']}" if is_old else None,
+            )
+
+
+def _notify(log: Log, report: Report) -> None:
+    lead = _lead(report)
+    log.notify("recommendation", "note", f"{lead}: {ci_wording.advice(report)}. {report.reason}")
+    for name, layer in report.layers.by_name().items():
+        if layer.verdict in ("untested", "skipped"):
+            level = "warning" if layer.verdict == "untested" else "note"
+            log.notify(layer.verdict, level, f"{lead}: {name.capitalize()} {layer.verdict}. {layer.reason}")
+    for gap in ci_wording.gaps(report):
+        log.notify("untested", "warning", f"{lead}: {gap.what} untested. {gap.why}")
+    if fault := own_fault_in(report):
+        log.succeeded = False
+        log.notify("evaluator_error", "error", f"{lead}: {fault}")
+
+
+def _outcome(report: Report) -> JsonObject:
+    return {
+        "target": plain(ci_wording.server(report)),
+        "version": report.target.version and plain(report.target.version),
+        "recommendation": report.recommendation,
+        "reason": plain(report.reason),
+        "complete": report.complete,
+        "layers": {name: layer.verdict for name, layer in report.layers.by_name().items()},
+    }
