@@ -38,7 +38,8 @@ def acceptance(finding: Finding) -> str | None:
 
 
 def graded(grade: Grade, least: Letter | None) -> str:
-    if grade.grade is None or grade.score is None:
+    if grade.grade is None:
         return "No grade"
     against = f", {'below' if is_below(grade, least) else 'which meets'} the minimum of {least}" if least else ""
-    return f"Grade {grade.grade} ({grade.score:g} of 100){against}"
+    score = "" if grade.score is None else f" ({grade.score:g} of 100)"
+    return f"Grade {grade.grade}{score}{against}"

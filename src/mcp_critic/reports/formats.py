@@ -9,6 +9,7 @@ from mcp_critic.model.report import Report
 from mcp_critic.reports.json import to_json
 
 if TYPE_CHECKING:
+    from mcp_critic.model.audit import Audit, AuditGate
     from mcp_critic.model.grade import Grade, Letter
     from mcp_critic.reports.gate import FailOn
 
@@ -46,6 +47,20 @@ def render(
 
             return to_sarif(each, source)
     raise ValueError(f"{format} is laid out for a console, by reports.terminal")
+
+
+def render_audit(report: "Audit", format: Format, *, fail_on: "AuditGate" = "error") -> bytes:
+    """`fail_on` is the gate that Markdown's verdict and JUnit's failures follow."""
+    from mcp_critic.reports import audit_ci
+
+    match format:
+        case "markdown":
+            return audit_ci.audit_to_markdown(report, fail_on).encode()
+        case "junit":
+            return audit_ci.audit_to_junit(report, fail_on)
+        case "sarif":
+            return audit_ci.audit_to_sarif(report)
+    raise UsageError(f"An audit can't be written as {format} here. Choose markdown, junit or sarif.")
 
 
 def _json_array(reports: Iterable[Report]) -> bytes:

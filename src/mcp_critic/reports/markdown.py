@@ -55,7 +55,7 @@ def _section(report: Report, grade: Grade | None, min_grade: Letter | None) -> I
 
 def _grade(grade: Grade, least: Letter | None) -> Iterator[str | None]:
     yield f"### {ci_wording.graded(grade, least)}"
-    yield prose(grade.summary if grade.grade is None else grade.capped or "")
+    yield prose(grade.summary)
     yield table(
         ("Part", "Weight", "Score", "Detail"),
         (
