@@ -32,10 +32,10 @@ def name_key(kind: str, name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower() if kind == "pypi" else name
 
 
-def connect(path: Path, *, create: bool = False, wait: float | None = None) -> sqlite3.Connection:
+def connect(path: Path, *, create: bool = False, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
     # Not mode=ro, even to read: that couldn't roll back what a killed writer left half done.
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-    return sqlite3.connect(address, uri=True, timeout=wait or WAIT_SECONDS, isolation_level=None)
+    return sqlite3.connect(address, uri=True, timeout=wait, isolation_level=None)
 
 
 def has_tables(connection: sqlite3.Connection, path: Path) -> bool:
@@ -54,7 +54,7 @@ def has_tables(connection: sqlite3.Connection, path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def reading(data_dir: Path, *, wait: float | None = None) -> Iterator[sqlite3.Connection | None]:
+def opened(data_dir: Path, *, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection | None]:
     """None if nothing has been recorded yet."""
     path = history_path(data_dir)
     try:
@@ -62,11 +62,18 @@ def reading(data_dir: Path, *, wait: float | None = None) -> Iterator[sqlite3.Co
             yield None
             return
         with contextlib.closing(connect(path, wait=wait)) as connection:
-            connection.execute("PRAGMA query_only = ON")
             connection.row_factory = sqlite3.Row
             yield connection if has_tables(connection, path) else None
     except (sqlite3.Error, OSError) as error:
         raise explained(error, path) from error
+
+
+@contextlib.contextmanager
+def reading(data_dir: Path, *, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection | None]:
+    with opened(data_dir, wait=wait) as connection:
+        if connection:
+            connection.execute("PRAGMA query_only = ON")
+        yield connection
 
 
 def _exists(path: Path) -> bool:
