@@ -17,6 +17,7 @@ package_names() {
         apk:venv) echo py3-pip ;;
         pacman:venv) echo python-pip ;;
         *:venv) echo python3-pip ;;
+        dnf:postgresql | zypper:postgresql) echo postgresql-server ;;
         apk:util-linux) echo util-linux-misc setpriv ;;
         *) echo "$2" ;;
     esac
@@ -64,6 +65,12 @@ ensure_sandbox() {
         say "servers run in a container on this system: install Docker Desktop, or Podman" \
             "(brew install podman && podman machine init --now)"
     fi
+}
+
+# For the tests of the Supabase export. Debian and SUSE keep its programs off the PATH.
+ensure_postgresql() {
+    compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || compgen -G '/usr/lib/postgresql*/bin/initdb' >/dev/null ||
+        ensure_programs initdb postgresql
 }
 
 # Prints the path of a uv, fetching one into the folder $1 if the machine has none.

@@ -40,6 +40,7 @@ class _Request(msgspec.Struct):
 class Recorder:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._writing = threading.Lock()
         self._is_first = True
         self._waiting: subprocess.Popen[bytes] | None = None
         self._failing: set[Path] = set()
@@ -65,7 +66,7 @@ class Recorder:
         request = _Request(os.fsencode(path), summary, document, export, wait)
         try:
             if not self._handed_over(request):
-                with self._lock:
+                with self._writing:
                     request.carry_out()
         except HistoryError:
             self._failing.add(path)

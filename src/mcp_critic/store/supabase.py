@@ -17,6 +17,7 @@ from mcp_critic.model.text import one_line
 from mcp_critic.settings import Settings
 
 if TYPE_CHECKING:
+    import httpx
     from supabase import Client, PostgrestAPIError
 
 TABLE = "mcp_critic_runs"
@@ -29,7 +30,7 @@ _SET_UP_FAULTS = (
     (r"PGRST205 |42P01 ", f"has no table {TABLE}", _RUN_THE_SQL),
     (r"PGRST204 |42703 |42P10 ", f"has another kind of table named {TABLE}", f"Rename it. {_RUN_THE_SQL}"),
     (r"42501 ", f"doesn't let this key write to {TABLE}", f"{_SECRET_KEY}, not its publishable one. {_RUN_THE_SQL}"),
-    (r"PGRST30\d |401 |\S* .*\b(API key|JWT)\b", "refused the key", f"{_SECRET_KEY}."),
+    (r"PGRST30\d |401 ", "refused the key", f"{_SECRET_KEY}."),
     (r"(3\d\d|404|405|PGRST125) ", "has no REST API there", _CHECK_THE_URL),
     (r"(429|5\d\d|PGRST00\d|08\w{3}|53\w{3}|25006) ", "is unavailable", "Check that the project isn't paused or full."),
 )
@@ -107,14 +108,34 @@ class Project:
             raise ExportError(f"{self.title} answered, but didn't confirm the rows. {_CHECK_THE_URL}")
 
     def _explained(self, error: "PostgrestAPIError") -> ExportError:
-        said = self._without_key(f"{error.code or ''} {error.message or 'no reason given'}")
+        said = self._without_key(f"{error.code} {error.message or 'no reason given'}")
         for pattern, what, fix in _SET_UP_FAULTS:
-            if re.match(pattern, said if error.code else f" {said}"):
+            if re.match(pattern, said):
                 return ExportError(f"{self.title} {what} ({said}). {fix}")
         return RowsRefused(f"{self.title} refused it ({said}).")
 
     def _without_key(self, untrusted: str) -> str:
         return one_line(untrusted.replace(self.key, "[key]"), 160)
+
+
+class _ErrorBody(msgspec.Struct):
+    code: Any = None
+    message: Any = None
+
+
+def _keep_the_status(response: "httpx.Response") -> None:
+    """A gateway's error has no code but its HTTP status, which the client would drop."""
+    from supabase import PostgrestAPIError
+
+    if response.is_success:
+        return
+    try:
+        body = msgspec.json.decode(response.read(), type=_ErrorBody)
+    except (msgspec.DecodeError, UnicodeError):
+        body = _ErrorBody()
+    raise PostgrestAPIError(
+        {"code": body.code or response.status_code, "message": body.message or response.reason_phrase}
+    )
 
 
 @functools.lru_cache(maxsize=4)
@@ -127,6 +148,7 @@ def _client(project: Project, timeout: float) -> "Client":
         timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
         follow_redirects=False,
         trust_env=not is_loopback(project.url),
+        event_hooks={"response": [_keep_the_status]},
     )
     options = ClientOptions(httpx_client=http, auto_refresh_token=False, persist_session=False)
     return create_client(project.url, project.key, options)
