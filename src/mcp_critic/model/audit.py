@@ -62,6 +62,10 @@ class ToolSchema(Record, frozen=True):
     column: int | None = None
     flaws: tuple[tuple[str, str], ...] = ()
     """The code and message of what was found while reading it, and doesn't show in the schema."""
+    docstring: str = ""
+    """All of it. Some frameworks send the model more than the part that is taken as the description."""
+    is_description_known: bool = True
+    """False if only running the file would tell."""
 
     @property
     def schema_json(self) -> str:

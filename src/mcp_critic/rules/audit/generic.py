@@ -35,6 +35,8 @@ def check_words(tool: ToolSchema) -> Flaws:
         yield "name.format", "The name is not 2 to 64 letters, digits, underscores and hyphens, led by a letter."
     if tool.name.lower() in _VAGUE:
         yield "name.vague", f"The name '{tool.name}' doesn't say what the tool acts on."
+    if not tool.is_description_known:
+        return
     if not tool.description.strip():
         yield "description.missing", "The tool has no description."
     elif (length := len(_WORD.findall(tool.description.lstrip()[:1000]))) < _FEWEST_WORDS:
@@ -88,7 +90,8 @@ class PoisonCheck:
         self._scanned: dict[str, Passage | None] = {}
 
     def __call__(self, tool: ToolSchema) -> Flaws:
-        prose = {"name": tool.name, "description": tool.description, **tool.metadata, "icons": None}
+        prose: JsonObject = {"name": tool.name, "description": tool.description, "docstring": tool.docstring}
+        prose |= {**tool.metadata, "icons": None}
         schemas = {"inputSchema": tool.input_schema, "outputSchema": prose.pop("outputSchema", None)}
         for code, parts in (("security.tool_poisoning", prose), ("security.schema_poisoning", schemas)):
             if message := self._first_in(parts):

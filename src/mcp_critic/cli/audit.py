@@ -1,0 +1,160 @@
+"""The audit, compile and config commands."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+import typer
+
+from mcp_critic.cli.exit_codes import ExitCode
+from mcp_critic.cli.output import tell
+from mcp_critic.model.audit import Audit, AuditGate, CompileTarget, Profile
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.text import count, visible
+
+if TYPE_CHECKING:
+    from mcp_critic.definitions.config import Config
+
+AuditFormat: TypeAlias = Literal["text", "json", "markdown", "junit", "sarif"]
+Execute = Annotated[
+    bool, typer.Option("--execute", help="Import Python files on this machine, unsandboxed. Only for code you trust.")
+]
+AllPublic = Annotated[bool, typer.Option("--all-public", help="Take every public function and Pydantic model too.")]
+
+config = typer.Typer(help="Show the audit's settings.", rich_markup_mode=None)
+
+
+def audit(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="JSON or Python files, or folders.")],
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    format: Annotated[AuditFormat | None, typer.Option(help="What goes to stdout. [default: text]")] = None,
+    execute: Execute = False,
+    all_public: AllPublic = False,
+    profile: Annotated[Profile | None, typer.Option(help="Add one client's rules. [default: generic]")] = None,
+    fail_on: Annotated[AuditGate | None, typer.Option(help="The severity that exits with 1. [default: error]")] = None,
+    include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Audit only these. Repeatable.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Repeatable.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="CODE[:TOOL]", help="Drop a rule. Repeatable.")] = None,
+    max_schema_depth: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The nesting that the openai profile allows. [default: 5]")
+    ] = None,
+) -> None:
+    """Lint tool definitions in JSON or Python files, without running a server."""
+    from dataclasses import replace
+
+    from mcp_critic.definitions.config import load_config
+    from mcp_critic.definitions.projects import anchored, audit_paths
+
+    if as_json and format not in (None, "json"):
+        raise UsageError(f"--json and --format {format} ask for different things. Give one of them.")
+    found = load_config(Path(os.path.commonpath([os.path.abspath(path) for path in paths])))
+    settings = replace(
+        found,
+        profile=profile or found.profile,
+        fail_on=fail_on or found.fail_on,
+        include=anchored(include or (), paths, found.root) or found.include,
+        exclude=found.exclude + anchored(exclude or (), paths, found.root),
+        ignore=tuple(ignore or found.ignore),
+        max_schema_depth=max_schema_depth or found.max_schema_depth,
+    )
+    _tell_doubts(settings)
+    report = audit_paths(paths, settings, execute=execute, all_public=all_public)
+    _show(report, "json" if as_json else format or "text", settings.fail_on)
+    raise typer.Exit(ExitCode.GATE_MET if report.meets(settings.fail_on) else ExitCode.GATE_FAILED)
+
+
+def _show(report: Audit, format: AuditFormat, gate: AuditGate) -> None:
+    if format == "json":
+        _print_json(report.as_dict())
+    elif format == "text":
+        from rich.console import Console
+
+        from mcp_critic.reports.audit import audit_for_terminal
+
+        console, text = Console(), audit_for_terminal(report, gate)
+        console.print(text, soft_wrap=True) if console.is_terminal else _print(text.plain)
+    else:
+        from mcp_critic.reports.formats import render_audit
+
+        sys.stdout.buffer.write(render_audit(report, format, fail_on=gate))
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(f"{text}\n".encode())
+
+
+def _print_json(value: Any) -> None:
+    """In ASCII, so that nothing in a definition can steer the terminal."""
+    import msgspec
+
+    compact = json.dumps(value, separators=(",", ":"))
+    try:
+        # The standard library indents in Python, which takes ten times as long.
+        sys.stdout.buffer.writelines((msgspec.json.format(compact.encode(), indent=2), b"\n"))
+    except msgspec.DecodeError:
+        _print(json.dumps(value, indent=2))
+
+
+def _tell_doubts(settings: "Config") -> None:
+    from mcp_critic.definitions.config import doubts
+
+    for doubt in doubts(settings):
+        tell(f"warning: {doubt}")
+
+
+def compile_definitions(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="A JSON or Python file of tools.")],
+    target: Annotated[CompileTarget, typer.Option(help="Whose format to write.")] = "mcp",
+    execute: Execute = False,
+    all_public: AllPublic = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Write for OpenAI's strict mode.")] = False,
+    compact: Annotated[bool, typer.Option("--compact", help="Shrink schemas. They accept the same values.")] = False,
+) -> None:
+    """Print a file's tools as MCP, OpenAI or Anthropic takes them."""
+    from mcp_critic.definitions.api import tools_to_compile
+    from mcp_critic.definitions.compiling import compiled
+
+    result = compiled(
+        tools_to_compile(path, execute=execute, all_public=all_public), target, strict=strict, compact=compact
+    )
+    _print_json(result.tools)
+    for warning in result.warnings if result.tools else [f"No tools were found in {path}."]:
+        tell(f"warning: {warning}")
+    if compact:
+        before, after = result.tokens_before, result.tokens_after
+        tell(f"Compacting saved {count(before - after, 'token')}: the input schemas went from {before:,} to {after:,}.")
+
+
+@config.command()
+def show(
+    path: Annotated[Path, typer.Argument(metavar="[PATH]", help="Look from here.", exists=True)] = Path(),
+    as_json: Annotated[bool, typer.Option("--json", help="As JSON.")] = False,
+) -> None:
+    """Show the settings that `audit` would use, and where they come from."""
+    from mcp_critic.definitions.config import load_config
+    from mcp_critic.definitions.projects import NEVER_ENTERED
+
+    settings = load_config(path)
+    _tell_doubts(settings)
+    source = os.path.relpath(settings.source) if settings.source else None
+    values: dict[str, Any] = {
+        "profile": settings.profile,
+        "fail-on": settings.fail_on,
+        "include": settings.include,
+        "exclude": (*(f"**/{name}/**" for name in NEVER_ENTERED), *settings.exclude),
+        "ignore": settings.ignore,
+        "max-schema-depth": settings.max_schema_depth,
+        "per-file-ignores": [one._asdict() for one in settings.per_file_ignores],
+    }
+    if as_json:
+        _print_json({"source": source, **values})
+        return
+    values["per-file-ignores"] = tuple(f"{one.path}: {', '.join(one.rules)}" for one in settings.per_file_ignores)
+    lines = [f"Configuration source: {source or 'built-in defaults'}", ""]
+    for key, value in values.items():
+        label = "ignored rules" if key == "ignore" else key
+        is_list = isinstance(value, tuple) and value
+        lines += [f"{label}:", *(f"- {one}" for one in value)] if is_list else [f"{label}: {value or 'none'}"]
+    _print(visible("\n".join(lines)))

@@ -1,0 +1,1 @@
+"""Reading tool definitions from JSON and Python, and compiling them for a provider."""

@@ -1,0 +1,86 @@
+"""Writing tools as a provider's API takes them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+from msgspec.structs import replace
+
+from mcp_critic.definitions.compacting import compacted
+from mcp_critic.definitions.errors import Unreadable
+from mcp_critic.definitions.strict import NotStrict, strict_schema
+from mcp_critic.model.audit import CompileTarget, ToolSchema
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.text import one_line, some
+from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.rules.audit.clients import CLIENTS, list_breaches, tool_breaches
+
+
+class Compiled(NamedTuple):
+    tools: list[JsonObject]
+    warnings: list[str]
+    tokens_before: int
+    tokens_after: int
+    """Of the input schemas, before and after compacting."""
+
+
+def compiled(tools: Sequence[ToolSchema], target: CompileTarget, *, strict: bool, compact: bool) -> Compiled:
+    if target not in get_args(CompileTarget):
+        raise UsageError(f"'{target}' is no target. Choose one of {', '.join(get_args(CompileTarget))}.")
+    if strict and target != "openai":
+        raise UsageError("--strict is OpenAI's strict mode. Add --target openai, or leave it out.")
+    tools = [_checked(tool) for tool in tools]
+    before = sum(tool.estimated_schema_tokens for tool in tools)
+    tools = [_compacted(tool) for tool in tools] if compact else tools
+    client = CLIENTS.get(target)
+    warnings = (
+        [f"{client.title} would refuse the list. {why}" for _, why in list_breaches(client, tools)] if client else []
+    )
+    written = []
+    for tool in tools:
+        notes = [message for _, message in tool.flaws]
+        function = _function(tool, notes) if strict else None
+        sent = replace(tool, input_schema=function["parameters"]) if function else tool
+        notes += [f"{client.title} would refuse it. {why}" for _, why in tool_breaches(client, sent)] if client else []
+        warnings += [f"{one_line(tool.name, 60)}: {note}" for note in notes]
+        written.append({"type": "function", "function": function} if function else _written(tool, target))
+    return Compiled(written, warnings, before, sum(tool.estimated_schema_tokens for tool in tools))
+
+
+def _checked(tool: ToolSchema) -> ToolSchema:
+    schema = tool.input_schema
+    if not tool.name.strip():
+        cause = "A tool has no name"
+    elif not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        cause = f'{one_line(tool.name, 60)} has no input schema of type "object"'
+    else:
+        return tool if "type" in schema else replace(tool, input_schema={"type": "object", **schema})
+    raise Unreadable(tool.path or tool.source, cause, tool.line, tool.column, "Give it one.")
+
+
+def _compacted(tool: ToolSchema) -> ToolSchema:
+    output = tool.metadata.get("outputSchema")
+    metadata = tool.metadata | {"outputSchema": compacted(output)} if isinstance(output, dict) else tool.metadata
+    return replace(tool, input_schema=compacted(tool.input_schema), metadata=metadata)
+
+
+def _written(tool: ToolSchema, target: CompileTarget) -> JsonObject:
+    head = {"name": tool.name, "description": tool.description}
+    if target == "openai":
+        return {"type": "function", "function": {**head, "parameters": tool.input_schema}}
+    if target == "anthropic":
+        return {**head, "input_schema": tool.input_schema}
+    others = {key: value for key, value in tool.metadata.items() if value is not None}
+    return {**head, "inputSchema": tool.input_schema, **others}
+
+
+def _function(tool: ToolSchema, notes: list[str]) -> JsonObject:
+    """In strict mode if it can be. One tool that can't is no reason to give up the others."""
+    head = {"name": tool.name, "description": tool.description}
+    try:
+        schema, dropped = strict_schema(tool.input_schema)
+    except NotStrict as reason:
+        notes.append(f"Written with strict set to false, because {reason}.")
+        return {**head, "parameters": tool.input_schema, "strict": False}
+    if dropped:
+        notes.append(f"Left out, since strict mode doesn't take it: {some(dropped, 8)}. Check it in the tool.")
+    return {**head, "parameters": schema, "strict": True}

@@ -1,0 +1,155 @@
+"""What the names in a Python file stand for, as far as reading it can tell."""
+
+import ast
+import inspect
+import math
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+
+UNKNOWN: Any = object()
+
+# Names that refer to each other can describe something vast in a few lines.
+_MOST_STEPS = 100_000
+_LONGEST_TEXT = 1 << 20
+_TIDYING: dict[str, Callable[[str], str]] = {
+    "dedent": textwrap.dedent,
+    "cleandoc": inspect.cleandoc,
+    "strip": str.strip,
+}
+_ENUMS = ("Enum", "StrEnum", "IntEnum")
+
+
+class TooIntricate(Exception):
+    pass
+
+
+class Namespace:
+    def __init__(self, module: ast.Module) -> None:
+        self.functions: dict[str, Function] = {}
+        self.classes: dict[str, ast.ClassDef] = {}
+        self.assigned: dict[str, ast.expr] = {}
+        self._imported: dict[str, str] = {}
+        self._steps = 0
+        self._collect(module, is_top=True)
+
+    def _collect(self, parent: ast.AST, *, is_top: bool) -> None:
+        for node in ast.iter_child_nodes(parent):
+            match node:
+                case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) if (
+                    is_top or name not in self.functions
+                ):
+                    self.functions[name] = node
+                case ast.ClassDef(name=name) if is_top or name not in self.classes:
+                    self.classes[name] = node
+                case ast.ImportFrom(names=aliases):
+                    self._imported |= {one.asname: one.name for one in aliases if one.asname}
+                case ast.stmt() if is_top and (found := assignment(node)):
+                    self.assigned[found[0]] = found[1]
+            if not isinstance(node, ast.expr):
+                self._collect(node, is_top=is_top and not isinstance(node, Function | ast.ClassDef))
+
+    def begin_tool(self) -> None:
+        self._steps = 0
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise TooIntricate
+
+    def name_of(self, node: ast.expr | None) -> str:
+        """The last part of what is named, called or subscripted, as its own module spells it."""
+        match node:
+            case ast.Name(id=name):
+                return self._imported.get(name, name)
+            case ast.Attribute(attr=name):
+                return name
+            case ast.Call(func=inner) | ast.Subscript(value=inner):
+                return self.name_of(inner)
+        return ""
+
+    def lineage(self, definition: ast.ClassDef) -> tuple[list[ast.ClassDef], set[str]]:
+        """The class and its ancestors in this file, the remotest first, and the names of those from elsewhere."""
+        own, foreign = [definition], set()
+        for one in own:
+            for name in map(self.name_of, one.bases):
+                self.step()
+                if name not in self.classes or name == one.name:
+                    foreign.add(name)
+                elif self.classes[name] not in own:
+                    own.append(self.classes[name])
+        return own[::-1], foreign
+
+    def enum_members(self, definition: ast.ClassDef) -> dict[str, Any] | None:
+        bases = self.lineage(definition)[1]
+        if bases.isdisjoint(_ENUMS):
+            return None
+        members: dict[str, Any] = {}
+        for name, node in filter(None, map(assignment, definition.body)):
+            if not name.startswith("_"):
+                counted = name.lower() if "StrEnum" in bases else len(members) + 1
+                members[name] = counted if self.name_of(node) == "auto" else self.value(node)
+        return members
+
+    def value(self, node: ast.expr | None) -> Any:
+        """As JSON, or UNKNOWN."""
+        self.step()
+        match node:
+            case ast.Constant(value=str() | int() | None as constant):
+                return UNKNOWN if isinstance(constant, int) and constant.bit_length() > 1000 else constant
+            case ast.Constant(value=float(number)) if math.isfinite(number):
+                return number
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return -number if isinstance(number := self.value(operand), int | float) else UNKNOWN
+            case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+                values = [self.value(item) for item in items]
+                return UNKNOWN if UNKNOWN in values else values
+            case ast.Dict(keys=keys, values=items):
+                pairs = [(self.value(key), self.value(item)) for key, item in zip(keys, items, strict=True)]
+                return (
+                    dict(pairs) if all(isinstance(key, str) and item is not UNKNOWN for key, item in pairs) else UNKNOWN
+                )
+            case ast.Name(id=name):
+                return self.value(self.assigned.get(name))
+            case ast.Attribute(value=ast.Attribute() as member, attr="value"):
+                return self.value(member)
+            case ast.Attribute(value=ast.Name(id=owner), attr=name) if owner in self.classes:
+                return self._member(self.classes[owner], name)
+        return self._text(node)
+
+    def _member(self, owner: ast.ClassDef, name: str) -> Any:
+        if (members := self.enum_members(owner)) is not None:
+            return members.get(name, UNKNOWN)
+        return self.value(dict(filter(None, map(assignment, owner.body))).get(name))
+
+    def _text(self, node: ast.expr | None) -> Any:
+        match node:
+            case ast.BinOp(left=left, op=ast.Add(), right=right):
+                parts = [self.value(left), self.value(right)]
+            case ast.JoinedStr(values=pieces):
+                values = (self.value(one.value if isinstance(one, ast.FormattedValue) else one) for one in pieces)
+                parts = [str(one) if isinstance(one, int | float) else one for one in values]
+            case ast.Call(args=[inner]) | ast.Call(func=ast.Attribute(value=inner), args=[]) if (
+                self.name_of(node) in _TIDYING
+            ):
+                parts = [_TIDYING[self.name_of(node)](text) if isinstance(text := self.value(inner), str) else UNKNOWN]
+            case _:
+                return UNKNOWN
+        is_text = all(isinstance(part, str) for part in parts) and sum(map(len, parts)) <= _LONGEST_TEXT
+        return "".join(parts) if is_text else UNKNOWN
+
+
+def assignment(node: ast.stmt) -> tuple[str, ast.expr] | None:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            return name, value
+        case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
+            return name, value
+    # `type X = ...`, which Python 3.11 has no class for.
+    return (vars(node)["name"].id, vars(node)["value"]) if type(node).__name__ == "TypeAlias" else None
+
+
+def keywords(call: ast.expr | None) -> dict[str, ast.expr]:
+    return {one.arg: one.value for one in call.keywords if one.arg} if isinstance(call, ast.Call) else {}

@@ -1,0 +1,125 @@
+"""Auditing files and folders under a config."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from mcp_critic.definitions.config import Config
+from mcp_critic.definitions.errors import Unreadable
+from mcp_critic.definitions.reading import mode_of, read_file
+from mcp_critic.model.audit import Audit, AuditFinding, ToolAudit, ToolSchema
+from mcp_critic.model.errors import UsageError
+from mcp_critic.rules.audit.auditing import audit_catalog, audit_each
+from mcp_critic.rules.audit.codes import codes_meant, finding
+
+NEVER_ENTERED = (
+    *(".git", ".hg", ".svn", ".venv", "venv", ".tox", ".nox", "node_modules", "site-packages", ".eggs"),
+    *("dist", "build", ".next", "htmlcov", "__pycache__", ".cache", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+    *(".hypothesis", ".import_linter_cache", ".ipynb_checkpoints"),
+)
+_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+_SUFFIXES = (".py", ".json", ".jsonc", ".jsonl")
+
+
+def audit_paths(paths: Sequence[Path], config: Config, *, execute: bool, all_public: bool) -> Audit:
+    """A lone file that can't be read is an error. Among others, it is a finding."""
+    if missing := next((path for path in paths if not os.path.exists(path)), None):
+        raise UsageError(f"There is no {missing}. Give a JSON or Python file of tools, or a folder.")
+    source = ", ".join(map(str, paths))
+    if len(paths) == 1 and not paths[0].is_dir():
+        tools = read_file(paths[0], execute=execute, all_public=all_public) or []
+        return replace(audited(tools, [], config, source), mode=mode_of(paths[0], execute))
+    tools, failures = [], []
+    files = {os.path.realpath(file): file for path in paths for file in _files(path, config)}
+    for file in files.values():
+        try:
+            tools += read_file(file, execute=execute, all_public=all_public, is_named=False) or []
+        except UsageError as error:
+            failures.append(_failure(file, error))
+    tools = _without_imported(tools)
+    return replace(
+        audited(tools, failures, config, source), mode="project", file_count=len({one.path for one in tools})
+    )
+
+
+def audited(tools: list[ToolSchema], failures: list[AuditFinding], config: Config, source: str | None) -> Audit:
+    general = [*failures, *audit_catalog(tools, config.profile)]
+    if not tools and not failures:
+        general.append(finding("catalog.no_tools", f"No tools were found{f' in {source}' if source else ''}."))
+
+    @cache
+    def ignored_in(path: str | None) -> set[tuple[str, str]]:
+        by_file = (
+            one.rules for one in config.per_file_ignores if path and matches(Path(path), [one.path], config.root)
+        )
+        entries = (entry.partition(":") for rules in (config.ignore, *by_file) for entry in rules)
+        return {(code, tool) for written, _, tool in entries for code in codes_meant(written)}
+
+    def kept(findings: list[AuditFinding]) -> list[AuditFinding]:
+        return [one for one in findings if ignored_in(one.path).isdisjoint({(one.code, ""), (one.code, one.tool)})]
+
+    each = [
+        ToolAudit(one.tool, kept(one.findings)) for one in audit_each(tools, config.profile, config.max_schema_depth)
+    ]
+    return Audit(each, kept(general), source, profile=config.profile)
+
+
+def _failure(file: Path, error: UsageError) -> AuditFinding:
+    failure = replace(finding("file.audit_failed", str(error)), path=str(file))
+    if not isinstance(error, Unreadable):
+        return failure
+    return replace(failure, message=error.cause, line=error.line, column=error.column, suggestion=error.fix)
+
+
+def _without_imported(tools: list[ToolSchema]) -> list[ToolSchema]:
+    """With --execute, every file that imports a server lists its tools. Only a tool's own file has its line."""
+    seen = {(tool.name, tool.description) for tool in tools if tool.line}
+    kept = []
+    for tool in tools:
+        if tool.line or (tool.name, tool.description) not in seen:
+            seen.add((tool.name, tool.description))
+            kept.append(tool)
+    return kept
+
+
+def _files(path: Path, config: Config) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(name for name in folders if _is_entered(Path(folder, name), config))
+        for file in (Path(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES)):
+            is_wanted = matches(file, config.include, config.root) and not matches(file, config.exclude, config.root)
+            yield from [file] if is_wanted and os.path.isfile(file) else ()
+
+
+def _is_entered(folder: Path, config: Config) -> bool:
+    is_generated = folder.name in NEVER_ENTERED or any(os.path.exists(folder / sign) for sign in _ENVIRONMENT_SIGNS)
+    return not is_generated and not matches(folder, config.exclude, config.root)
+
+
+def matches(path: Path, globs: Iterable[str], root: Path) -> bool:
+    """`*` crosses folders, `**/` may stand for none, and a folder stands for all that is in it."""
+    relative = PurePosixPath(os.path.relpath(path, root))
+    return any(fnmatchcase(str(relative), spelling) for one in globs for spelling in _spellings(one, root))
+
+
+@cache
+def _spellings(pattern: str, root: Path) -> list[str]:
+    pattern = os.path.relpath(pattern, root) if os.path.isabs(pattern) else os.path.normpath(pattern)
+    first, *rest = pattern.split("**/", 4)
+    spellings = [first]
+    for part in rest:
+        spellings = [start + between + part for start in spellings for between in ("", "*/")]
+    return ["*"] if pattern == "." else [*spellings, *(f"{one}/*" for one in spellings)]
+
+
+def anchored(typed: Iterable[str], paths: Sequence[Path], root: Path) -> tuple[str, ...]:
+    """A glob on the command line may be meant from the project, from here, or from a folder that is audited."""
+    bases = dict.fromkeys(os.path.relpath(folder, root) for folder in (root, Path.cwd(), *paths) if folder.is_dir())
+    return tuple(os.path.join(glob.escape(base), one) for one in typed for base in bases)

@@ -1,0 +1,156 @@
+"""Tools from Python source, which is parsed and never run."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from mcp_critic.definitions.annotations import Mapper, Parameter
+from mcp_critic.definitions.docstrings import split_docstring
+from mcp_critic.definitions.errors import Unreadable
+from mcp_critic.definitions.namespace import UNKNOWN, Function, Namespace, TooIntricate, keywords
+from mcp_critic.model.audit import ToolSchema
+from mcp_critic.model.text import some
+from mcp_critic.model.vocabulary import JsonObject
+
+UNMAPPED = "python.static_annotation_unknown"
+
+_DECORATORS = ("tool", "function_tool", "tool_plain", "beta_tool", "beta_async_tool")
+# The server framework calls these with what the client sent. They are not tools themselves.
+_HANDLERS = ("list_tools", "call_tool", "resource", "prompt")
+
+
+def read_python(text: str, path: str, *, all_public: bool) -> list[ToolSchema]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(text, path)
+            tools = list(_Reader(module).tools(all_public)) if all_public or "tool" in text.lower() else []
+    except SyntaxError as error:
+        raise Unreadable(path, f"Not valid Python: {error.msg}", error.lineno, error.offset) from None
+    except ValueError as error:
+        raise Unreadable(path, f"Not valid Python: {error}") from None
+    except (RecursionError, MemoryError, TooIntricate):
+        fix = "Simplify them, or use --execute if you trust the file."
+        raise Unreadable(path, "Its expressions or types are too deeply nested to read", fix=fix) from None
+    tools.sort(key=lambda tool: (tool.line, tool.column))
+    return [replace(tool, path=path, source=f"{path}:{tool.line}:{tool.column}") for tool in tools]
+
+
+def signature_flaws(variadic: list[str], unannotated: list[str]) -> list[tuple[str, str]]:
+    return [
+        *(("python.variadic_parameter", f"A schema has no place for {name}.") for name in variadic),
+        *(("python.annotation_missing", f"The parameter {name} has no annotation.") for name in unannotated),
+    ]
+
+
+class _Reader:
+    def __init__(self, module: ast.Module) -> None:
+        self._module = module
+        self._names = Namespace(module)
+
+    def tools(self, all_public: bool) -> Iterator[ToolSchema]:
+        marked: set[ast.AST] = set()
+        for node in ast.walk(self._module):
+            self._names.begin_tool()
+            for function, options in self._registrations(node):
+                marked.add(function)
+                yield self._function(function, options)
+            if isinstance(node, ast.Call) and self._names.name_of(node) == "Tool":
+                yield from self._constructed(node)
+        for node in self._module.body if all_public else ():
+            self._names.begin_tool()
+            if isinstance(node, Function) and node not in marked and not node.name.startswith("_"):
+                is_handler = any(self._names.name_of(one) in (*_HANDLERS, "overload") for one in node.decorator_list)
+                yield from () if is_handler else [self._function(node, {})]
+            elif isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                yield from self._model(node)
+
+    def _registrations(self, node: ast.AST) -> Iterator[tuple[Function, dict[str, ast.expr]]]:
+        """A decorator, or one of add_tool(f), tool(f) and tool()(f)."""
+        names = self._names
+        if isinstance(node, Function):
+            yield from ((node, _options(one)) for one in node.decorator_list if names.name_of(one) in _DECORATORS)
+        elif isinstance(node, ast.Call) and names.name_of(node) in (*_DECORATORS, "add_tool"):
+            given = node.args[0] if node.args else keywords(node).get("fn")
+            if isinstance(given, ast.Name | ast.Attribute) and (function := names.functions.get(names.name_of(given))):
+                yield function, _options(node.func) if isinstance(node.func, ast.Call) else _options(node, skip=1)
+
+    def _function(self, function: Function, options: dict[str, ast.expr]) -> ToolSchema:
+        mapper, signature = Mapper(self._names), function.args
+        positional = [*signature.posonlyargs, *signature.args]
+        defaults = [*[None] * (len(positional) - len(signature.defaults)), *signature.defaults, *signature.kw_defaults]
+        declared = zip([*positional, *signature.kwonlyargs], defaults, strict=True)
+        parameters = [Parameter(one.arg, one.annotation, default) for one, default in declared]
+        if positional and positional[0].arg in ("self", "cls"):
+            del parameters[0]
+        parameters = [one for one in parameters if not mapper.is_injected(one)]
+        docstring = ast.get_docstring(function) or ""
+        schema = mapper.object_of(parameters, docstring) | {"additionalProperties": False}
+        starred = [stars + one.arg for stars, one in (("*", signature.vararg), ("**", signature.kwarg)) if one]
+        flaws = signature_flaws(starred, [one.name for one in parameters if one.annotation is None])
+        tool = ToolSchema(function.name, split_docstring(docstring)[0], schema, docstring=docstring, flaws=tuple(flaws))
+        return self._finished(replace(tool, source_kind="function"), function, options, mapper)
+
+    def _model(self, definition: ast.ClassDef) -> Iterator[ToolSchema]:
+        mapper = Mapper(self._names)
+        if "BaseModel" in mapper.kinds_of(definition):
+            schema = mapper.record(definition) | {"additionalProperties": False}
+            tool = ToolSchema(definition.name, str(schema.get("description", "")), schema, source_kind="pydantic")
+            yield self._finished(tool, definition, {}, mapper)
+
+    def _constructed(self, call: ast.Call) -> Iterator[ToolSchema]:
+        """Tool(name=..., inputSchema=...), as servers on the SDK's low-level API list them."""
+        mapper, options = Mapper(self._names), keywords(call)
+        given = options.get("inputSchema") or options.get("input_schema")
+        # One whose name is computed is built from data, in a loop.
+        if given is None or not isinstance(self._names.value(options.get("name")), str):
+            return
+        match given:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=model), attr="model_json_schema" | "schema")) if (
+                model in self._names.classes
+            ):
+                schema = mapper.record(self._names.classes[model])
+            case _ if (schema := self._names.value(given)) is UNKNOWN:
+                schema = {"type": "object", "properties": {}}
+                mapper.unknown.append(ast.unparse(given))
+        yield self._finished(ToolSchema("", "", schema), call, options, mapper)
+
+    def _finished(
+        self, tool: ToolSchema, node: ast.stmt | ast.expr, options: dict[str, ast.expr], mapper: Mapper
+    ) -> ToolSchema:
+        """With what the decorator or constructor says, and its place in the file."""
+        texts = {key: self._names.value(options[key]) for key in ("name", "description") if key in options}
+        unknown = [*mapper.unknown, *(ast.unparse(options[key]) for key in texts if texts[key] is UNKNOWN)]
+        unmapped = [(UNMAPPED, f"Reading the file doesn't tell what this is: {some([*dict.fromkeys(unknown)])}.")]
+        name, description = (text if isinstance(text := texts.get(key), str) else "" for key in ("name", "description"))
+        return replace(
+            tool,
+            name=name or tool.name,
+            description=description or tool.description,
+            is_description_known=texts.get("description") is not UNKNOWN,
+            input_schema=mapper.whole(tool.input_schema),
+            metadata=self._metadata(options),
+            docstring="" if description else tool.docstring,
+            line=node.lineno,
+            column=node.col_offset + 1,
+            flaws=(*tool.flaws, *(unmapped if unknown else ())),
+        )
+
+    def _metadata(self, options: dict[str, ast.expr]) -> JsonObject:
+        known = ("title", "annotations", "outputSchema", "output_schema")
+        found = {_camel(key): self._names.value(options[key]) for key in known if key in options}
+        if hints := keywords(options.get("annotations")):
+            values = {_camel(key): self._names.value(value) for key, value in hints.items()}
+            found["annotations"] = {key: value for key, value in values.items() if value is not UNKNOWN}
+        return {key: value for key, value in found.items() if value is not UNKNOWN and value is not None}
+
+
+def _options(call: ast.expr, skip: int = 0) -> dict[str, ast.expr]:
+    given = {key.removesuffix("_override"): value for key, value in keywords(call).items()}
+    return {"name": call.args[skip], **given} if isinstance(call, ast.Call) and len(call.args) > skip else given
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)

@@ -1,0 +1,105 @@
+"""Tools as MCP, OpenAI, Anthropic, Gemini and Bedrock write them, and the documents that hold them."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from msgspec.structs import replace
+
+from mcp_critic.model.audit import ToolSchema, tool_from
+from mcp_critic.model.values import Route
+from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.rules.audit.walking import rewritten
+
+Entries: TypeAlias = list[tuple[Route, Any]]
+
+_LISTS = ("tools", "functions", "functionDeclarations", "function_declarations")
+_ENVELOPES = ("result", "toolConfig")
+_STYLES = {
+    "inputSchema": "mcp",
+    "input_schema": "anthropic",
+    "parametersJsonSchema": "gemini",
+    "parameters_json_schema": "gemini",
+    "parameters": "openai",
+}
+_MCP_FIELDS = ("title", "annotations", "outputSchema", "icons", "execution", "_meta")
+_TOOL_FIELDS = frozenset({"name", "description", "type", "strict", *_STYLES, *_MCP_FIELDS})
+_OPENAPI_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN")
+
+
+def entries_in(document: Any, *, is_named: bool) -> Entries | None:
+    """None if it is about something else. A file that the user named gets the benefit of the doubt."""
+    entries = list(_entries(document, ()))
+    if any(_is_surely_a_tool(entry) for _, entry in entries):
+        return entries
+    # A manifest lists its tools by name alone, and has a version.
+    is_listed = not (isinstance(document, dict) and "version" in document)
+    for route, entry in entries:
+        is_tool_like = isinstance(entry, dict) and bool(entry.keys() & {"name", "description"})
+        if is_tool_like and ((is_listed and "tools" in route) or (is_named and entry.keys() <= _TOOL_FIELDS)):
+            return entries
+    return None if entries else []
+
+
+def _entries(value: Any, route: Route) -> Iterator[tuple[Route, Any]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _entries(item, (*route, index))
+    elif not isinstance(value, dict) or _is_surely_a_tool(value):
+        yield route, value
+    elif keys := [key for key in (*_LISTS, *_ENVELOPES) if isinstance(value.get(key), list if key in _LISTS else dict)]:
+        for key in keys:
+            inner = _entries(value[key], (*route, key))
+            # The reply to another request holds no list.
+            yield from (one for one in inner if one[0] != (*route, key) or _is_surely_a_tool(one[1]))
+    elif not (route and _is_built_in(value)) and "jsonrpc" not in value:
+        yield route, value
+
+
+def _is_surely_a_tool(entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    if isinstance(entry.get("toolSpec"), dict):
+        return True
+    if entry.get("type") == "function":
+        # A smart contract's interface has this type too, with inputs.
+        return isinstance(entry.get("function"), dict) or ("name" in entry and entry.keys() <= _TOOL_FIELDS)
+    if any(key in entry for key in _STYLES if key != "parameters"):
+        return True
+    parameters = entry.get("parameters")
+    is_schema = isinstance(parameters, dict) and ("properties" in parameters or parameters.get("type") == "object")
+    return "name" in entry and is_schema
+
+
+def _is_built_in(entry: JsonObject) -> bool:
+    """A provider's own tool, such as its web search, has no definition to audit."""
+    return (
+        isinstance(entry.get("type"), str)
+        and entry["type"] not in ("function", "custom")
+        and "description" not in entry
+    )
+
+
+def read_entry(entry: Any, route: Route = ()) -> ToolSchema:
+    if not isinstance(entry, dict):
+        return tool_from(entry)
+    is_function = entry.get("type") == "function" or any(step in _LISTS[1:] for step in route)
+    wrapper = next((key for key in ("function", "toolSpec") if isinstance(entry.get(key), dict)), None)
+    fields = entry[wrapper] if wrapper else entry
+    key = next((key for key in _STYLES if key in fields), "parameters" if is_function else "inputSchema")
+    if key == "inputSchema" and not wrapper:
+        return tool_from(entry)
+    schema = fields.get(key)
+    if wrapper == "toolSpec" and isinstance(schema, dict):
+        schema = schema.get("json", schema)
+    elif key == "parameters" and schema in (None, {}):
+        schema = {"type": "object", "properties": {}}
+    elif key == "parameters" and isinstance(schema, dict) and schema.get("type") == "OBJECT":
+        schema = rewritten(
+            schema, lambda one: one | {"type": one["type"].lower()} if one.get("type") in _OPENAPI_TYPES else one
+        )
+    listed = {name: fields[name] for name in ("name", "description", *_MCP_FIELDS) if name in fields}
+    # The Python SDK dumps its tools with these names, unless it is told to use the aliases.
+    listed |= {"outputSchema": fields["output_schema"]} if fields.get("output_schema") else {}
+    return replace(
+        tool_from(listed), input_schema=schema, source_kind="bedrock" if wrapper == "toolSpec" else _STYLES[key]
+    )
