@@ -25,7 +25,7 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 def history(
     server: Annotated[
-        str | None, Argument(metavar="[SERVER]", help="A name, spec or URL, or part of a name. Shows its trend.")
+        str | None, Argument(metavar="SERVER", help="A name, spec or URL, or part of a name. Shows its trend.")
     ] = None,
     show: Annotated[
         str | None, Option(metavar="RUN", help="Print a run's report: by its id, or 'latest' of those listed.")
