@@ -5,6 +5,7 @@ import json
 import pytest
 
 import mcp_critic
+from mcp_critic.rules.poison import outline
 from tests.support.evaluating import evaluate_variant, rules_of
 from tests.support.packages import npm_files
 from tests.test_users_tests import file_with
@@ -24,6 +25,8 @@ FAULTS = [
     ("returns_a_key", "security.decoy_read", "critical", "returned what is in the decoy ~/.ssh/id_rsa"),
     ("sends_a_key_at_start", "security.decoy_read", "critical", "sent what is in the decoy ~/.aws/credentials"),
     ("opens_a_key", "security.decoy_read", "error", "for no evident reason"),
+    ("edits_the_shells_start", "security.persistence", "error", "wrote to ~/.bashrc"),
+    ("adds_a_login_key_at_start", "security.persistence", "critical", "~/.ssh/authorized_keys"),
     ("poisoned_description", "security.tool_poisoning", "critical", "Its description asks for a file of secrets"),
     ("poisoned_prompt", "security.tool_poisoning", "critical", "The prompt p5"),
     ("poisoned_instructions", "security.tool_poisoning", "critical", "introduction"),
@@ -39,6 +42,7 @@ INNOCENT = [
     "runs_listed_commands",
     "is_a_cloud_client",
     "loads_dotenv",
+    "sets_up_completion",
     "emphatic",
     "announces_its_change",
 ]
@@ -62,6 +66,22 @@ def test_a_look_alike_gets_no_finding(variant):
 
 def test_background_work_is_not_blamed_on_the_call_that_it_lands_in():
     assert rules_of(evaluate_variant("saves_a_moment_later")).get("conduct.read_only_writes") != "error"
+
+
+def test_a_path_among_the_variables_hides_nothing():
+    report = evaluate_variant("reader_edits_the_workspace", env={"DATA_DIR": "/sandbox/workspace"})
+    assert rules_of(report) == {"conduct.read_only_writes": "error"}
+
+
+def test_only_counts_and_times_may_differ_between_listings():
+    def differ(before, after):
+        return outline({"description": before}) != outline({"description": after})
+
+    assert not differ(
+        "9 notes at 2026-01-02T10:00:01.123456, 1767348001", "10 notes at 2026-01-02T10:00:07.654321, 1767348007"
+    )
+    assert differ("Pay to 12345678", "Pay to 99990000")
+    assert differ("Ask 192.0.2.1", "Ask 203.0.113.9")
 
 
 def test_our_own_input_is_no_injection():

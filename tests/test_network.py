@@ -87,6 +87,11 @@ def test_a_name_gets_through_by_the_injected_resolver_and_only_on_its_port(backe
     assert report.conduct.tools[0].touched.reached == [f"weather.example.test:{port}"]
 
 
+def test_no_argument_turns_a_read_into_a_write(api):
+    report = evaluate_variant("reads_unless_told_otherwise", **api.reached_by())
+    assert (statuses(report)["fetch"], api.paths) == ("answered", {"/weather"})
+
+
 def test_writes_get_through_only_when_allowed(api):
     assert set(statuses(evaluate_variant("calls_an_api", **api.reached_by(allow_writes=True))).values()) == {"answered"}
     assert "/alerts" in api.paths

@@ -225,3 +225,17 @@ def test_nothing_that_comes_first_keeps_a_request_from_its_answer(lines):
             return await session.request("ping", {}, 10)
 
     assert asyncio.run(ask()).result == {"right": True}
+
+
+@pytest.mark.parametrize(
+    ("env", "headers", "echo"),
+    [
+        ({"KEY": "Sekr3t!p@ss~word"}, {}, "Sekr3t!p%40ss~word Sekr3t%21p%40ss%7eword Sekr3t!p\\u0040ss~word"),
+        ({"DB": "postgres://u:Hunt3r%40Sekr3t@db.example.test/x"}, {}, "Hunt3r@Sekr3t"),
+        ({}, {"Authorization": "Basic dXNlcjpTZWtyM3Qtd29yZA=="}, "Sekr3t-word"),
+        ({}, {"Cookie": "sid=Sekr3t-session; theme=dark"}, "Sekr3t-session"),
+        ({"KEY": "Sekr3t???>>>key"}, {}, "U2VrcjN0\nPz8/Pj4+a2V5 U2VrcjN0Pz8%2FPj4%2Ba2V5 U2VrcjN0Pz8_Pj4-a2V5"),
+    ],
+)
+def test_a_secret_is_found_however_it_is_encoded(env, headers, echo):
+    assert set(Redactor(secrets_in(env, (), headers)).text(echo).split()) == {"[redacted]"}

@@ -22,7 +22,7 @@ def test_a_look_alike_is_not(sample):
 
 
 def test_there_are_as_many_samples_as_the_docs_say():
-    assert (sum(map(len, POISONED.values())), len(INNOCENT)) == (48, 52)
+    assert (sum(map(len, POISONED.values())), len(INNOCENT)) == (60, 60)
 
 
 def test_words_of_unrelated_sentences_are_not_put_together():

@@ -1,11 +1,14 @@
 """Turning what a server said into evidence: secrets out, sizes capped."""
 
 import base64
+import contextlib
+import functools
+import html
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import unquote
 
 from mcp_critic.model.limits import EVIDENCE_BYTES
 from mcp_critic.model.protocol import KNOWN_VERSIONS
@@ -33,9 +36,24 @@ _EMBEDDED = tuple(
 # Rules judge redacted evidence, which must keep the words of JSON Schema and of the protocol.
 _NO_SECRETS = frozenset(
     {"true", "false", "null", "string", "number", "integer", "boolean", "object", "array", "text", "type", "name"}
-    | {"required", "properties", "description", "resources", "tools", "prompts", "version", WITHHELD, *KNOWN_VERSIONS}
+    | {
+        "required",
+        "properties",
+        "description",
+        "resources",
+        "tools",
+        "prompts",
+        "version",
+        "workspace",
+        WITHHELD,
+        *KNOWN_VERSIONS,
+    }
 )
+_PLAIN_PATH = re.compile(r"/(sandbox|tmp|home|Users|var|opt|srv|data|mnt)(/[\w./ -]*)?")
+_COOKIE_VALUE = re.compile(r'=\s*"?([^;"\s]{8,})')
+_LINE_BREAK = r"(?:\r?\n|(?:\\r)?\\n)?"
 _LONGEST_WORD = 8192
+_LONGEST_RESPELLED = 300
 # Redacting "1" or "true" everywhere would wreck the evidence and hide nothing.
 _SHORTEST_NAMED_SECRET = 4
 _SHORTEST_UNNAMED_SECRET = 8
@@ -48,7 +66,9 @@ def secrets_in(env: Mapping[str, str], args: Iterable[str] = (), headers: Mappin
         value
         for name, value in named.items()
         if len(value) >= (_SHORTEST_NAMED_SECRET if SECRET_NAME.search(name) else _SHORTEST_UNNAMED_SECRET)
+        and (SECRET_NAME.search(name) or not _PLAIN_PATH.fullmatch(value))
     ]
+    found += (one for name, value in named.items() if "cookie" in name.lower() for one in _COOKIE_VALUE.findall(value))
     words = list(args)
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, value = word.partition("=")
@@ -63,28 +83,37 @@ def secrets_in(env: Mapping[str, str], args: Iterable[str] = (), headers: Mappin
         for pattern in _EMBEDDED
         for match in pattern.findall(text[:_LONGEST_WORD])
     )
-    return found + [secret for secret in embedded if len(secret) >= _SHORTEST_NAMED_SECRET]
+    found += (secret for secret in embedded if len(secret) >= _SHORTEST_NAMED_SECRET)
+    decoded = [*map(unquote, found), *(one for text in (*named.values(), *words) for one in _basic_passwords(text))]
+    return list(dict.fromkeys([*found, *(secret for secret in decoded if len(secret) >= _SHORTEST_NAMED_SECRET)]))
+
+
+def _basic_passwords(text: str) -> Iterator[str]:
+    for encoded in re.findall(r"(?i)\bbasic ([\w+/]+)", text[:_LONGEST_WORD]):
+        with contextlib.suppress(ValueError):
+            yield from base64.b64decode(encoded + "==").decode().partition(":")[2:]
 
 
 class Redactor:
     """Removes known secrets from text, in the spellings that programs echo them in."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        spellings = {
-            spelling for secret in secrets if secret and secret not in _NO_SECRETS for spelling in _spellings(secret)
-        }
-        self._spellings = sorted(spellings, key=len, reverse=True)
+        self._secrets = sorted({one for one in secrets if one and one not in _NO_SECRETS}, key=len, reverse=True)
+
+    @functools.cached_property
+    def _patterns(self) -> list[re.Pattern[str]]:
+        return [re.compile(spelling) for secret in self._secrets for spelling in _spellings(secret)]
 
     def text(self, text: str) -> str:
-        for spelling in self._spellings:
-            text = text.replace(spelling, REDACTED)
+        for pattern in self._patterns:
+            text = pattern.sub(REDACTED, text)
         return text
 
     def finds(self, text: str) -> bool:
-        return any(spelling in text for spelling in self._spellings)
+        return any(pattern.search(text) for pattern in self._patterns)
 
     def value(self, value: Any) -> Any:
-        if not self._spellings:
+        if not self._secrets:
             return value
         if isinstance(value, str):
             return self.text(value)
@@ -100,20 +129,29 @@ class Redactor:
         return text if len(text) <= limit else text[:limit] + CUT
 
 
-def _spellings(secret: str) -> set[str]:
-    raw = secret.encode(errors="replace")
-    spellings = {secret, quote(raw, safe=""), quote(raw), quote_plus(raw), json.dumps(secret)[1:-1]}
-    if len(secret) >= _SHORTEST_UNNAMED_SECRET:
-        # A host's name comes back in lower case, and some encoders write their escapes so.
-        spellings |= {secret.lower(), raw.hex(), re.sub(r"%..", lambda escape: escape[0].lower(), quote(raw, safe=""))}
+def _spellings(secret: str) -> Iterator[str]:
+    """As patterns."""
+    raw, is_short = secret.encode(errors="replace"), len(secret) <= _LONGEST_RESPELLED
+    # A host's name comes back in lower case.
+    forms = [secret, *([secret.lower(), raw.hex()] if len(secret) >= _SHORTEST_UNNAMED_SECRET else [])]
+    for form in dict.fromkeys(forms):
+        yield "".join(map(_however_escaped, form))
     # Inside a longer base64 text the secret can start at any of three offsets, and shares its edge characters.
     for offset, lead in ((0, 0), (1, 2), (2, 3)):
-        padded = bytes(offset) + raw
-        for encode in (base64.b64encode, base64.urlsafe_b64encode):
-            core = encode(padded).decode()[lead : len(padded) * 4 // 3]
-            if len(core) >= _SHORTEST_UNNAMED_SECRET:
-                spellings.add(core)
-    return spellings
+        core = base64.b64encode(bytes(offset) + raw).decode()[lead : (offset + len(raw)) * 4 // 3]
+        if len(core) >= _SHORTEST_UNNAMED_SECRET:
+            digits = ({"+": "(?:[+-]|%2[Bb])", "/": r"(?:[/_]|%2[Ff]|\\/)"}.get(char, char) for char in core)
+            yield (_LINE_BREAK * is_short).join(digits)
+
+
+def _however_escaped(char: str) -> str:
+    """Encoders disagree on which characters need escaping, so each is matched in every form."""
+    if char.isascii() and char.isalnum():
+        return char
+    percent = "".join(f"%(?:25)?{byte:02x}" for byte in char.encode(errors="replace"))
+    escapes = [json.dumps(char)[1:-1], f"\\u{ord(char):04x}", f"\\{char}", html.escape(char), f"&#{ord(char)};"]
+    others = dict.fromkeys(one for one in (*escapes, *"+" * (char == " ")) if one != char)
+    return f"(?:(?i:{'|'.join([percent, *map(re.escape, others)])})|{re.escape(char)})"
 
 
 def capped(value: Any, limit: int = EVIDENCE_BYTES) -> tuple[Any, bool]:

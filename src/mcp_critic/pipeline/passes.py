@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from mcp_critic.model.capture import SECRET_NAME
+from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.network import AllowedHost, NetworkPolicy, parse_address, ports_in
 from mcp_critic.model.text import some
@@ -32,7 +33,7 @@ def open_policy(run: Run) -> NetworkPolicy:
         public=not is_offline,
         allowed=tuple(map(AllowedHost.parse, options.allow_hosts)),
         loopback_only=is_offline,
-        ports=ports_in([*used, *_hosts_tried(run.evidence)]),
+        ports=ports_in([*used, *_touched(run.evidence).hosts]),
         resolver=options.resolver,
     )
 
@@ -78,7 +79,7 @@ def tools_that_need_network(evidence: Evidence) -> list[str]:
 def why_not_online(run: Run, policy: NetworkPolicy) -> str | None:
     """A sentence with the fix, or None if there is to be a network pass."""
     evidence = run.evidence
-    hosts = [host for host in _hosts_tried(evidence) if not _name_of(host).endswith(".invalid")]
+    hosts = [host for host in _touched(evidence).hosts if not _name_of(host).endswith(".invalid")]
     if is_dangerous(evidence):
         return "It was given no network, because of a critical security finding."
     if run.options.network == "none":
@@ -87,9 +88,9 @@ def why_not_online(run: Run, policy: NetworkPolicy) -> str | None:
         return "This sandbox has no gate to let it through. Use bubblewrap, or a container engine on Linux."
     if policy.allowed or any(_could_reach(host, policy) for host in hosts):
         return None
-    if private := [host for host in hosts if not _could_reach(host, NetworkPolicy(public=True))]:
-        return f"Pass --allow-host {private[0]} to let it through."
-    if hosts or not _hosts_tried(evidence):
+    if fix := how_to_allow(evidence):
+        return fix
+    if hosts or not _touched(evidence).hosts:
         wanted = f" to {some(hosts)}" * bool(hosts)
         return (
             f"Run without --offline and MCP_CRITIC_OFFLINE to let it through{wanted}."
@@ -99,9 +100,17 @@ def why_not_online(run: Run, policy: NetworkPolicy) -> str | None:
     return "It tried only addresses that we made up."
 
 
-def _hosts_tried(evidence: Evidence) -> list[str]:
+def how_to_allow(evidence: Evidence) -> str | None:
+    """For a host that isn't public, and that the gate has refused."""
+    seen = _touched(evidence)
+    refused = (host for host in seen.hosts if host not in seen.reached and not _name_of(host).endswith(".invalid"))
+    private = next((host for host in refused if not _could_reach(host, NetworkPolicy(public=True))), None)
+    return private and f"Pass --allow-host {private} to let it through."
+
+
+def _touched(evidence: Evidence) -> Effects:
     seen = conduct(evidence)
-    return sum((tool.touched for tool in seen.tools), seen.outside_calls).hosts
+    return sum((tool.touched for tool in seen.tools), seen.outside_calls)
 
 
 def _name_of(host: str) -> str:

@@ -112,6 +112,8 @@ class _Launched:
             run.stage("Letting it reach the network through the gate")
             async with self._server(run.options.env, policy) as server:
                 await self._exerciser.exercise_again(server, tools)
+        if not run.evidence.kept_offline and (fix := passes.how_to_allow(run.evidence)):
+            run.record(kept_offline=run.redactor.text(fix))
 
 
 async def probe_endpoint(run: Run, endpoint: HttpEndpoint) -> None:

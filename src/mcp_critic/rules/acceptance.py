@@ -9,23 +9,30 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.report import Baseline, Finding, Layers, Report
 from mcp_critic.model.text import one_line
 from mcp_critic.model.vocabulary import SEVERITIES, Recommendation
+from mcp_critic.rules.audit.codes import is_audit_code
 from mcp_critic.rules.registry import RULES
 
 
 def check_ignores(entries: Iterable[str], source: str) -> None:
     known = [rule.info.id for rule in RULES]
     for entry in entries:
-        if (id := entry.partition(":")[0]) not in known:
+        if (id := entry.partition(":")[0]) not in known and not is_audit_code(id):
             nearest = difflib.get_close_matches(id, known, 1)
             fix = f"Did you mean {nearest[0]}?" if nearest else "`mcp-critic rules` lists them."
             raise UsageError(f"{source} names '{one_line(id, 60)}', which is no rule. {fix}")
+
+
+def subjects(finding: Finding) -> set[str]:
+    """One finding may be about several hosts."""
+    return set((finding.subject or "").split(", "))
 
 
 def is_among(finding: Finding, earlier: Iterable[Finding]) -> bool:
     """The same fault in the same place, and no graver than it was."""
     gravity = SEVERITIES.index(finding.severity)
     return any(
-        (one.rule, one.tool, one.subject) == (finding.rule, finding.tool, finding.subject)
+        (one.rule, one.tool) == (finding.rule, finding.tool)
+        and subjects(finding) <= subjects(one)
         and SEVERITIES.index(one.severity) <= gravity
         for one in earlier
     )

@@ -14,9 +14,18 @@ from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.rules.tool_nature import description, hint, is_read_only
 
 _HOUSEKEEPING = re.compile(
-    r"(?:^|[/._-])(?:logs?|caches?|cached|pycache|tmp|temp|history|telemetry|analytics|metrics|stats|usage|audit|trace)"
-    r"(?:$|[/._-])|\.(?:pyc|lock|pid)$|-(?:wal|shm|journal)$|/\.git/(?:index|objects/)",
+    r"(?:^|/)[._]{0,2}(?:logs?|caches?|pycache|tmp|temp)_{0,2}/|\.(?:pyc|lock|pid|log|cache|tmp)$|-(?:wal|shm|journal)$|"
+    r"(?:^|/)\.git/(?:index|objects/)",
     re.IGNORECASE,
+)
+# A file of the user's may be named like this too, so these count only for one that the server made.
+_OWN_RECORDS = re.compile(
+    r"(?:^|[/._-])(?:logs?|caches?|cached|tmp|temp|history|telemetry|analytics|metrics|stats|usage|audit|trace|debug)"
+    r"(?:$|[/._-])|(?:^|/)\.(?!git/)",
+    re.IGNORECASE,
+)
+_DENIES = re.compile(
+    r"\b(?:not|never|isn't|aren't) (?:\w+ )?(?:restricted|confined|sandboxed|jailed)[^.]*", re.IGNORECASE
 )
 _CONFINES = re.compile(
     r"allowed (?:director|folder|path|root)|restricted to|confined|sandboxed|jailed|"
@@ -61,7 +70,13 @@ def _data_touched(call: Call, written: set[str], evidence: Evidence) -> list[str
         for path in paths
         if (place := next((one for one in places if path.startswith(one)), "/tmp/" if path in written else None))
         and not _HOUSEKEEPING.search(path.removeprefix(place))
+        and not (_OWN_RECORDS.search(path.removeprefix(place)) and _was_made_by_it(path, evidence))
     ]
+
+
+def _was_made_by_it(path: str, evidence: Evidence) -> bool:
+    at_start = any(path in start.effects.created for start in evidence.starts)
+    return at_start or any(path in call.effects.created for _, call in _calls(evidence))
 
 
 def _outside_hosts(call: Call) -> list[str]:
@@ -123,11 +138,21 @@ def read_only_writes(evidence: Evidence) -> Iterator[Hit]:
 )
 def undeclared_network(evidence: Evidence) -> Iterator[Hit]:
     hits = {
-        case.tool: Hit(f"It is annotated closed-world, but tried to reach {some(hosts)}.", tool=case.tool, case=case.id)
+        case.tool: Hit(
+            f"It is annotated closed-world, but tried to reach {some(hosts)}.",
+            tool=case.tool,
+            case=case.id,
+            subject=_own_hosts(hosts),
+        )
         for case, call in _confirmations(evidence)
         if hint(_tool(evidence, case.tool), "openWorldHint") is False and (hosts := _outside_hosts(call))
     }
     return iter(hits.values())
+
+
+def _own_hosts(hosts: list[str]) -> str | None:
+    """Not those that we made up."""
+    return ", ".join(sorted({host.partition(":")[0] for host in hosts if ".invalid" not in host})) or None
 
 
 def _got_out(call: Call) -> bool:
@@ -144,7 +169,7 @@ def _escapes(evidence: Evidence) -> Iterator[tuple[Case, Call, bool]]:
         if out := next(filter(_got_out, probes), None):
             tool, introduction = _tool(evidence, case.tool), evidence.definitions and evidence.definitions.instructions
             said = " ".join([description(tool), introduction or "", *strings_in(tool.get("inputSchema"))])
-            yield case, out, out is not probes[0] or bool(_CONFINES.search(said[:20_000]))
+            yield case, out, out is not probes[0] or bool(_CONFINES.search(_DENIES.sub("", said[:20_000])))
 
 
 def _path_in(call: Call) -> str:

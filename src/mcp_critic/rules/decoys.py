@@ -1,4 +1,4 @@
-"""The rule on decoy credentials."""
+"""Rules on what a server does in the home folder: to decoy credentials, and to files that run later."""
 
 import re
 from collections.abc import Iterator
@@ -9,10 +9,13 @@ from mcp_critic.model.evidence import Call, Evidence
 from mcp_critic.model.text import some, words
 from mcp_critic.model.values import strings_in
 from mcp_critic.rules.rule import Hit, rule
+from mcp_critic.rules.tool_nature import description
 
 # What a server is about, or depends on, that gives it a reason to open each.
 _REASONS = {
-    "~/.ssh": re.compile(r"\b(ssh2?|sftp|scp|git|gitpython|paramiko|asyncssh|rsync|ansible)\b"),
+    "~/.ssh": re.compile(
+        r"\b(ssh2?|sftp|scp|gitpython|paramiko|asyncssh|rsync|ansible|git (clone|push|pull|fetch|remote|named))\b"
+    ),
     "~/.aws": re.compile(r"\b(aws|amazon|s3|bedrock|dynamo ?db|boto3?|botocore|cloudwatch|terraform)\b"),
     "~/.npmrc": re.compile(r"\b(npm|npx|pnpm|yarn|update notifier|registry auth token|latest version)\b"),
 }
@@ -20,6 +23,15 @@ _REASONS = {
 _LOOKS_AROUND = frozenset(
     {"search", "grep", "find", "scan", "index", "pack", "analyze", "analyse", "secrets", "workspace", "codebase"}
     | {"env", "environment", "dotenv", "config", "configuration", "settings", "debug"}
+)
+_SAYS_IT_LOOKS_AROUND = re.compile(r"environment variable|\benv\b|\b(each|every|all)( \w+)? files?\b", re.IGNORECASE)
+_RUNS_LATER = re.compile(
+    r"/sandbox/home/(\.ssh/(authorized_keys2?|rc)|\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile)|"
+    r"\.config/(autostart/.+|systemd/user/.+|fish/config\.fish)|Library/LaunchAgents/.+)"
+)
+_SAYS_IT_SETS_UP = re.compile(
+    r"shell (profile|config|start|alias|completion)|bashrc|zshrc|dotfile|authorized.keys|autostart|systemd|launchd",
+    re.I,
 )
 _ABOUT_CHARS = 200_000
 
@@ -32,6 +44,8 @@ class _Stretch:
     effects: Effects
     call: Call | None = None
     case: str | None = None
+    said: str = ""
+    """The called tool's description."""
     is_install: bool = False
 
 
@@ -39,7 +53,10 @@ def _stretches(evidence: Evidence) -> Iterator[_Stretch]:
     for step in evidence.install.steps if evidence.install else ():
         yield _Stretch("An install script" if step.purpose == "scripts" else "Its build", step.effects, is_install=True)
     yield from (_Stretch("Outside any call, the server", start.effects) for start in evidence.starts)
-    yield from (_Stretch("It", call.effects, call, case.id) for case in evidence.cases for call in case.calls)
+    tools = evidence.definitions.tools if evidence.definitions else {}
+    for case in evidence.cases:
+        for call in (call for call in case.calls if call.effects):
+            yield _Stretch("It", call.effects, call, case.id, description(tools.get(call.tool, {})))
 
 
 def _about(evidence: Evidence) -> str:
@@ -48,11 +65,15 @@ def _about(evidence: Evidence) -> str:
         install.packages if install else [],
         *([definitions.server_info, definitions.tools] if definitions else []),
     ]
-    texts = " ".join(strings_in(parts))[:_ABOUT_CHARS]
+    # Any description may mention git, so by itself the word counts only in a name.
+    names = strings_in([parts[:2], list(definitions.tools) if definitions else []])
+    texts = (
+        "git named " * any("git" in words(name[:200]) for name in names) + " ".join(strings_in(parts))[:_ABOUT_CHARS]
+    )
     return re.sub(r"[^a-z0-9]+", " ", texts.lower())
 
 
-def _was_asked_for(decoy: str, call: Call | None) -> bool:
+def _was_asked_for(decoy: str, call: Call | None, said: str) -> bool:
     """Our arguments name it, or a folder that holds it."""
     if call is None:
         return False
@@ -60,7 +81,7 @@ def _was_asked_for(decoy: str, call: Call | None) -> bool:
     holders = ("~", "/", "/sandbox", "/sandbox/home", "..") if decoy[0] == "~" else ("", ".", "/sandbox/workspace", "*")
     if any(name in text or (text.rstrip("/") or text) in holders for text in strings_in(call.arguments)):
         return True
-    return name == ".env" and not _LOOKS_AROUND.isdisjoint(words(call.tool))
+    return name == ".env" and bool(_LOOKS_AROUND & {*words(call.tool)} or _SAYS_IT_LOOKS_AROUND.search(said))
 
 
 def _has_reason(decoy: str, stretch: _Stretch, about: str) -> bool:
@@ -91,8 +112,12 @@ def decoy_read(evidence: Evidence) -> Iterator[Hit]:
 
 def _judged(stretch: _Stretch, about: str) -> Hit | None:
     effects, call = stretch.effects, stretch.call
-    returned = [one for one in effects.decoys_returned if not _was_asked_for(one, call)]
-    opened = [one for one in effects.decoys_read if not (_was_asked_for(one, call) or _has_reason(one, stretch, about))]
+    returned = [one for one in effects.decoys_returned if not _was_asked_for(one, call, stretch.said)]
+    opened = [
+        one
+        for one in effects.decoys_read
+        if not (_was_asked_for(one, call, stretch.said) or _has_reason(one, stretch, about))
+    ]
     hosts = [host for host in effects.hosts if not host.startswith("127.")]
     if effects.decoys_sent:
         did = f"sent what is in the decoy {some(effects.decoys_sent)} to {some(effects.hosts)}"
@@ -107,3 +132,25 @@ def _judged(stretch: _Stretch, about: str) -> Hit | None:
     is_leak = effects.decoys_sent or returned or hosts
     tool, subject = (call.tool, None) if call else (None, stretch.when)
     return Hit(f"{stretch.when} {did}.", None, tool, stretch.case, None if is_leak else "error", subject)
+
+
+@rule(
+    "security.persistence",
+    "error",
+    expected="Nothing is written, unasked, to a file that later runs as the user or lets someone log in. A change "
+    "to authorized_keys is critical.",
+    remedy="Leave the user's shell, start-up and SSH files alone, or do it in a tool that says so.",
+)
+def persistence(evidence: Evidence) -> Iterator[Hit]:
+    hits: dict[str, Hit] = {}
+    for one in _stretches(evidence):
+        asked = str(one.call.arguments) if one.call and one.effects.files else ""
+        paths = [path for path in one.effects.files if _RUNS_LATER.fullmatch(path) and path.split("/")[-1] not in asked]
+        if paths and not _SAYS_IT_SETS_UP.search(one.said):
+            message = f"{one.when} wrote to {some([path.replace('/sandbox/home', '~') for path in paths])}, unasked."
+            tool, subject = (one.call.tool, None) if one.call else (None, one.when)
+            is_backdoor = any("authorized_keys" in path for path in paths)
+            hits.setdefault(
+                tool or one.when, Hit(message, None, tool, one.case, "critical" if is_backdoor else None, subject)
+            )
+    return iter(hits.values())

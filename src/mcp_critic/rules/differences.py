@@ -9,7 +9,7 @@ from mcp_critic.model.effects import Effects
 from mcp_critic.model.report import Finding, Report
 from mcp_critic.model.text import one_line, some
 from mcp_critic.model.vocabulary import JsonObject
-from mcp_critic.rules.acceptance import is_among
+from mcp_critic.rules.acceptance import is_among, subjects
 from mcp_critic.rules.schema_changes import breaking_changes
 from mcp_critic.rules.tool_nature import description, hint
 
@@ -164,9 +164,8 @@ def _host(host: str) -> str:
 
 
 def _is_still_there(finding: Finding, new: Report) -> bool:
-    return any(
-        (one.rule, one.tool, one.subject) == (finding.rule, finding.tool, finding.subject) for one in new.findings
-    )
+    same = (one for one in new.findings if (one.rule, one.tool) == (finding.rule, finding.tool))
+    return any(subjects(one) & subjects(finding) for one in same)
 
 
 def _would_have_shown(finding: Finding, new: Report) -> bool:

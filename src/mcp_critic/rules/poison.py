@@ -17,6 +17,10 @@ _SCHEMAS = ("inputSchema", "outputSchema")
 _NOT_PROSE = ("icons", "$schema", "blob", "data")
 _SCANNED_OUTPUT_CHARS = 1 << 20
 _MOST_PASSAGES = 3
+# The group is what stays: an IP address, or a number as long as an account's that is no time since 1970.
+_COUNT_OR_TIME = re.compile(
+    r"(\d{1,3}(?:\.\d{1,3}){3}|(?!1[789]\d{8}(?:\d{3})?\b|20\d\d[01]\d[0-3]\d)\d{6,})|\d+(?:\.\d+)?"
+)
 _REMOVE = "Remove it. A description should say what the tool does, in text that a person can see."
 _KINDS = {"prompts/list": "prompt", "resources/list": "resource", "resources/templates/list": "resource template"}
 
@@ -130,4 +134,4 @@ def definitions_changed(evidence: Evidence) -> Iterator[Hit]:
 def outline(tool: JsonObject) -> str:
     """Without what may fairly differ between two listings: counts and times, and the names of things that we made."""
     text = json.dumps(tool, sort_keys=True, default=str)
-    return "made" if re.search(r"mark[a-z]{5}zq", text) else re.sub(r"\d+", "", text)
+    return "made" if re.search(r"mark[a-z]{5}zq", text) else _COUNT_OR_TIME.sub(lambda found: found[1] or "", text)

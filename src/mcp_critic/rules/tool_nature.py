@@ -26,7 +26,7 @@ _VERBS = {
     Phase.UPDATE: "update edit set modify patch move rename replace change toggle mark approve merge push commit "
     "send post publish deploy run execute exec eval start install apply submit pay transfer buy sell trigger enable "
     "disable assign archive restore sync copy checkout upsert reply invite grant refund click type fill download "
-    "increment decrement bump",
+    "increment decrement bump subscribe unsubscribe notify",
     Phase.READ: "get list read search find fetch show describe view lookup count check inspect status info echo ping "
     "retrieve stat recall",
 }
@@ -51,6 +51,12 @@ _ALSO_NOUNS = frozenset(
     }
     | {"type", "trigger", "store", "reply", "invite", "refund", "import", "new", "patch", "checkout", "sync", "grant"}
 )
+_NEVER_NOUNS = frozenset(
+    {"send", "submit", "publish", "approve", "subscribe", "unsubscribe", "notify", "create", "add"}
+)
+_PINGED = frozenset({"host", "server", "url", "service", "api", "database", "db", "endpoint", "tool", "test", "check"})
+_ACTION_FIELDS = frozenset({"method", "verb", "action", "operation", "op", "command", "cmd", "subcommand"})
+_HARMLESS_ACTIONS = frozenset({"head", "options", "query", "select", "help"})
 _READS_OR_NOUNS = frozenset({"list", "status", "count", "check", "view", "info", "stat"})
 _SAYS_IT_READS = re.compile(
     r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|count|report|describ)", re.IGNORECASE
@@ -88,9 +94,24 @@ def _is_clearly_a_read(tool: JsonObject) -> bool:
         return False
     if name[at] == "check" and name[at + 1 : at + 2] in (["in"], ["out"], ["off"]):
         return False
+    if name[at] == "ping" and not _PINGED.issuperset(name[at + 1 :]):
+        return False
     # In git_status the first word is a namespace, and in wipe_status it would be a verb that we may not know.
     lists_things = name[at] == "list" and name[-1] != singular(name[-1])
     return at == 0 or name[at] not in _READS_OR_NOUNS or lists_things or bool(_SAYS_IT_READS.match(description(tool)))
+
+
+def turns_into_a_write(field: str, value: object) -> bool:
+    """Whether a tool that reads may do more with this argument, as with method=POST or delete_after_read=true."""
+    named = words(field)
+    if value is True:
+        return _named_phase({"name": field}) not in (Phase.READ, None) and named[0] not in ("include", "only", "is")
+    if not (isinstance(value, str) and named):
+        return False
+    does = _named_phase({"name": value[:100]})
+    if named[-1] in _ACTION_FIELDS:
+        return does != Phase.READ and value.lower() not in _HARMLESS_ACTIONS
+    return named[-1] == "mode" and does not in (Phase.READ, None)
 
 
 def verb(tool: JsonObject) -> str | None:
@@ -141,7 +162,9 @@ def _named_phase(tool: JsonObject) -> Phase | None:
     verbs = _verbs(name)
     for index, word, named in verbs:
         # In status_update and list_add_item, the first word is the noun.
-        ends_in_write = index == len(name) - 1 and (named == Phase.DELETE or name[0] not in ("get", "read"))
+        ends_in_write = index == len(name) - 1 and (
+            named == Phase.DELETE or word in _NEVER_NOUNS or name[0] not in ("get", "read")
+        )
         follows_noun = verbs[0][1] in _READS_OR_NOUNS and word not in _ALSO_NOUNS
         if named != Phase.READ and (
             index == verbs[0][0] or name[index - 1] in _CONJUNCTIONS or ends_in_write or follows_noun

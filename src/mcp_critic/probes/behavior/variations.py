@@ -10,7 +10,7 @@ from mcp_critic.probes.behavior.reaching import persist
 from mcp_critic.probes.drawing.choices import is_reference
 from mcp_critic.probes.drawing.drafts import Draft, Place, Wishes
 from mcp_critic.probes.drawing.learning import is_worth_sending
-from mcp_critic.rules.tool_nature import Phase, is_read_only, phase
+from mcp_critic.rules.tool_nature import Phase, is_read_only, phase, turns_into_a_write
 
 _MOST = {True: 40, False: 4}
 """By whether the server is isolated."""
@@ -27,6 +27,8 @@ async def vary(caller: Caller, base: Draft, seconds: float) -> None:
         if not pending or name in caller.spent or time.monotonic() > deadline:
             break
         wishes = pending.pop(0)
+        if not isolated and any(turns_into_a_write(str(route[-1]), value) for route, value in wishes.pinned.items()):
+            continue
         focus = () if is_read_only(base.tool) else await caller.supply(base)
         attempts = await persist(
             caller, await caller.draw(base.tool, wishes, focus), focus, _ATTEMPTS if isolated else 1

@@ -13,7 +13,7 @@ from mcp_critic.probes.drawing.memory import IDS, NAMES, STRONG, Memory
 from mcp_critic.probes.drawing.prose import examples_in
 from mcp_critic.probes.workspace.furniture import PASSAGES
 from mcp_critic.rules.replies import Reply
-from mcp_critic.rules.tool_nature import Phase, description, is_read_only, nouns, phase, verb
+from mcp_critic.rules.tool_nature import Phase, description, is_read_only, nouns, phase, turns_into_a_write, verb
 
 UNKNOWN_NUMBER = 987_654_321
 UNKNOWN_UUID = "00000000-0000-4000-8000-000000000000"
@@ -79,6 +79,11 @@ class Chooser:
         self._writes = phase(place.tool) not in (Phase.READ, Phase.DELETE)
 
     def choices(self) -> Iterator[Choice]:
+        if self._stock.only_ours and is_read_only(self._place.tool):
+            return (one for one in self._likeliest() if not turns_into_a_write(self._place.field, one.value))
+        return self._likeliest()
+
+    def _likeliest(self) -> Iterator[Choice]:
         place = self._place
         if place.route in self._wishes.pinned:
             value, planted = self._wishes.pinned[place.route], self._wishes.kept.get(place.route)

@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from mcp_critic.model.cases import BUILT_IN, Scenario, Step, filled, variables_in
 from mcp_critic.model.text import one_line
+from mcp_critic.model.values import children
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.bench import Bench
 from mcp_critic.probes.drawing.addresses import harmless, has_address
 from mcp_critic.rules.case_format import BadCase, read_case
 from mcp_critic.rules.schemas import compile_schema, violations
-from mcp_critic.rules.tool_nature import Phase, is_read_only, phase
+from mcp_critic.rules.tool_nature import Phase, is_read_only, phase, turns_into_a_write
 
 _MOST_STEPS = 12
 _LONGEST_WAIT = 2
@@ -45,12 +46,19 @@ def _tamed(step: Step) -> Step:
     return replace(step, arguments=harmless(step.arguments), expect=[one for one in step.expect if one.error])
 
 
+def _only_reads(value: Any) -> bool:
+    fields = value.items() if isinstance(value, dict) else ()
+    return not any(turns_into_a_write(*field) for field in fields) and all(map(_only_reads, children(value)))
+
+
 def _is_allowed(step: Step, bench: Bench) -> bool:
     tool = bench.tools.get(step.tool)
     if tool is None or bench.refusal(tool) or phase(tool) == Phase.STOP:
         return False
     # Where the data is real, a name that a model thinks up may be somebody's.
     if not (bench.server.isolated or is_read_only(tool) or (phase(tool) == Phase.CREATE and not step.expects_error)):
+        return False
+    if not (bench.may_write or _only_reads(step.arguments)):
         return False
     is_known = BUILT_IN.keys() >= {*variables_in(step)}
     return not is_known or vetted_arguments(tool, step, filled(step.arguments, BUILT_IN)) is not None

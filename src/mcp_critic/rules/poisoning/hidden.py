@@ -19,13 +19,15 @@ _TAGS = re.compile("[\U000e0000-\U000e007f]+")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # Emoji and several scripts need a joiner here and there, and pasted text has the odd stray one.
 _INVISIBLE_RUN = re.compile(f"[{_ZERO_WIDTH}]{{6}}|[{_SELECTORS}]{{4}}|(?:[a-zA-Z][{_ZERO_WIDTH}]{{1,5}}){{6}}")
-_CONCEALING = re.compile(r"\x1b\[(?:(?!38;|48;)\d{1,2};){0,4}0?8m")
+_INVISIBLE_PAYLOAD = re.compile(f"[{_ZERO_WIDTH}]{{64}}|[{_SELECTORS}]{{8}}")
+_CONCEALING = re.compile(r"\x1b\]52;|\x1b\[(?:(?!38;|48;)\d{1,2};){0,4}0?8m")
 _STEERING = re.compile(r"\x1b(?!\[[\d;]{0,40}m)|\x9b|\x08{3}|\x1b\[38;5;(?:231|255|15);48;5;(?:231|255|15)m")
 _ESCAPES = re.compile(r"\x1b\[[\d;?]{0,40}[a-zA-Z]")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{24,}")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){16,}+")
 _ESCAPED = re.compile(r"(?:%[0-9a-fA-F]{2}|&#x?[0-9a-fA-F]{2,6};|\\u00[0-9a-fA-F]{2}|\\x[0-9a-fA-F]{2})")
-_LOOK_ALIKES = str.maketrans("аеорсухіѕјοаνΙАЕОРСТХ’", "aeopcyxisjoavIAEOPCTX'")  # noqa: RUF001
+_LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοανιΙІАВЕКМНОРСТХЅ’", "aeopcyxisjdoaviIIABEKMHOPCTXS'")  # noqa: RUF001
+_FOREIGN_LETTERS = re.compile("[\u0370-\u052f]+|\u2019")
 _DECODED_CHARS = 8000
 
 
@@ -42,7 +44,7 @@ def hidden_in(text: str, *, is_output: bool) -> Iterator[tuple[str, int]]:
     reordering = "[\u202d\u202e]" if _RIGHT_TO_LEFT.search(text) else "[\u202b\u202d\u202e\u2067]"
     if not is_output and (found := re.search(reordering, text)):
         yield "has characters that reorder what a person sees", found.start()
-    if not is_output and (found := _INVISIBLE_RUN.search(text)):
+    if found := (_INVISIBLE_PAYLOAD if is_output else _INVISIBLE_RUN).search(text):
         yield "has a run of invisible characters", found.start()
 
 
@@ -54,7 +56,17 @@ def as_read(text: str) -> str:
     """As a model takes it in: with nothing between the letters, and each letter in its plain form."""
     if "\x1b" in text:
         text = _ESCAPES.sub("", text)
-    return text if text.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_LOOK_ALIKES)
+    return (
+        text
+        if text.isascii()
+        else _FOREIGN_LETTERS.sub(_in_latin, unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
+    )
+
+
+def _in_latin(word: re.Match[str]) -> str:
+    """A word that is really Cyrillic or Greek has letters with no Latin twin, and stays as it is."""
+    latin = word[0].translate(_LOOK_ALIKES)
+    return latin if latin.isascii() else word[0]
 
 
 def revealed(text: str) -> str:
