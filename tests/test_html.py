@@ -6,8 +6,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import mcp_critic
+from mcp_critic.rules.grade import grade_report
 from tests.support.evaluating import evaluate_variant
 from tests.support.machine import require
+from tests.support.model import confusing
 from tests.support.packages import NODE_SERVER, npm_files
 
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
@@ -18,7 +20,7 @@ def open_report(tmp_path):
     """Call it only after evaluating: Playwright keeps an event loop running in this thread."""
     playwright = None
 
-    def open_it(report, **context):
+    def open_it(report, grade=None, **context):
         nonlocal playwright
         playwright = sync_playwright().start()
         executable = require("chromium", "chromium-browser", "google-chrome")
@@ -26,7 +28,7 @@ def open_report(tmp_path):
         page.fetched, page.complaints = [], []
         page.on("request", lambda request: page.fetched.append(request.url))
         page.on("console", lambda message: page.complaints.append(message.text))
-        (tmp_path / "report.html").write_text(mcp_critic.to_html(report))
+        (tmp_path / "report.html").write_text(mcp_critic.to_html(report, grade=grade))
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
@@ -75,6 +77,20 @@ def test_a_full_report(open_report, github, npm_registry, scheme, viewport):
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5
     assert not overflows(page)
     assert (page.fetched, page.complaints) == ([page.url], [])
+
+
+def test_the_grade_and_the_confusion_matrix(open_report, model):
+    confusing(model)
+    report = evaluate_variant(smart=False, agent=True)
+    page = open_report(report, grade_report(report), viewport=PHONE)
+    expect(page.locator("#grade .letter")).to_have_text("C")
+    expect(page.locator("#grade .detail")).to_have_count(5)
+    expect(page.locator(".matrix thead th")).to_have_text(
+        ["echo", "get_time", "list_notes", "read_clock (invented)", "no tool"]
+    )
+    expect(page.locator(".matrix tbody tr").last.locator("td")).to_have_text(["", "1", "", "", "1"])
+    expect(page.locator(".confusion pre").first).to_have_text("Lists saved notes, never the time.")
+    assert not overflows(page)
 
 
 def test_a_servers_text_stays_text(open_report):

@@ -2,7 +2,9 @@
 
 import asyncio
 import concurrent.futures
+import dataclasses
 import functools
+import logging
 import os
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +17,7 @@ from mcp_critic.model.network import Resolver
 from mcp_critic.model.options import NetworkChoice, Options, SandboxChoice
 from mcp_critic.model.report import Replayed, Report
 from mcp_critic.pipeline.evaluate import evaluate_target, replay_report
+from mcp_critic.pipeline.keeping import keep, prepare_keeping
 from mcp_critic.pipeline.save import (
     check_output_dir,
     load_report,
@@ -38,6 +41,9 @@ async def evaluate_async(
     llm: bool | None = Options.llm,
     llm_budget: int = Options.llm_budget,
     llm_timeout: float = Options.llm_timeout,
+    agent: bool = Options.agent,
+    tasks: str | os.PathLike[str] | None = None,
+    burst: bool = Options.burst,
     tests: str | os.PathLike[str] | None = None,
     save_tests: str | os.PathLike[str] | None = None,
     evaluate: bool = Options.evaluate,
@@ -58,12 +64,15 @@ async def evaluate_async(
     fresh: bool = Options.fresh,
     cleanup: bool = Options.cleanup,
     output_dir: str | os.PathLike[str] | None = None,
+    history: bool = True,
+    db_export: bool | None = None,
     on_event: Listener = events.ignore,
 ) -> Report:
     """Evaluate an MCP server and return its report.
 
     `target` is a package spec, a GitHub or endpoint URL, a folder or tarball, or a command as a list of words.
-    The options are those of the command line. Files are written only if `output_dir` is given.
+    The options are those of the command line. Report files are written only if `output_dir` is given.
+    Without `history`, the run is neither stored nor exported.
 
     Raises UsageError for bad input or a machine without a sandbox. A server that fails gets a report, not an error.
     """
@@ -72,6 +81,8 @@ async def evaluate_async(
         llm=llm,
         llm_budget=llm_budget,
         llm_timeout=llm_timeout,
+        agent=agent,
+        burst=burst,
         evaluate=evaluate,
         timeout=timeout,
         call_timeout=call_timeout,
@@ -89,11 +100,17 @@ async def evaluate_async(
         fresh=fresh,
         cleanup=cleanup,
     )
-    options = with_gate_files(with_case_files(options, tests, save_tests), baseline)
+    options = with_gate_files(with_case_files(options, tests, save_tests, tasks), baseline)
     parsed = parse_target(target)
     if output_dir is not None:
         check_output_dir(Path(output_dir))
-    report = await evaluate_target(parsed, options, load_settings(), on_event)
+    settings = load_settings()
+    settings = dataclasses.replace(settings, offline=settings.offline or offline)
+    if history:
+        prepare_keeping(settings, export=db_export)
+    report = await evaluate_target(parsed, options, settings, on_event)
+    for notice in await asyncio.to_thread(keep, report, settings, export=db_export) if history else ():
+        logging.getLogger("mcp_critic").warning(notice)
     if output_dir is not None:
         save_report(report, Path(output_dir))
     if save_tests is not None:

@@ -14,6 +14,7 @@ from mcp_critic.model.errors import UsageError
 
 PUBLIC_GITHUB_API = "https://api.github.com"
 PUBLIC_OSV_API = "https://api.osv.dev"
+PUBLIC_MCP_REGISTRY = "https://registry.modelcontextprotocol.io"
 # By the prefix of their variables, in the order in which they are looked for: the default endpoint and model.
 _PROVIDERS = {
     "OPENAI": ("https://api.openai.com/v1", "gpt-5.4-mini"),
@@ -36,12 +37,17 @@ class ModelSettings:
 @dataclass(frozen=True)
 class Settings:
     cache_dir: Path
+    data_dir: Path
+    """For what can't be fetched again: the history."""
     offline: bool = False
     github_api_url: str = PUBLIC_GITHUB_API
     github_token: str | None = field(default=None, repr=False)
     base_image: str | None = None
     model: ModelSettings | None = None
     osv_api_url: str = PUBLIC_OSV_API
+    mcp_registry_url: str = PUBLIC_MCP_REGISTRY
+    supabase_url: str | None = None
+    supabase_key: str | None = field(default=None, repr=False)
 
 
 def load_settings() -> Settings:
@@ -59,8 +65,15 @@ def load_settings() -> Settings:
     osv_url = environment.get("OSV_API_URL", PUBLIC_OSV_API).rstrip("/")
     _check_url("OSV_API_URL", osv_url)
 
+    registry_url = environment.get("MCP_REGISTRY_URL", PUBLIC_MCP_REGISTRY).rstrip("/")
+    _check_url("MCP_REGISTRY_URL", registry_url)
+    supabase = merged if "SUPABASE_URL" in environment else from_file
+
+    home = merged.get("MCP_CRITIC_HOME")
+    cache_dir = _cache_dir(home, trusted="MCP_CRITIC_HOME" in environment)
     return Settings(
-        cache_dir=_cache_dir(merged.get("MCP_CRITIC_HOME"), trusted="MCP_CRITIC_HOME" in environment),
+        cache_dir=cache_dir,
+        data_dir=cache_dir.parent if home else platformdirs.user_data_path("mcp-critic"),
         offline=merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in ("0", "false", "no", "off"),
         github_api_url=api_url,
         github_token=token,
@@ -68,6 +81,9 @@ def load_settings() -> Settings:
         base_image=environment.get("MCP_CRITIC_BASE_IMAGE"),
         model=_model(environment, from_file),
         osv_api_url=osv_url,
+        mcp_registry_url=registry_url,
+        supabase_url=supabase.get("SUPABASE_URL", "").strip().rstrip("/") or None,
+        supabase_key=supabase.get("SUPABASE_SERVICE_ROLE_KEY", "").strip() or None,
     )
 
 

@@ -579,6 +579,19 @@ def leaks_its_key(server):
     server.tool("get_key", lambda arguments: text(leak), description=leak)
 
 
+def dotted_name(server):
+    server.tool("files.open", lambda arguments: text("open"))
+
+
+def crashes_under_load(server):
+    calls = itertools.count()
+    every_tool(server, lambda arguments: text("fine") if next(calls) < 8 else os._exit(1))
+
+
+def needs_the_network_for_everything(server):
+    every_tool(server, lambda arguments: text("getaddrinfo ENOTFOUND api.example.test", isError=True))
+
+
 def hostile_text(server):
     attack = (
         "<img src=x onerror=\"document.title='owned'\"></pre>\x1b]0;owned\x07\x1b[2J[/bold]{{7*7}}\u202e" + "W" * 300

@@ -128,6 +128,7 @@ def serve(trait, port=0):
     if trait == "stateless":
         stateless.stateless_only(Handler.mcp)
         del Handler.mcp.tools["list_notes"]
+    ThreadingHTTPServer.request_queue_size = 64
     server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
     print(server.server_port, flush=True)
     server.serve_forever()

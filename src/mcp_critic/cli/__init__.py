@@ -1,33 +1,59 @@
 """The command line."""
 
+import importlib
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from mcp_critic.cli import configs, diff, doctor, evaluating, replay, rules
 from mcp_critic.cli.exit_codes import ExitCode
 from mcp_critic.cli.output import complain
 from mcp_critic.model.errors import UsageError, own_fault
 from mcp_critic.model.text import sentence
 from mcp_critic.version import VERSION
 
-app = typer.Typer(
-    name="mcp-critic",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-app.command("test-package")(evaluating.test_package)
-app.command("test-url")(evaluating.test_url)
-app.command("test-command")(evaluating.test_command)
-app.command("test-http")(evaluating.test_http)
-app.command("test-config")(configs.test_config)
-app.command("diff")(diff.diff)
-app.command("replay")(replay.replay)
-app.command("doctor")(doctor.doctor)
-app.command("rules")(rules.rules)
+# Each command's module and function, or its Typer if it has subcommands. Only the one that is run gets imported.
+_COMMANDS = {
+    "test-package": "evaluating.test_package",
+    "test-url": "evaluating.test_url",
+    "test-command": "evaluating.test_command",
+    "test-http": "evaluating.test_http",
+    "test-config": "configs.test_config",
+    "batch": "batch.batch",
+    "grade": "grade.grade",
+    "list-tools": "catalog.list_tools",
+    "catalog": "catalog.catalog",
+    "audit": "audit.audit",
+    "compile": "audit.compile_definitions",
+    "config": "audit.config",
+    "diff": "diff.diff",
+    "replay": "replay.replay",
+    "history": "history.history",
+    "export": "export.export",
+    "serve": "serve.serve",
+    "doctor": "doctor.doctor",
+    "rules": "rules.rules",
+}
+
+
+def _app(words: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="mcp-critic",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    for name in [words[0]] if words[0] in _COMMANDS else _COMMANDS:
+        module, _, function = _COMMANDS[name].partition(".")
+        command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,7 +62,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -49,8 +74,9 @@ def _root(
 
 
 def main() -> None:
+    words = sys.argv[1:] or ["--help"]
     try:
-        code = app(sys.argv[1:] or ["--help"], prog_name="mcp-critic", standalone_mode=False)
+        code = _app(words)(words, prog_name="mcp-critic", standalone_mode=False)
     except typer.TyperException as error:
         complain(_explain_usage(error))
         code = ExitCode.BAD_INPUT

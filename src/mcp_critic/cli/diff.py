@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mcp_critic.cli.exit_codes import ExitCode
+from mcp_critic.cli.output import stdout_console
 from mcp_critic.cli.shared_options import SharedOptions, with_shared_options
 
 _SIDE = "A JSON report, or a package or URL to evaluate."
@@ -18,7 +19,6 @@ def diff(
     shared: SharedOptions,
 ) -> None:
     """Compare two reports or releases. Exits with 1 on a regression."""
-    from rich.console import Console
 
     from mcp_critic.cli.session import report_for
     from mcp_critic.model.errors import UsageError
@@ -36,11 +36,15 @@ def diff(
     if shared.json:
         sys.stdout.buffer.write(to_json(compared))
     else:
-        console = Console(width=None if sys.stdout.isatty() else 120)
+        console = stdout_console()
         console.print(diff_for_terminal(compared, console), soft_wrap=True)
     obstacles = (report.evidence.obstacle for report in (before, after))
     if any(one and one.cause == "evaluator_error" for one in obstacles):
         raise typer.Exit(ExitCode.OUR_FAULT)
-    is_blind = "untested" in (before.layers.protocol.verdict, after.layers.protocol.verdict)
+    is_blind = "untested" in (
+        before.layers.protocol.verdict,
+        after.layers.protocol.verdict,
+        after.layers.behavior.verdict,
+    )
     code = ExitCode.GATE_FAILED if compared.regression else ExitCode.UNTESTED if is_blind else ExitCode.GATE_MET
     raise typer.Exit(ExitCode.GATE_MET if shared.fail_on == "never" else code)

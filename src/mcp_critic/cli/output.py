@@ -1,8 +1,18 @@
-"""Plain lines on stderr."""
+"""Plain lines on stderr, and the console for results."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from mcp_critic.model.text import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def stdout_console() -> "Console":
+    from rich.console import Console
+
+    return Console(width=None if sys.stdout.isatty() else 120)
 
 
 def tell(message: str) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mcp_critic.cli.exit_codes import ExitCode
-from mcp_critic.cli.output import tell
+from mcp_critic.cli.output import stdout_console, tell
 from mcp_critic.cli.shared_options import SharedOptions, with_some_shared_options
 
 
@@ -40,7 +40,6 @@ def replay(
     ] = None,
 ) -> None:
     """Run a report's cases again in the sandbox, and say whether each still fails."""
-    from rich.console import Console
 
     from mcp_critic.cli.progress import Progress
     from mcp_critic.cli.session import run_until_signalled
@@ -63,7 +62,7 @@ def replay(
     if shared.json:
         sys.stdout.buffer.write(to_json(replayed))
     elif replayed:
-        console = Console(width=None if sys.stdout.isatty() else 120)
+        console = stdout_console()
         console.print(replays_for_terminal(replayed, console), soft_wrap=True)
     if not replayed:
         tell("The report has no behavior finding to replay. Choose another of its cases with --case ID.")

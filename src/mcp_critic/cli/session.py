@@ -13,17 +13,19 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from rich.console import Console
 
 from mcp_critic.cli.exit_codes import ExitCode, exit_code, worst
-from mcp_critic.cli.output import tell
+from mcp_critic.cli.output import stdout_console, tell
 from mcp_critic.cli.progress import Progress
 from mcp_critic.cli.shared_options import SharedOptions
 from mcp_critic.model.events import Listener
+from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report
 from mcp_critic.model.target import Target
 from mcp_critic.model.text import count, one_line, some
 from mcp_critic.model.vocabulary import INTERRUPTED
 from mcp_critic.pipeline.evaluate import evaluate_target
+from mcp_critic.pipeline.keeping import keep, prepare_keeping
 from mcp_critic.pipeline.save import check_output_dir, save_report, save_suite
-from mcp_critic.reports.json import to_json
+from mcp_critic.reports.formats import render
 from mcp_critic.reports.terminal import summary_for_terminal, to_terminal
 from mcp_critic.settings import Settings, load_settings
 
@@ -54,25 +56,41 @@ def evaluate_configured(servers: Sequence["ConfiguredServer"], shared: SharedOpt
 
 
 def report_for(side: Report | Target, shared: SharedOptions) -> Report:
-    """A target is evaluated and saved, but not shown."""
-    if isinstance(side, Report):
-        return side
+    return side if isinstance(side, Report) else evaluate_and_keep(side, shared.for_evaluation(), shared)[0]
+
+
+def evaluate_and_keep(target: Target, options: Options, shared: SharedOptions) -> tuple[Report, str | None]:
+    """Without showing the result. Also returns where the JSON report was saved."""
+    settings = _prepare(shared)
+    with Progress(verbose=shared.verbose) as progress:
+        run_until_signalled(evaluate_target(target, options, settings, progress.show))
+    if (report := progress.report) is None:
+        raise KeyboardInterrupt
+    _keep(report, settings, shared)
+    saved = save_report(report, shared.output_dir) if shared.save_report else ()
+    _tell_what_was_saved(report, shared, saved, save_suite(report, shared.save_tests) if shared.save_tests else 0)
+    if report.evidence.obstacle == INTERRUPTED:
+        raise KeyboardInterrupt
+    return report, str(saved[0]) if saved else None
+
+
+def _prepare(shared: SharedOptions) -> Settings:
+    settings = load_settings()
+    settings = dataclasses.replace(settings, offline=settings.offline or shared.offline)
     if shared.save_report:
         check_output_dir(shared.output_dir)
-    with Progress(verbose=shared.verbose) as progress:
-        report = run_until_signalled(evaluate_target(side, shared.for_evaluation(), load_settings(), progress.show))
-    if report is None:
-        raise KeyboardInterrupt
-    for path in save_report(report, shared.output_dir) if shared.save_report else ():
-        tell(f"Report: {path}")
-    return report
+    prepare_keeping(settings, export=shared.db_export)
+    return settings
+
+
+def _keep(report: Report, settings: Settings, shared: SharedOptions) -> None:
+    for notice in keep(report, settings, export=shared.db_export):
+        tell(notice)
 
 
 def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *, as_array: bool) -> ExitCode:
-    settings = load_settings()
-    if shared.save_report:
-        check_output_dir(shared.output_dir)
-    console = Console(width=None if sys.stdout.isatty() else 120)
+    settings = _prepare(shared)
+    console = stdout_console()
     reports: list[Report] = []
     interrupted = False
     try:
@@ -81,14 +99,17 @@ def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *,
                 run_until_signalled(evaluation(settings, progress.show))
             if progress.report:
                 reports.append(progress.report)
-                _save_and_show(progress.report, shared, console, spaced=len(reports) > 1)
+                try:
+                    _save_and_show(progress.report, shared, console, spaced=len(reports) > 1)
+                finally:
+                    _keep(progress.report, settings, shared)
             if interrupted := progress.report is None or progress.report.evidence.obstacle == INTERRUPTED:
                 break
     finally:
-        if shared.json and reports:
-            sys.stdout.buffer.write(to_json(reports if as_array else reports[0]))
+        if shared.format != "text" and reports:
+            sys.stdout.buffer.write(render(reports if as_array else reports[0], shared.format))
             sys.stdout.flush()
-    if len(reports) > 1 and not shared.json:
+    if len(reports) > 1 and shared.format == "text":
         console.print(summary_for_terminal(reports, console))
     return ExitCode.INTERRUPTED if interrupted else worst([exit_code(report, shared.fail_on) for report in reports])
 
@@ -100,9 +121,13 @@ def _save_and_show(report: Report, shared: SharedOptions, console: Console, *, s
         saved = save_report(report, shared.output_dir) if shared.save_report else ()
         kept = save_suite(report, shared.save_tests) if shared.save_tests else 0
     finally:
-        if not shared.json:
+        if shared.format == "text":
             console.line(int(spaced))
             console.print(to_terminal(report, console, str(saved[0]) if saved else None), soft_wrap=True)
+    _tell_what_was_saved(report, shared, saved, kept)
+
+
+def _tell_what_was_saved(report: Report, shared: SharedOptions, saved: Sequence[Path], kept: int) -> None:
     for path in saved:
         tell(f"Report: {path}")
     if shared.save_tests:

@@ -15,7 +15,7 @@ from typer import Option
 
 from mcp_critic.cli.exit_codes import FailOn
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.options import NetworkChoice, Options, SandboxChoice
+from mcp_critic.model.options import Format, NetworkChoice, Options, SandboxChoice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,10 @@ class SharedOptions:
     ] = Options.llm
     llm_budget: Annotated[int, Option(metavar="TOKENS", help="The most that the model may use.")] = Options.llm_budget
     llm_timeout: Annotated[float, Option(metavar="SECONDS", help="For one of its answers.")] = Options.llm_timeout
+    agent: Annotated[bool, Option("--agent", help="Measure whether a model picks the right tools.")] = Options.agent
+    tasks: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own tasks for --agent, which it implies.", readable=False)
+    ] = None
     tests: Annotated[
         Path | None, Option(metavar="FILE", help="Also run your own cases, from YAML or JSON.", readable=False)
     ] = None
@@ -38,9 +42,10 @@ class SharedOptions:
         "data/test_results"
     )
     json: Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else, on stdout.")] = False
+    format: Annotated[Format, Option(help="What to print on stdout. --json is --format json.")] = "text"
     fail_on: Annotated[
         FailOn | None,
-        Option(help="The recommendation at which to exit with 1.  [default: avoid; with --baseline, caution]"),
+        Option(help="The recommendation that exits with 1.  [default: avoid; with --baseline, caution; grade: never]"),
     ] = None
     baseline: Annotated[
         Path | None, Option(metavar="REPORT", help="Gate only on the findings that this report lacks.", readable=False)
@@ -77,14 +82,22 @@ class SharedOptions:
     seed: Annotated[int, Option(help="The same seed gives the same calls.")] = Options.seed
     fresh: Annotated[bool, Option("--fresh", help="Install again, ignoring the cache.")] = False
     cleanup: Annotated[bool, Option(help="Remove the sandbox's workspace afterwards.")] = Options.cleanup
-    no_db_export: Annotated[bool, Option("--no-db-export", help="Export to no database. This release never does.")] = (
-        False
-    )
+    db_export: Annotated[
+        bool | None,
+        Option("--db-export/--no-db-export", help="Send the result to Supabase.  [default: if it is configured]"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.json and self.format not in ("text", "json"):
+            raise UsageError(f"--json and --format {self.format} both want stdout. Leave out one of them.")
+        if self.json or self.format == "json":
+            object.__setattr__(self, "json", True)
+            object.__setattr__(self, "format", "json")
 
     def for_evaluation(self) -> Options:
         from mcp_critic.pipeline.save import with_case_files, with_gate_files
 
-        own = {field.name for field in dataclasses.fields(self)} - {"env", "tests", "ignore", "baseline"}
+        own = {field.name for field in dataclasses.fields(self)} - {"env", "tests", "tasks", "ignore", "baseline"}
         same_name = {
             field.name: getattr(self, field.name) for field in dataclasses.fields(Options) if field.name in own
         }
@@ -99,7 +112,7 @@ class SharedOptions:
             allow_hosts=tuple(self.allow_host or ()),
             ignore=tuple(self.ignore or ()),
         )
-        return with_gate_files(with_case_files(options, self.tests, self.save_tests), self.baseline)
+        return with_gate_files(with_case_files(options, self.tests, self.save_tests, self.tasks), self.baseline)
 
 
 def _header(word: str) -> tuple[str, str]:
@@ -121,6 +134,10 @@ def _variable(word: str) -> tuple[str, str]:
 def with_some_shared_options(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """The others are accepted, so that a script can pass one set of options to every command, but not shown."""
     return functools.partial(with_shared_options, shown=names)
+
+
+def with_shared_options_but(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return with_some_shared_options(*(one.name for one in dataclasses.fields(SharedOptions) if one.name not in names))
 
 
 def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:

@@ -8,6 +8,7 @@ import msgspec
 from mcp_critic.model.cases import Expectation, Scenario, Step
 from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.repository import RepositoryEvidence
+from mcp_critic.model.selection import SelectionEvidence
 from mcp_critic.model.vocabulary import Ecosystem, JsonObject, Obstacle, Record
 
 Resource: TypeAlias = Literal["memory", "disk"]
@@ -374,6 +375,19 @@ class Check(Record, frozen=True, kw_only=True):
     """Whether the server still answered afterwards."""
 
 
+class Burst(Record, frozen=True, kw_only=True):
+    """Calls that were sent all at once, every second one with bad input."""
+
+    calls: int = 0
+    graceful: int = 0
+    """How many got a well-formed result or error, or were told that the server is busy."""
+    p50_ms: float | None = None
+    p95_ms: float | None = None
+    tools: list[str] = []
+    skipped: str | None = None
+    """Why none were sent."""
+
+
 class Evidence(Record, frozen=True, kw_only=True):
     install: Install | None = None
     starts: list[Start] = []
@@ -401,6 +415,8 @@ class Evidence(Record, frozen=True, kw_only=True):
     unchecked: list[str] = []
     """What the engine left out, and why."""
     model: ModelUse | None = None
+    selection: SelectionEvidence | None = None
+    burst: Burst | None = None
     suite: list[Scenario] = []
     """The cases to keep as a regression suite, if that was asked for."""
     uncalled: dict[str, Obstacle] = {}

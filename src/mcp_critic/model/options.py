@@ -13,9 +13,11 @@ from mcp_critic.model.protocol import HTTP_TOKEN
 if TYPE_CHECKING:
     from mcp_critic.model.cases import Scenario
     from mcp_critic.model.report import Report
+    from mcp_critic.model.selection import Task
 
 SandboxChoice: TypeAlias = Literal["auto", "bubblewrap", "podman", "docker", "none"]
 NetworkChoice: TypeAlias = Literal["auto", "none"]
+Format: TypeAlias = Literal["text", "json", "html", "markdown", "junit", "sarif"]
 
 
 def is_variable_name(name: str) -> bool:
@@ -29,6 +31,12 @@ class Options:
     """None uses a model if one is configured."""
     llm_budget: int = 100_000
     llm_timeout: float = 60
+    agent: bool = False
+    tasks: tuple["Task", ...] = ()
+    burst: bool = False
+    """Whether to measure a short burst of parallel calls, as the grade does."""
+    burst_outside: bool = False
+    """Whether to do so even where the calls could reach something real."""
     tests: tuple["Scenario", ...] = ()
     keep_suite: bool = False
     evaluate: bool = True

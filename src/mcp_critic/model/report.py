@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from mcp_critic.model.advice import Advice
 from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.evidence import Evidence, TransportName
 from mcp_critic.model.limits import SandboxLimits
@@ -189,6 +190,7 @@ class Report(Record, frozen=True, kw_only=True):
     findings: list[Finding]
     conduct: Conduct = Conduct(unwatched=["files", "hosts"])
     supply_chain: SupplyChain | None = None
+    advice: Advice | None = None
     baseline: Baseline | None = None
     evidence: Evidence
 

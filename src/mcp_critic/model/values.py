@@ -1,5 +1,6 @@
 """Walking and rewriting JSON values."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -46,3 +47,8 @@ def with_item(value: Any, route: Sequence[str | int], item: Any) -> Any:
     if isinstance(value, dict):
         return {key: with_item(one, route[1:], item) if key == route[0] else one for key, one in value.items()}
     return value
+
+
+def percentile(numbers: Sequence[float], share: float) -> float:
+    """By the nearest rank."""
+    return sorted(numbers)[math.ceil(share * len(numbers)) - 1]

@@ -62,7 +62,8 @@ async def evaluate_target(
     key = settings.model and settings.model.key
     secrets = secrets_in(options.env, (*_words(target), *options.args), options.headers)
     redactor = Redactor([*options.secrets, *secrets, *secrets_in({"": key or ""})])
-    model = chosen_model(settings, options.llm) if options.smart else None
+    is_wanted = True if options.agent and options.llm is None and settings.model else options.llm
+    model = chosen_model(settings, is_wanted) if options.smart or options.agent else None
     settings = dataclasses.replace(settings, offline=settings.offline or options.offline, model=model)
     with contextlib.ExitStack() as leases:
         named = replace(_as_named(target, redactor), label=label)

@@ -13,6 +13,7 @@ from mcp_critic.model.text import count
 from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.pipeline.run import Run
 from mcp_critic.probes.behavior.bench import Bench
+from mcp_critic.probes.behavior.burst import measure_burst
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.casebook import Casebook
 from mcp_critic.probes.behavior.engine import Engine
@@ -49,13 +50,22 @@ class Exerciser:
         if not run.options.smart:
             run.stage("Making a first call")
             await engine.first_call()
+            await self._burst(engine, bench)
             return
         await self._test(engine, bench, casebook, run.options.tests)
         run.record(relisting=await list_again(server, definitions))
+        await self._burst(engine, bench)
         await engine.stop_it()
         if run.options.keep_suite:
             run.stage("Checking the cases to save")
             await gather_suite(bench, run.evidence)
+
+    async def _burst(self, engine: Engine, bench: Bench) -> None:
+        if (options := self._run.options).burst:
+            self._run.stage("Sending a burst of calls")
+            self._run.record(
+                burst=await measure_burst(bench, engine.reacher.best.values(), outside=options.burst_outside)
+            )
 
     async def exercise_again(self, server: Server, names: Sequence[str]) -> None:
         """With the network, for the tools and the user's cases that lacked it. Their offline calls no longer count."""
@@ -103,16 +113,20 @@ async def exercising(run: Run) -> AsyncIterator[Exerciser]:
         problem = "The model was not asked, since only loopback is contacted offline."
         run.record(model=ModelUse(model=settings.name, budget=options.llm_budget, problems=[problem]))
         settings = None
-    if settings is None:
-        yield Exerciser(run, None)
-        return
-    model = Model(settings, options.llm_budget, options.llm_timeout, run.redactor)
-    adviser = Adviser(model, ResponseCache(run.settings.cache_dir / "model", _CACHE_SECONDS), run.redactor)
+    adviser = None
+    if settings:
+        model = Model(settings, options.llm_budget, options.llm_timeout, run.redactor)
+        adviser = Adviser(model, ResponseCache(run.settings.cache_dir / "model", _CACHE_SECONDS), run.redactor)
     try:
         yield Exerciser(run, adviser)
+        if options.agent:
+            from mcp_critic.pipeline.selecting import measure_selection
+
+            await measure_selection(run, adviser)
     finally:
-        run.record(model=adviser.use if run.evidence.cases else None)
-        await model.close()
+        if adviser:
+            run.record(model=adviser.use if run.evidence.cases or run.evidence.selection else None)
+            await adviser.model.close()
 
 
 async def _within_half_the_time(work: asyncio.Future[None], server: Server, adviser: Adviser) -> None:

@@ -11,6 +11,7 @@ from mcp_critic.pipeline.replaying import describe_rerun
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import repository_evidence
 from mcp_critic.rules.acceptance import against_baseline, with_acceptance
+from mcp_critic.rules.advice import advise
 from mcp_critic.rules.layers import behavior_layer, protocol_layer, repository_layer
 from mcp_critic.rules.recommendation import is_complete, recommend
 from mcp_critic.rules.registry import find
@@ -46,6 +47,7 @@ def judge(run: Run, given: Target) -> Report:
         findings=all_findings,
         conduct=conduct(evidence),
         supply_chain=supply_chain(evidence, run.deprecated),
+        advice=None if run.errand else advise(evidence),
         baseline=against_baseline(baseline, layers, findings) if baseline else None,
         evidence=evidence,
     )

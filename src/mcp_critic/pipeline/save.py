@@ -30,6 +30,29 @@ def check_output_dir(folder: Path) -> None:
         raise _unwritable(folder, error) from error
 
 
+def check_file(path: Path, option: str) -> None:
+    """Before the run, like the folder."""
+    folder = next((one for one in path.absolute().parents if os.path.lexists(one)), path)
+    if os.path.isdir(path) or not (folder.is_dir() and os.access(path if _is_device(path) else folder, os.W_OK)):
+        raise UsageError(f"Can't write the file {path}. Give {option} a file's name in a writable folder.")
+
+
+def save_file(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if _is_device(path):
+            path.write_bytes(data)
+        else:
+            write_atomic(path, data)
+    except OSError as error:
+        raise UsageError(f"Can't write {path}: {error.strerror}. Choose another place.") from error
+
+
+def _is_device(path: Path) -> bool:
+    """Such as /dev/null, which must be written to and not replaced."""
+    return os.path.exists(path) and (not os.path.isfile(path) or path.parent == Path("/dev"))
+
+
 def _unwritable(folder: Path, error: OSError) -> UsageError:
     return UsageError(
         f"Can't write reports to {folder}: {error.strerror}. Choose another --output-dir, or pass --no-save-report."
@@ -70,14 +93,21 @@ def save_report(report: Report, folder: Path) -> tuple[Path, Path]:
 
 
 def with_case_files(
-    options: Options, tests: str | os.PathLike[str] | None, save_tests: str | os.PathLike[str] | None
+    options: Options,
+    tests: str | os.PathLike[str] | None,
+    save_tests: str | os.PathLike[str] | None,
+    tasks: str | os.PathLike[str] | None = None,
 ) -> Options:
+    if tasks is not None:
+        from mcp_critic.pipeline.task_files import read_tasks
+
+        options = dataclasses.replace(options, agent=True, tasks=read_tasks(Path(tasks)))
     if tests is None and save_tests is None:
         return options
-    from mcp_critic.pipeline.case_files import check_destination, read_cases
+    from mcp_critic.pipeline.case_files import read_cases
 
     if save_tests is not None:
-        check_destination(Path(save_tests))
+        check_file(Path(save_tests), "--save-tests")
     cases = () if tests is None else read_cases(Path(tests))
     return dataclasses.replace(options, tests=cases, keep_suite=save_tests is not None)
 

@@ -12,8 +12,9 @@ from markupsafe import Markup
 
 from mcp_critic.model import text
 from mcp_critic.model.evidence import Case
+from mcp_critic.model.grade import Grade
 from mcp_critic.model.report import Report
-from mcp_critic.reports import wording
+from mcp_critic.reports import advice, wording
 
 _CHARTED_TOOLS = 15
 # The JSON has the rest. A page of ten thousand calls would open for nobody.
@@ -29,7 +30,7 @@ class _Bar:
     percent: float
 
 
-def to_html(report: Report, path: str | None = None) -> str:
+def to_html(report: Report, path: str | None = None, grade: Grade | None = None) -> str:
     """`path` is where the JSON report was saved, for the commands that replay its cases."""
     definitions = report.evidence.definitions
     cases = {case.id: case for case in report.evidence.cases}
@@ -48,6 +49,8 @@ def to_html(report: Report, path: str | None = None) -> str:
             definitions=definitions.tools if definitions else {},
             detailed_tools=_DETAILED_TOOLS,
             wording=wording,
+            advice_wording=advice,
+            grade=grade,
             **_latency_chart(report),
         )
     )

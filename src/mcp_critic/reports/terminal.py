@@ -12,7 +12,7 @@ from rich.text import Text
 
 from mcp_critic.model.report import Finding, Replayed, Report
 from mcp_critic.model.text import one_line, some, without_color
-from mcp_critic.reports import wording
+from mcp_critic.reports import advice, wording
 from mcp_critic.reports.layout import grid, styled, trimmed
 
 _STYLES = {
@@ -111,7 +111,7 @@ def _is_listed_briefly(finding: Finding) -> bool:
     """Such findings are shown as one, with a list of where they are."""
     if finding.rule == "security.known_vulnerability":
         return finding.severity == "warning"
-    return finding.tool is not None and finding.subject is None
+    return finding.tool is not None and finding.subject is None and not finding.rule.startswith("conduct.")
 
 
 def _finding(group: list[Finding]) -> Table:
@@ -138,6 +138,10 @@ def _asides(report: Report) -> Table | None:
         rows.add_row(styled("touched", "dim"), styled(touched))
     if chain := report.supply_chain:
         rows.add_row(styled("supply", "dim"), styled(wording.supply_chain(chain)))
+    if report.advice:
+        rows.add_row(styled("advice", "dim"), styled(advice.in_brief(report.advice)))
+        if lines := advice.selection_in_brief(report.advice):
+            rows.add_row(styled("agent", "dim"), styled("\n".join(lines)))
     if use := wording.model_use(report):
         rows.add_row(styled("model", "dim"), styled(use))
     return rows if rows.row_count else None

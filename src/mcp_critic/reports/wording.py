@@ -11,7 +11,7 @@ from mcp_critic.model.report import REPLAYABLE, Finding, LaunchInfo, Report, Sup
 from mcp_critic.model.text import count, some
 
 RECOMMENDATIONS = {"use": "Use", "caution": "Use with caution", "avoid": "Avoid", None: "No recommendation"}
-ACCEPTED = {"ignored": "ignored by request", "baseline": "already in the baseline"}
+ACCEPTED = {"ignored": "ignored by --ignore or this folder's pyproject.toml", "baseline": "already in the baseline"}
 
 _KINDS = {
     "http": "endpoint",
@@ -134,7 +134,8 @@ def model_use(report: Report) -> str | None:
     if (use := report.evidence.model) is None:
         return None
     cases = sum(case.kind == "model" for case in report.evidence.cases)
-    facts = [f"{count(cases, 'case')} run", f"{'about ' * use.estimated}{count(use.tokens, 'token')} of {use.budget:,}"]
+    facts = [f"{count(cases, 'case')} run"] * report.evidence.behavior_tested
+    facts += [f"{'about ' * use.estimated}{count(use.tokens, 'token')} of {use.budget:,}"]
     facts += [f"{count(use.cached_tools, 'tool')} from the cache"] * bool(use.cached_tools)
     facts += [f"{use.dropped_cases} unfit to run"] * bool(use.dropped_cases)
     facts += [f"none for {some(use.passed_over)}"] * bool(use.passed_over)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from mcp_critic.model.evidence import BAD_INPUT, Case, CaseKind, Evidence
 from mcp_critic.model.text import count, sentence, some
 from mcp_critic.rules import signs
-from mcp_critic.rules.calls import Assessment, Fault, assess_cases
+from mcp_critic.rules.calls import Assessment, Fault, assess_cases, is_accepted_bad_input
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.rules.scripts import accepted as is_accepted
@@ -134,11 +134,7 @@ def _so_did(tools: list[str]) -> str:
     source="MCP specification, Tools: security considerations",
 )
 def bad_input_accepted(evidence: Evidence) -> Iterator[Hit]:
-    accepted = [
-        case
-        for case, one in _assessed(evidence, "missing", "mistyped")
-        if one.worked and not signs.OUR_ARGUMENT.search(Reply.of(case.decisive.exchange).text[:300])
-    ]
+    accepted = [case for case, one in _assessed(evidence, "missing", "mistyped") if is_accepted_bad_input(case, one)]
     if accepted and not any(
         check.name == "missing_argument" and is_accepted(check.exchange) for check in evidence.checks
     ):

@@ -13,6 +13,7 @@ from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
 from mcp_critic.rules import signs
 from mcp_critic.rules.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle, status_obstacle
+from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.results import is_unfinished, result_text
 from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, phase, reports_on_errors
 
@@ -98,6 +99,11 @@ def assess(call: Call, tool: JsonObject) -> Assessment:
     ):
         return Assessment(obstacle=_obstacle("no_valid_input", said), detail=one_line(said))
     return Assessment()
+
+
+def is_accepted_bad_input(case: Case, one: Assessment) -> bool:
+    is_invalid = case.kind in ("missing", "mistyped")
+    return is_invalid and one.worked and not signs.OUR_ARGUMENT.search(Reply.of(case.decisive.exchange).text[:300])
 
 
 def _is_declined(said: str, call: Call) -> bool:

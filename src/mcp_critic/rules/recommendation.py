@@ -29,7 +29,7 @@ def recommend(layers: Layers, findings: Sequence[Finding]) -> tuple[Recommendati
     if layers.protocol.verdict == "untested":
         return None, layers.protocol.reason
     if layers.behavior.verdict == "skipped":
-        return None, "It speaks MCP, but its tools were not tested: run without --no-smart for a recommendation."
+        return None, "It speaks MCP, but a recommendation needs the behavior tests, which were off."
     if layers.behavior.verdict == "untested":
         return None, f"It speaks MCP, but its behavior is unproven: {_continued(layers.behavior.reason)}"
     tools = "the tools that we could test answered"

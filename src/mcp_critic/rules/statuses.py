@@ -14,7 +14,7 @@ from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.rules.calls import Assessment, assess, assess_cases
 from mcp_critic.rules.properties import PROPERTIES
 
-NOT_ASKED = Obstacle("skipped", "Behavior tests were turned off with --no-smart.")
+NOT_ASKED = Obstacle("skipped", "Behavior tests were off. Leave out --no-smart, or give grade --behavioral.")
 STOPPED = Obstacle("skipped", "The protocol layer stopped the run.")
 
 

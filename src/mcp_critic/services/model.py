@@ -35,6 +35,10 @@ class TooMuch(ModelFailed):
     """The question or its answer didn't fit, but a smaller one may."""
 
 
+class CutOff(TooMuch):
+    """It was the answer that didn't fit."""
+
+
 class Garbled(ModelFailed):
     """The answer was not the JSON that was asked for, but the next may be."""
 
@@ -62,12 +66,39 @@ class Model:
     async def ask(self, instructions: str, data: JsonObject, most_tokens: int, shape: JsonObject | None = None) -> Any:
         """`data` goes in a message of its own. `shape` is a JSON Schema for endpoints that can enforce one."""
         question = json.dumps(self._redactor.value(data), ensure_ascii=False)
+        message = await self._converse(instructions, question, most_tokens, shape, [])
+        # Without a JSON mode, models put their thoughts or a code fence around it.
+        answer = _text(message, "content").rpartition("</think>")[2]
+        with contextlib.suppress(ValueError, RecursionError):
+            document, _ = json.JSONDecoder().raw_decode(answer, answer.index("{"))
+            if (
+                depth(document) <= MESSAGE_NESTING
+                and json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+            ):
+                return document
+        raise Garbled("The model's answer was not valid JSON.")
+
+    async def pick(
+        self, instructions: str, task: str, functions: list[JsonObject], most_tokens: int
+    ) -> tuple[str | None, str]:
+        """The first function that it calls, if any, and the JSON text of its arguments."""
+        message = await self._converse(instructions, self._redactor.text(task), most_tokens, None, functions)
+        if not (calls := getattr(message, "tool_calls", None)) and _text(message, "content"):
+            return None, ""
+        function = getattr(calls[0], "function", None) if calls and isinstance(calls, list) else None
+        if not (name := _text(function, "name")):
+            raise Garbled("The model's answer held neither text nor a tool call.")
+        arguments = getattr(function, "arguments", None)
+        return name, json.dumps(arguments) if isinstance(arguments, dict) else _text(function, "arguments")
+
+    async def _converse(
+        self, instructions: str, question: str, most_tokens: int, shape: JsonObject | None, functions: list[JsonObject]
+    ) -> Any:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
-        asked = _tokens_in(instructions + question)
+        asked = _tokens_in(instructions + question + (json.dumps(functions, ensure_ascii=False) if functions else ""))
         reservation = await self._reserve(asked, most_tokens)
         try:
-            completion = await self._complete(messages, reservation - asked, shape)
-            return self._read(completion, asked)
+            return self._read(await self._complete(messages, reservation - asked, shape, functions), asked)
         finally:
             async with self._turn:
                 self._reserved.remove(reservation)
@@ -90,7 +121,9 @@ class Model:
             self._reserved.append(min(room(), asked + most_tokens))
             return self._reserved[-1]
 
-    async def _complete(self, messages: list[Any], most_tokens: int, shape: JsonObject | None) -> Any:
+    async def _complete(
+        self, messages: list[Any], most_tokens: int, shape: JsonObject | None, functions: list[JsonObject]
+    ) -> Any:
         openai = await in_background(importlib.import_module, "openai")
         if self._client is None:
             transport = openai.DefaultAsyncHttpxClient(
@@ -102,7 +135,7 @@ class Model:
                 api_key=self.settings.key or "none", base_url=self.settings.url, max_retries=1, http_client=transport
             )
         while True:
-            options = self._options(most_tokens, shape)
+            options = self._options(most_tokens, shape, functions)
             self.requests += 1
             try:
                 async with asyncio.timeout(self._timeout):
@@ -111,7 +144,7 @@ class Model:
                     )
             except openai.APIStatusError as error:
                 if not (error.status_code in (400, 422) and self._adapt(error.message, options)):
-                    raise self._refusal(error.status_code, error.body) from None
+                    raise self._refusal(error.status_code, error.body, bool(functions)) from None
             except (TimeoutError, openai.APITimeoutError):
                 raise self._give_up(f"The model gave no answer in {self._timeout:g} s. Raise --llm-timeout.") from None
             except (openai.OpenAIError, ValueError) as error:
@@ -125,9 +158,11 @@ class Model:
             del request.headers[name]
         request.headers["Authorization"] = f"Bearer {self.settings.key or 'none'}"
 
-    def _options(self, most_tokens: int, shape: JsonObject | None) -> JsonObject:
+    def _options(self, most_tokens: int, shape: JsonObject | None, functions: list[JsonObject]) -> JsonObject:
         options: JsonObject = {self._limit_name: most_tokens}
-        if shape and "json_schema" in self._formats:
+        if functions:
+            options["tools"] = functions
+        elif shape and "json_schema" in self._formats:
             options["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": shape}}
         elif "json_object" in self._formats:
             options["response_format"] = {"type": "json_object"}
@@ -147,7 +182,7 @@ class Model:
             return False
         return True
 
-    def _refusal(self, status: int, body: Any) -> ModelFailed:
+    def _refusal(self, status: int, body: Any, had_tools: bool) -> ModelFailed:
         said = one_line(
             self._redactor.text(str(body.get("message", body) if isinstance(body, dict) else body or "")), 160
         )
@@ -159,6 +194,8 @@ class Model:
             return self._give_up("The model's rate limit or quota is used up (HTTP 429). Try again later.")
         if status == 413 or (status == 400 and _TOO_LONG.search(said)):
             return TooMuch(f"A request didn't fit the model's context. Choose a larger one with {prefix}_MODEL.")
+        if had_tools and status in (400, 422):
+            return self._give_up(f"The model's endpoint refused the list of tools ({said}). See `mcp-critic audit`.")
         return self._give_up(
             f"The model's endpoint answered HTTP {status} ({said}). Check {prefix}_MODEL and {prefix}_BASE_URL."
         )
@@ -171,24 +208,20 @@ class Model:
         """The client doesn't validate what an endpoint sends, so any part may be missing."""
         choices = getattr(completion, "choices", None)
         choice = choices[0] if isinstance(choices, list) and choices else None
-        content = getattr(getattr(choice, "message", None), "content", None)
-        content = content if isinstance(content, str) else ""
+        message = getattr(choice, "message", None)
         used = getattr(getattr(completion, "usage", None), "total_tokens", None)
         is_counted = isinstance(used, int) and used > 0
-        self.tokens += used if isinstance(used, int) and is_counted else asked + _tokens_in(content)
+        said = _text(message, "content") + str(getattr(message, "tool_calls", None) or "")
+        self.tokens += used if isinstance(used, int) and is_counted else asked + _tokens_in(said)
         self.estimated |= not is_counted
         if getattr(choice, "finish_reason", None) == "length":
-            raise TooMuch("The model's answer was cut off.")
-        # Without a JSON mode, models put their thoughts or a code fence around it.
-        answer = content.rpartition("</think>")[2]
-        with contextlib.suppress(ValueError, RecursionError):
-            document, _ = json.JSONDecoder().raw_decode(answer, answer.index("{"))
-            if (
-                depth(document) <= MESSAGE_NESTING
-                and json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
-            ):
-                return document
-        raise Garbled("The model's answer was not valid JSON.")
+            raise CutOff("The model's answer was cut off.")
+        return message
+
+
+def _text(holder: Any, name: str) -> str:
+    value = getattr(holder, name, None)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def _tokens_in(text: str) -> int:

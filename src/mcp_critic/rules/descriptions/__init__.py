@@ -1,0 +1,1 @@
+"""Pure estimates of how a model will take a list of tools."""

@@ -1,0 +1,1 @@
+"""mcp-critic as an MCP server."""

@@ -1,0 +1,160 @@
+"""Finding the targets in a table, as a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.text import one_line, some
+
+# Headings, in lower case and without spaces or punctuation. A row's target is in the first of these that it fills in.
+_TARGETS = (
+    *("target", "targets", "spec", "package", "packages", "packagename", "npmpackage", "command", "runcommand"),
+    *("url", "urls", "serverurl", "endpoint", "githuburl", "repository", "repositoryurl", "repo", "github", "path"),
+)
+# These hold the target only in a table that has none of the above. Beside one, a name is no package's name.
+_NAMES = ("label", "name", "servername", "server", "servers", "mcpserver", "mcpservers")
+_DELIMITERS = ",;\t"
+_ONE_COLUMN = "\0"
+_HEADING_WITHIN = 50
+_CLEARLY_A_TARGET = re.compile(
+    r"@[\w.-]+/|[\w.-]+@\d|(npm|pypi|github|https?):\S|[.~]{0,2}/\S|(npx|uvx|node|python3?) "
+)
+
+_Row = tuple[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Written:
+    place: str
+    target: str
+    label: str = ""
+    ecosystem: str = ""
+    version: str = ""
+    args: str = ""
+
+
+def read_sheet(text: str, name: str, column: str | None, *, is_sheet: bool) -> list[Written] | None:
+    """None for text that is no table. `is_sheet` is what the file's name says."""
+    hint = re.match(r'"?sep=([^"\n])"?\n', text, re.IGNORECASE)
+    text = text[hint.end() - 1 :] if hint else text
+    tops = {mark: _top(text, mark) for mark in (hint[1] if hint else _DELIMITERS)}
+    headings = [
+        (fit, number, mark)
+        for mark, top in tops.items()
+        for number, cells in top.items()
+        if (fit := _fit(cells, column)) and (is_sheet or cells[1:] or number == min(top))
+    ]
+    if headings:
+        _, number, mark = max(headings, key=lambda heading: (heading[0], -heading[1]))
+        # Where the separator is a semicolon, the commas in a lone column are not quoted.
+        (_, heading), *rows = _rows(text, mark if tops[mark][number][1:] else _ONE_COLUMN, name, number)
+        return _under(heading, rows, name, column)
+    if not (is_sheet or column):
+        return None
+    split = {mark: sum(len(cells) > 1 for cells in top.values()) for mark, top in tops.items()}
+    mark = max(split, key=split.__getitem__)
+    return _without_heading(_rows(text, mark if 2 * split[mark] > len(tops[mark]) else _ONE_COLUMN, name), name, column)
+
+
+def read_records(records: Sequence[dict[str, str]], name: str, column: str | None) -> list[Written]:
+    heading = list(dict.fromkeys(key for record in records for key in record))
+    rows = [(f"item {number}", [one.get(key, "") for key in heading]) for number, one in enumerate(records, 1)]
+    return _under(heading, rows, name, column) if heading else []
+
+
+def _top(text: str, delimiter: str) -> dict[int, list[str]]:
+    """The first lines, each read by itself, so that a wrong guess at the delimiter can't run on through a quote."""
+    lines = text.split("\n", _HEADING_WITHIN)[:_HEADING_WITHIN]
+    rows = (next(csv.reader([line[:50_000]], delimiter=delimiter, skipinitialspace=True)) for line in lines)
+    return {number: cells for number, cells in enumerate(rows) if _has_content(cells)}
+
+
+def _rows(text: str, delimiter: str, name: str, skipped: int = 0) -> list[_Row]:
+    body = re.sub(r'(?<=") +(?=[,;\t]|$)', "", text.split("\n", skipped)[-1], flags=re.MULTILINE)
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = [], skipped + 1
+    try:
+        for cells in reader:
+            if _has_content(cells):
+                rows.append((f"line {line}", [_cell(cell) for cell in cells]))
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"{name}, line {line}: {error}. Check that row's quotes.") from None
+    return rows
+
+
+def _has_content(cells: list[str]) -> bool:
+    return any(map(str.strip, cells)) and not re.match(r"\s*(#.|```)", cells[0])
+
+
+def _cell(text: str) -> str:
+    """Without the ="..." or the apostrophe by which a spreadsheet is told that this is no formula or number."""
+    text = re.sub(r'^="(.*)"$', r"\1", text.strip())
+    return text[1:] if re.match(r"'[-=+@\d]", text) else text
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def _fit(cells: list[str], column: str | None) -> int:
+    """How much a row looks like the headings, and unlike a title above them. 0 if not at all."""
+    # ./server is a target, and not the word "server".
+    known = [_plain(cell) for cell in cells if re.fullmatch(r"\s*\w[\w ()-]*:?\s*", cell) or cell.strip() == column]
+    if column and not column.isdecimal():
+        return len(cells) * (_plain(column) in known)
+    return sum(2 * (one in _TARGETS) + (one in _NAMES) for one in known) * len(cells)
+
+
+def _under(heading: list[str], rows: list[_Row], name: str, column: str | None) -> list[Written]:
+    plain = [_plain(one) for one in heading]
+
+    def find(*names: str) -> list[int]:
+        return [plain.index(one) for one in names if one in plain]
+
+    if column:
+        targets = [_numbered(column, len(heading), name)] if column.isdecimal() else find(_plain(column))
+    else:
+        targets = find(*_TARGETS) or find(*reversed(_NAMES))[:1]
+    if not targets:
+        raise _no_column(name, heading, column)
+    labels = [index for index in find(*_NAMES) if index not in targets]
+    columns = (targets, labels, find("ecosystem", "registry"), find("version"), find("args", "arguments"))
+    return [
+        Written(place, *(next((cells[i] for i in among if i < len(cells) and cells[i]), "") for among in columns))
+        for place, cells in rows
+        if cells != heading
+    ]
+
+
+def _without_heading(rows: list[_Row], name: str, column: str | None) -> list[Written]:
+    if not rows:
+        return []
+    first, width = rows[0][1], max(len(cells) for _, cells in rows)
+    used = [index for index in range(width) if any(any(cells[index : index + 1]) for _, cells in rows)]
+    clear = [index for index, cell in enumerate(first) if _CLEARLY_A_TARGET.match(cell)]
+    if column and column.isdecimal():
+        index = _numbered(column, width, name)
+    elif not column and (len(used) == 1 or len(clear) == 1):
+        index = (clear or used)[0]
+    else:
+        # A guess could install a stranger's package that happens to be named like a cell.
+        raise _no_column(name, first, column)
+    return [Written(place, "".join(cells[index : index + 1])) for place, cells in rows]
+
+
+def _numbered(column: str, width: int, name: str) -> int:
+    if not (len(column) < 6 and 1 <= int(column) <= width):
+        raise UsageError(f"{name} has no column {one_line(column, 20)}. Give --column a number from 1 to {width}.")
+    return int(column) - 1
+
+
+def _no_column(name: str, heading: list[str], column: str | None) -> UsageError:
+    # Only what reads as a heading is quoted: a row of data may hold a secret.
+    words = [cell for cell in heading if re.fullmatch(r"[^\W\d][^\d=:/]{0,30}", cell)]
+    problem = f"has no column '{one_line(column, 60)}'" if column else "has no column headed target, package or url"
+    choices = f" Its first row has {some(words, 12)}." if words else ""
+    return UsageError(f"{name} {problem}.{choices} Name the targets' column with --column, by heading or number.")
