@@ -1,0 +1,62 @@
+"""The league table: a row for each target of a batch."""
+
+from datetime import datetime
+from typing import Literal
+
+from mcp_critic.model.grade import GradePart, Letter
+from mcp_critic.model.target import TargetKind
+from mcp_critic.model.vocabulary import Cause, Recommendation, Record, Verdict
+
+
+class RowGrade(Record, frozen=True, kw_only=True):
+    grade: Letter | None
+    score: float | None
+    capped: str | None = None
+    layers: dict[str, GradePart]
+    top_confusion: str | None = None
+
+
+class Row(Record, frozen=True, kw_only=True):
+    """A target that is still pending has only a name."""
+
+    rank: int | None = None
+    name: str
+    target: str
+    """As the list gives it, without secrets."""
+    status: Literal["done", "pending"]
+    kind: TargetKind | None = None
+    version: str | None = None
+    recommendation: Recommendation | None = None
+    complete: bool = False
+    reason: str | None = None
+    protocol: Verdict | None = None
+    behavior: Verdict | None = None
+    repository: Verdict | None = None
+    cause: Cause | None = None
+    """Why the protocol or the behavior is untested."""
+    tools: int | None = None
+    success_rate: float | None = None
+    coverage: float | None = None
+    final_score: int | None = None
+    errors: int | None = None
+    """Findings that are critical or errors, and not accepted."""
+    warnings: int | None = None
+    grade: RowGrade | None = None
+    started_at: datetime | None = None
+    duration_ms: float | None = None
+    report_json: str | None = None
+    report_html: str | None = None
+    """Both are in the table's own folder."""
+
+
+class League(Record, frozen=True, kw_only=True):
+    schema_version: Literal[1] = 1
+    critic_version: str
+    source: str
+    """The name of the list's file."""
+    written_at: datetime
+    finished: bool
+    graded: bool
+    agent: bool
+    rows: list[Row]
+    """The best first."""

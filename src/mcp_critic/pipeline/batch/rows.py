@@ -1,0 +1,120 @@
+"""From an entry of the list to its row in the league table."""
+
+import contextlib
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mcp_critic.model.capture import Redactor
+from mcp_critic.model.events import ignore
+from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.league import Row, RowGrade
+from mcp_critic.model.options import Options
+from mcp_critic.model.report import Report, SandboxInfo
+from mcp_critic.model.target import (
+    GitHubRepository,
+    HttpEndpoint,
+    LocalCommand,
+    LocalPackage,
+    RegistryPackage,
+    TargetInfo,
+    TargetKind,
+)
+from mcp_critic.model.vocabulary import Obstacle
+from mcp_critic.pipeline.judge import judge
+from mcp_critic.pipeline.run import Run
+from mcp_critic.settings import Settings
+from mcp_critic.targets.lists import Listed
+
+# What is unknown stands above what is known to be broken.
+_RECOMMENDATIONS = ("use", "caution", None, "avoid")
+_VERDICTS = ("pass", "warn", "untested", "skipped", "fail")
+
+
+def unevaluated(entry: Listed, obstacle: Obstacle, options: Options, settings: Settings) -> Report:
+    """An entry that no worker evaluated has a report too, so that no format passes over it."""
+    target = TargetInfo(kind=_kind(entry), name=entry.shown, label=entry.label)
+    evidence = Evidence(behavior_tested=options.smart, obstacle=obstacle)
+    run = Run(
+        options, settings, ignore, Redactor(), target, SandboxInfo(backend="auto"), evidence, contextlib.ExitStack()
+    )
+    return judge(run, LocalCommand((), Path()))
+
+
+def _kind(entry: Listed) -> TargetKind:
+    match entry.target:
+        case RegistryPackage(ecosystem):
+            return ecosystem
+        case LocalPackage(path):
+            return "folder" if path.is_dir() else "tarball"
+        case GitHubRepository():
+            return "github"
+        case HttpEndpoint():
+            return "http"
+    return "command"
+
+
+def pending_row(entry: Listed) -> Row:
+    return Row(name=entry.label or entry.shown, target=entry.shown, status="pending")
+
+
+def finished_row(entry: Listed, report: Report, saved_as: str | None, *, graded: bool) -> Row:
+    layers, target = report.layers, report.target
+    severities = [finding.severity for finding in report.findings if not finding.accepted]
+    return Row(
+        name=target.label or (entry.shown if target.kind == "command" else target.name),
+        target=entry.shown,
+        status="done",
+        kind=target.kind,
+        version=target.version,
+        recommendation=report.recommendation,
+        complete=report.complete,
+        reason=report.reason,
+        protocol=layers.protocol.verdict,
+        behavior=layers.behavior.verdict,
+        repository=layers.repository.verdict,
+        cause=layers.protocol.cause or layers.behavior.cause,
+        tools=len(report.tools) if report.evidence.definitions else None,
+        success_rate=layers.behavior.success_rate,
+        coverage=layers.behavior.coverage,
+        final_score=layers.repository.final_score,
+        errors=severities.count("critical") + severities.count("error"),
+        warnings=severities.count("warning"),
+        grade=_grade(report) if graded else None,
+        started_at=report.started_at,
+        duration_ms=report.duration_ms,
+        report_json=saved_as,
+        report_html=saved_as and f"{saved_as.removesuffix('.json')}.html",
+    )
+
+
+def _grade(report: Report) -> RowGrade:
+    from mcp_critic.rules.grade import grade_report
+
+    full = grade_report(report)
+    return RowGrade(
+        grade=full.grade, score=full.score, capped=full.capped, layers=full.layers, top_confusion=full.top_confusion
+    )
+
+
+def ranked(rows: list[Row]) -> list[Row]:
+    """Rows that nothing tells apart share a rank, and keep the list's order. Pending ones come last, without one."""
+    result: list[Row] = []
+    for place, row in enumerate(sorted((row for row in rows if row.status == "done"), key=_merit), 1):
+        is_tied = result and _merit(result[-1]) == _merit(row)
+        result.append(replace(row, rank=result[-1].rank if is_tied else place))
+    return result + [row for row in rows if row.status != "done"]
+
+
+def _merit(row: Row) -> tuple[object, ...]:
+    """The lowest is the best."""
+    grade = row.grade
+    return (
+        _RECOMMENDATIONS.index(row.recommendation),
+        (grade.grade or "Z", -(grade.score or 0)) if grade else (),
+        [_VERDICTS.index(verdict) for verdict in (row.protocol, row.behavior)],
+        -(row.success_rate or 0) * (row.coverage or 0),
+        row.errors,
+        row.warnings,
+        -(row.final_score or 0),
+    )

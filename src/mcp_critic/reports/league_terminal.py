@@ -1,0 +1,82 @@
+"""The league table for a terminal."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mcp_critic.model.league import League, Row
+from mcp_critic.model.text import count, one_line
+from mcp_critic.reports.layout import styled, trimmed
+from mcp_critic.reports.league import OUTCOMES, outcome, part_names, tally
+from mcp_critic.reports.terminal import _STYLES
+
+_ROWS_SHOWN = 100
+
+
+def row_in_brief(row: Row) -> Text:
+    word = row.recommendation or "untested"
+    why = "" if row.recommendation == "use" else f"  {one_line(row.reason or '', 200)}"
+    return Text.assemble(_word(word, 8), " ", styled(_short(row.name, 70)), styled(why, "dim"))
+
+
+def league_for_terminal(league: League, console: Console) -> Text:
+    done = [row for row in league.rows if row.status == "done"]
+    blocks = [_verdicts(done[:_ROWS_SHOWN], console.width)] if done else []
+    if parts := part_names(league):
+        blocks.append(_grades(done[:_ROWS_SHOWN], parts, console.width, agent=league.agent))
+    shown = [trimmed(block, console) for block in blocks]
+    counts = ", ".join(f"{number:,} {OUTCOMES[word].lower()}" for word, number in tally(league).items())
+    cut = f" The first {_ROWS_SHOWN} are shown." if len(done) > _ROWS_SHOWN else ""
+    return Text("\n") + Text("\n\n").join([*shown, Text(f"{count(len(league.rows), 'server')}: {counts}.{cut}")])
+
+
+def _verdicts(rows: list[Row], width: int) -> Table:
+    table = _table("Protocol", "Behavior", "Repository", "Recommendation")
+    for row in rows:
+        advice = {"use": "Use", "caution": "Caution", "avoid": "Avoid"}.get(outcome(row), "None")
+        table.add_row(
+            *_names(row, width - 58),
+            *(_word(verdict or "") for verdict in (row.protocol, row.behavior, row.repository)),
+            styled(advice + " (partial)" * (not row.complete), _STYLES.get(outcome(row), "")),
+        )
+    return table
+
+
+def _grades(rows: list[Row], parts: dict[str, str], width: int, *, agent: bool) -> Table:
+    table = _table("Grade", "Score", *parts)
+    if agent:
+        table.add_column("Top confusion", overflow="fold")
+    table.caption = Text(", ".join(f"{key} {name}" for key, name in parts.items()))
+    table.caption_justify = "left"
+    for row in rows:
+        if grade := row.grade:
+            scores = (grade.score, *(part.score for part in grade.layers.values()))
+            table.add_row(
+                *_names(row, width - (70 if agent else 48)),
+                (grade.grade or "-") + " (capped)" * bool(grade.capped),
+                *("-" if score is None else f"{score:.0f}" for score in scores),
+                *[styled(one_line(grade.top_confusion or "-", 80))] * agent,
+            )
+    return table
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("#", justify="right")
+    for heading in ("Server", *headings):
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def _names(row: Row, room: int) -> tuple[str, Text]:
+    return str(row.rank), styled(_short(" ".join(filter(None, (row.name, row.version))), max(16, min(room, 60))))
+
+
+def _short(name: str, limit: int) -> str:
+    """Cut in the middle: the names in one list tend to begin alike."""
+    name = one_line(name, 400)
+    return name if len(name) <= limit else f"{name[: limit // 3]}…{name[limit // 3 + 1 - limit :]}"
+
+
+def _word(word: str, width: int = 0) -> Text:
+    return styled(word.upper().ljust(width), _STYLES.get(word, "dim"))

@@ -1,0 +1,195 @@
+"""A list of targets: a line for each, a spreadsheet's rows, a JSON array or a client's config."""
+
+import contextlib
+import dataclasses
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mcp_critic.files import read_input
+from mcp_critic.model.capture import Redactor, secrets_in
+from mcp_critic.model.errors import UsageError
+from mcp_critic.model.target import RegistryPackage, Target
+from mcp_critic.model.text import one_line, some
+from mcp_critic.targets import jsonc
+from mcp_critic.targets.commands import unwrapped
+from mcp_critic.targets.config_files import parse_document
+from mcp_critic.targets.configs import read_config
+from mcp_critic.targets.packages import parse_package
+from mcp_critic.targets.parse import parse_written
+from mcp_critic.targets.sheets import Written, read_records, read_sheet
+from mcp_critic.targets.urls import without_credentials
+
+_WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
+_LONGEST = 20_000
+_BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
+_URL = re.compile(r"\w+://[^\s'\"]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    shown: str
+    """As it was written, without secrets."""
+    label: str | None = None
+    target: Target | None = None
+    problem: str | None = None
+    """Why there is no target."""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+
+def read_list(path: Path, *, column: str | None = None, use_secrets: bool = False) -> tuple[list[Listed], list[str]]:
+    """The entries, and what the user should be told. Only a file that can't be read at all is an error."""
+    if path.suffix.lower() in _WORKBOOKS:
+        raise UsageError(f"{path} is a workbook. Save its sheet as CSV, and give that.")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        raise UsageError(f"{path} is YAML. Give a target on each line, a CSV file, or a JSON or TOML client config.")
+    text = re.sub(r"\r\n?", "\n", read_input(path, "a list of targets")).removesuffix("\x1a")
+    if "\0" in text:
+        raise UsageError(f"{path} is not text. Give a target on each line, a CSV file or a client config.")
+    written = _written(text, path, column)
+    if written is None:
+        entries, notices = _from_config(path, use_secrets)
+    else:
+        # A pipe is in no folder of the user's.
+        folder = path.absolute().parent if path.is_file() and not path.is_relative_to("/dev") else Path.cwd()
+        entries, notices = _without_repeats([(one.place, _listed(one, folder)) for one in written])
+    if not entries:
+        raise UsageError(f"{path} lists no targets. Write a package, URL or command on each line, or enable a server.")
+    return entries, notices
+
+
+def _written(text: str, path: Path, column: str | None) -> list[Written] | None:
+    """None for a client's config."""
+    suffix, start = path.suffix.lower(), text.lstrip()[:2]
+    is_toml = suffix == ".toml" or bool(re.search(r"^\s*\[mcp_servers", text, re.MULTILINE))
+    is_json = suffix in (".json", ".jsonc") or (suffix != ".csv" and start.startswith(("{", "[", "//", "/*")))
+    if not (is_toml or is_json):
+        sheet = read_sheet(text, str(path), column, is_sheet=suffix in (".csv", ".tsv"))
+        return list(_lines(text)) if sheet is None else sheet
+    # For its errors, which give the line and quote nothing.
+    parse_document(text, str(path))
+    if not is_toml and isinstance(items := jsonc.loads(text), list):
+        return read_records([_record(item, column) for item in items], str(path), column)
+    if column:
+        raise UsageError(f"{path} is a client's config, which has no columns. Leave out --column.")
+    if not path.is_file():
+        raise UsageError(
+            "A client's config can't come through a pipe, as its paths begin at its folder. Name the file."
+        )
+    return None
+
+
+def _record(item: Any, column: str | None) -> dict[str, str]:
+    members = item if isinstance(item, dict) else {column or "target": item}
+    return {
+        name: shlex.join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in members.items()
+        if value is not None
+    }
+
+
+def _lines(text: str) -> Iterator[Written]:
+    for number, line in enumerate(text.split("\n"), 1):
+        line = _before_comment(line).strip()
+        if bullet := _BULLET.match(line):
+            line = line[bullet.end() :]
+        if quoted := re.fullmatch(r"([\"'`])((?:(?!\1).)+)\1,?", line):
+            line = quoted[2]
+        if line and not line.startswith("```"):
+            yield Written(f"line {number}", line)
+
+
+def _before_comment(line: str) -> str:
+    for match in re.finditer(r"\"[^\"]*\"|'[^']*'|(?<!\S)#", line):
+        if match[0] == "#":
+            return line[: match.start()]
+    return line
+
+
+def _listed(written: Written, folder: Path) -> Listed:
+    if len(written.target) + len(written.args) > _LONGEST:
+        problem = f"{written.place.capitalize()} has over {_LONGEST:,} characters. Give each target a line of its own."
+        return Listed(shown=written.place, problem=problem)
+    # What comes along when a name is copied from a web page.
+    text = re.sub("[\u200b\u2060\ufeff]", "", written.target).replace("\xa0", " ").strip()
+    words = _words(text)
+    command, env = unwrapped(words)
+    args = _words(written.args)
+    redactor = Redactor(secrets_in(env, [*command, *args]))
+    bare = shlex.join(command) if env else text
+    shown = one_line(redactor.text(_URL.sub(lambda url: without_credentials(url[0]), bare)), 300)
+    entry = Listed(shown=shown or written.place, label=one_line(written.label) or None)
+    try:
+        target = _target(bare, written, folder)
+    except UsageError as error:
+        return dataclasses.replace(entry, problem=f"{written.place.capitalize()}: {redactor.text(str(error))}")
+    return dataclasses.replace(entry, target=target, env=env, args=tuple(args))
+
+
+def _words(text: str) -> list[str]:
+    with contextlib.suppress(ValueError):
+        return shlex.split(text)
+    return text.split()
+
+
+def _target(text: str, written: Written, folder: Path) -> Target:
+    if not text:
+        raise UsageError("It names no target. Fill that in, or remove it.")
+    if "\0" in text:
+        raise UsageError("It holds a NUL character. Remove that.")
+    if "/" in text and not text.startswith(("@", "/", ".")) and os.path.exists(folder / text):
+        text = f"./{text}"
+    if written.ecosystem.lower() in ("pypi", "python", "pip") and re.fullmatch(r"[^\s:/]+", text):
+        text = f"pypi:{text}"
+    target = parse_written(text, folder)
+    if isinstance(target, RegistryPackage) and written.version and not target.wanted:
+        joint = "@" if target.ecosystem == "npm" or written.version[0].isalnum() else ""
+        pinned = parse_package(f"{target.spec}{joint}{written.version}")
+        assert isinstance(pinned, RegistryPackage)
+        return dataclasses.replace(target, wanted=pinned.wanted)
+    return target
+
+
+def _without_repeats(placed: list[tuple[str, Listed]]) -> tuple[list[Listed], list[str]]:
+    first: dict[object, str] = {}
+    entries, notices = [], []
+    for place, entry in placed:
+        identity = (entry.label, entry.target or place, entry.args, *entry.env.items())
+        if first.setdefault(identity, place) == place:
+            entries.append(entry)
+        else:
+            notices.append(f"Skipping {place}: it repeats {first[identity]}.")
+    return entries, notices
+
+
+def _from_config(path: Path, use_secrets: bool) -> tuple[list[Listed], list[str]]:
+    entries, notices = [], []
+    servers = read_config(path, use_secrets=use_secrets)
+    if not servers:
+        raise UsageError(f"{path} lists no MCP servers. Put them under mcpServers, or give an array of targets.")
+    for server in servers:
+        name = one_line(server.name, 60)
+        if not server.enabled:
+            notices.append(f"Skipping {name}: it is disabled.")
+            continue
+        if server.withheld:
+            notices.append(f"{name} gets {some(server.withheld, 8)} only with --use-config-env.")
+        entries.append(
+            Listed(
+                shown=one_line(server.shown, 300) or name,
+                label=server.name,
+                target=server.target,
+                problem=server.problem,
+                env=server.env,
+                headers=server.headers,
+                secrets=tuple(server.secrets),
+            )
+        )
+    return entries, notices

@@ -1,0 +1,116 @@
+"""The league table, in a spreadsheet's format, a terminal and Chromium."""
+
+import csv
+import io
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import sync_playwright
+from rich.console import Console
+
+from mcp_critic.model.grade import GradePart
+from mcp_critic.model.league import League, Row, RowGrade
+from mcp_critic.pipeline.batch.rows import ranked
+from mcp_critic.reports.league import league_to_csv, league_to_html
+from mcp_critic.reports.league_terminal import league_for_terminal
+from tests.support.machine import require
+
+HOSTILE = "<img src=x onerror=\"document.title='owned'\">\x1b[2J[/bold]\u202e"
+
+
+def row(name, recommendation="use", letter="A", score=90.0, **members):
+    parts = {
+        f"L{n}": GradePart(name=f"Part {n}", weight=20, score=score if n < 5 else None, detail=name)
+        for n in range(1, 6)
+    }
+    grade = RowGrade(grade=letter, score=score, layers=parts, top_confusion="get -> list (3 times)")
+    usual = {"protocol": "pass", "behavior": "pass", "repository": "untested", "errors": 0, "warnings": 0}
+    return Row(name=name, target=name, status="done", recommendation=recommendation, grade=grade, **usual | members)
+
+
+def league(*rows, agent=True):
+    when = datetime(2026, 1, 1, tzinfo=UTC)
+    return League(
+        critic_version="1",
+        source="a.txt",
+        written_at=when,
+        finished=True,
+        graded=True,
+        agent=agent,
+        rows=ranked(list(rows)),
+    )
+
+
+def sheet(table):
+    return list(csv.DictReader(io.StringIO(league_to_csv(table).decode("utf-8-sig"))))
+
+
+def test_the_recommendation_outranks_the_grade_and_the_unknown_outranks_the_broken():
+    table = league(
+        Row(name="pending", target="", status="pending"),
+        row("broken", "avoid"),
+        row("unknown", None, None, None),
+        row("wary", "caution"),
+        row("capped", letter="C", score=99.0),
+        row("good"),
+    )
+    assert [one.name for one in table.rows] == ["good", "capped", "wary", "unknown", "broken", "pending"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        *(
+            (text, f"'{text}")
+            for text in ("=1+1", "@acme/notes", "+1", "-x", "1.10", "1.2.3", "2026-01-02", "1e5", "mar-1")
+        ),
+        ("\t\n=1+1", "'=1+1"),
+        (" =1+1", "'=1+1"),
+        ("a;=1+1", "a;'=1+1"),
+        ('Été, "7"', 'Été, "7"'),
+        ("21st-notes", "21st-notes"),
+    ],
+)
+def test_cells_stay_text(text, cell):
+    (written,) = sheet(league(row(text, version=text, reason=text, tools=7)))
+    assert [written[name] for name in ("name", "target", "version", "reason", "tools")] == [*[cell] * 4, "7"]
+
+
+def test_the_top_confusion_is_shown_only_when_it_was_asked_for():
+    for agent in (True, False):
+        table = league(row(HOSTILE), agent=agent)
+        terminal = league_for_terminal(table, Console(width=160)).plain
+        shown = (terminal, league_to_html(table), league_to_csv(table).decode())
+        assert ["(3 times)" in text for text in shown] == [agent] * 3
+        assert ["\x1b" in text or "\u202e" in text for text in shown] == [False] * 3
+
+
+def test_the_page_sorts_filters_and_leads_to_the_reports(tmp_path):
+    table = league(
+        row("alpha", tools=9, report_html="alpha #1.html"),
+        row(HOSTILE, "caution", tools=None, reason=HOSTILE, behavior="warn"),
+        row("gamma", "avoid", tools=100, behavior="fail"),
+    )
+    (tmp_path / "league.html").write_text(league_to_html(table))
+    (tmp_path / "alpha #1.html").write_text("<title>the report</title>")
+    with sync_playwright() as playwright:
+        executable = require("chromium", "chromium-browser", "google-chrome")
+        page = playwright.chromium.launch(executable_path=executable).new_page(viewport={"width": 360, "height": 740})
+        complaints = []
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto((tmp_path / "league.html").as_uri())
+
+        def ranks_after(heading):
+            if heading:
+                page.get_by_role("button", name=heading).click()
+            return page.locator("tbody tr:visible td:first-child").all_inner_texts()
+
+        orders = [ranks_after(heading) for heading in ("Tools", "Tools", "Behavior", "Behavior", "Rank")]
+        assert ["".join(order) for order in orders] == ["312", "132", "123", "321", "123"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert (page.locator("img").count(), complaints) == (0, [])
+        page.get_by_role("searchbox").fill("ALPH")
+        assert ranks_after(None) == ["1"]
+        page.get_by_role("link", name="alpha").click()
+        page.wait_for_url("**/alpha*")
+        assert page.title() == "the report"
