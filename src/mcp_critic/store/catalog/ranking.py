@@ -25,6 +25,8 @@ _USE = 0.25
 # An entry that lacks some terms must have this share of their weight.
 _LEAST_SHARE = 0.5
 
+_SPEC_PARTS = re.compile(r"^(?:npm|pypi):|(?<=.)(?:@|==)[^/]{0,80}$", re.IGNORECASE)
+
 
 class _Row(NamedTuple):
     id: int
@@ -44,11 +46,13 @@ def find(index: sqlite3.Connection, query: str, category: str | None, limit: int
 
 def _ranked(index: sqlite3.Connection, query: str, category: str | None, limit: int) -> list[int]:
     """The entry that was named, then those with every term, then those with most."""
-    said, terms = terms_of(index, query)
+    bare = query if " " in query else _SPEC_PARTS.sub("", query)
+    said, terms = terms_of(index, bare)
     if not terms:
         return []
     most = max(limit, _CANDIDATES)
-    named = _named(index, query)
+    # One plain word is a subject, though some package has that name.
+    named = [] if query.isalnum() else _named(index, bare.lower())
     anywhere = [term.query() for term in terms]
     ids = {
         *named,
@@ -58,7 +62,7 @@ def _ranked(index: sqlite3.Connection, query: str, category: str | None, limit: 
         *_matching(index, anywhere, category, most),
     }
     if len(ids) < most and len(terms) > 1:
-        # The same whatever the limit, so that a longer list begins like a shorter one.
+        # Each term alone, and all but that one.
         for one in anywhere:
             rest = [other for other in anywhere if other is not one]
             for some in [[one], rest] if len(rest) > 1 else [[one]]:
@@ -71,11 +75,7 @@ def _ranked(index: sqlite3.Connection, query: str, category: str | None, limit: 
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _named(index: sqlite3.Connection, query: str) -> list[int]:
-    """The entries whose full name or spec was typed. One bare word is a subject, though some package has that name."""
-    name = re.sub(r"^(?:npm|pypi):|(?<=.)(?:@|==)[^/]*$", "", query.lower())
-    if name.isalnum() and name == query.lower():
-        return []
+def _named(index: sqlite3.Connection, name: str) -> list[int]:
     spellings = (name, re.sub(r"[_.]", "-", name))
     return _ids(index, "SELECT id FROM entries WHERE full_name IN (?1, ?2) OR registry_name = ?1", *spellings)
 
@@ -117,11 +117,10 @@ def _scored(row: _Row, terms: list[Term]) -> tuple[float, float]:
         relevance += term.weight * worth
     total, core = sum(term.weight for term in terms), telling(name)
     covered = sum(asked_for.get(word, 0) for word in core) / len(core) if core else 0
-    # Use counts for less where the match is weak, or the most used would head every list that they touch.
     relevance /= total
-    return round(found / total, 6), relevance + _WHOLE_NAME * covered + _USE * row.use * min(
-        1, relevance / _IN_TEXT
-    ) ** 0.5
+    # Use counts for less where the match is weak, or the most used would head every list that they touch.
+    use = row.use * min(1, relevance / _IN_TEXT) ** 0.5
+    return round(found / total, 6), relevance + _WHOLE_NAME * covered + _USE * use
 
 
 def _with_pairs(words: list[str]) -> set[str]:

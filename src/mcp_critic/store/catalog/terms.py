@@ -97,7 +97,7 @@ class _Vocabulary:
         found = dict.fromkeys(self.known([word]), 1.0)
         if len(word) > 1:
             least, most = _COMPLETION
-            found = {one: least + (most - least) * len(word) / len(one) for one in self._beginning(word)} | found
+            found = {one: least + (most - least) * (len(word) / len(one)) ** 2 for one in self._beginning(word)} | found
         if len(word) > 2:
             stem = self._stem(word)
             for one in self._beginning(stem[:-1] if len(stem) > 3 else stem):
@@ -121,7 +121,7 @@ class _Vocabulary:
         near = [one for one in self.known(_slips(word)) if self._counts[one] > 4 * entries]
         if not near and not entries and len(word) > 6:
             alike = "word >= ? AND word < ? AND abs(length(word) - ?) <= 2"
-            near = difflib.get_close_matches(word, self._select(alike, word[0], _past(word[0]), len(word)), 3, 0.8)
+            near = difflib.get_close_matches(word, self._select(alike, word[0], _past(word[0]), len(word)), 3, 0.75)
         if not near:
             return {}
         best = max(near, key=self._counts.__getitem__)
