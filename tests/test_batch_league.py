@@ -87,9 +87,9 @@ def test_the_top_confusion_is_shown_only_when_it_was_asked_for():
 
 def test_the_page_sorts_filters_and_leads_to_the_reports(tmp_path):
     table = league(
-        row("alpha", tools=9, report_html="alpha #1.html"),
-        row(HOSTILE, "caution", tools=None, reason=HOSTILE, behavior="warn"),
-        row("gamma", "avoid", tools=100, behavior="fail"),
+        row("alpha", score=9.0, report_html="alpha #1.html"),
+        row(HOSTILE, "caution", score=None, reason=HOSTILE, behavior="warn"),
+        row("gamma", "avoid", score=100.0, behavior="fail"),
     )
     (tmp_path / "league.html").write_text(league_to_html(table))
     (tmp_path / "alpha #1.html").write_text("<title>the report</title>")
@@ -105,7 +105,7 @@ def test_the_page_sorts_filters_and_leads_to_the_reports(tmp_path):
                 page.get_by_role("button", name=heading).click()
             return page.locator("tbody tr:visible td:first-child").all_inner_texts()
 
-        orders = [ranks_after(heading) for heading in ("Tools", "Tools", "Behavior", "Behavior", "Rank")]
+        orders = [ranks_after(heading) for heading in ("Score", "Score", "Behavior", "Behavior", "Rank")]
         assert ["".join(order) for order in orders] == ["312", "132", "123", "321", "123"]
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert (page.locator("img").count(), complaints) == (0, [])

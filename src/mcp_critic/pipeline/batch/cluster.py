@@ -136,17 +136,21 @@ async def cluster_crew(
     # Whatever it would log with a traceback, we say in one line.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    try:
-        client = await distributed.Client(address, asynchronous=True, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except Exception as error:
-        cause = sentence(one_line(str(error) or type(error).__name__, 150))
-        raise UsageError(
-            f"Can't reach a Dask scheduler at {shown}. {cause} Start one, and give its address as tcp://HOST:PORT."
-        ) from None
-    cluster = _Cluster(client, shown, patience, tell)
-    try:
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            client = distributed.Client(address, asynchronous=True, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            stack.push_async_callback(_close, client)
+            await client
+        except Exception as error:
+            cause = sentence(one_line(str(error) or type(error).__name__, 150))
+            raise UsageError(
+                f"Can't reach a Dask scheduler at {shown}: {cause} Start one, and give it as tcp://HOST:PORT."
+            ) from None
+        cluster = _Cluster(client, shown, patience, tell)
+        stack.callback(cluster.trouble.cancel)
         yield Crew(cluster.evaluate, jobs or _QUEUED)
-    finally:
-        cluster.trouble.cancel()
-        with contextlib.suppress(OSError):
-            await client.close(timeout=5)
+
+
+async def _close(client: Any) -> None:
+    with contextlib.suppress(OSError):
+        await client.close(timeout=5)
