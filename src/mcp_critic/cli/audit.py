@@ -1,5 +1,6 @@
 """The audit, compile and config commands."""
 
+import gc
 import json
 import os
 import sys
@@ -42,6 +43,8 @@ def audit(
     ] = None,
 ) -> None:
     """Lint tool definitions in JSON or Python files, without running a server."""
+    # Nearly all that is allocated from here on is needed until the end, so looking for garbage only takes time.
+    gc.set_threshold(1_000_000)
     from dataclasses import replace
 
     from mcp_critic.definitions.config import load_config

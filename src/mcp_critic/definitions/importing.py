@@ -14,7 +14,6 @@ from types import ModuleType
 
 import msgspec
 
-import mcp_critic
 from mcp_critic.definitions import marking
 from mcp_critic.definitions.objects import tools_in
 
@@ -27,7 +26,7 @@ def _end_with_parent(lifeline: int) -> None:
 
 def _imported(path: Path) -> ModuleType:
     if importlib.util.find_spec("mcp_toolsmith") is None:
-        sys.modules |= {"mcp_toolsmith": mcp_critic, "mcp_toolsmith.decorators": marking}
+        sys.modules |= {"mcp_toolsmith": sys.modules["mcp_critic"], "mcp_toolsmith.decorators": marking}
     root = next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
     sys.path[:0] = map(str, (root, path.parent, Path.cwd()))
     sys.argv = [str(path)]

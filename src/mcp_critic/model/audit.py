@@ -3,6 +3,8 @@
 import json
 from typing import Any, Literal, TypeAlias
 
+import msgspec
+
 from mcp_critic.model.vocabulary import JsonObject, Record
 
 Profile: TypeAlias = Literal["generic", "openai", "mcp", "anthropic", "gemini", "vscode"]
@@ -69,15 +71,22 @@ class ToolSchema(Record, frozen=True):
 
     @property
     def schema_json(self) -> str:
-        return json.dumps(self.input_schema, separators=(",", ":"), ensure_ascii=False)
+        try:
+            return msgspec.json.encode(self.input_schema).decode()
+        except UnicodeEncodeError:
+            return json.dumps(self.input_schema, separators=(",", ":"), ensure_ascii=False)
 
     @property
     def estimated_schema_tokens(self) -> int:
-        return max(1, len(self.schema_json) // 4)
+        return schema_tokens(self.schema_json)
 
     def as_dict(self) -> JsonObject:
         shown = ("name", "description", "input_schema", "source", "source_kind", "estimated_schema_tokens")
         return {name: getattr(self, name) for name in shown}
+
+
+def schema_tokens(written: str) -> int:
+    return max(1, len(written) // 4)
 
 
 def tool_from(listed: Any) -> ToolSchema:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from mcp_critic.model.audit import MAX_SCHEMA_DEPTH, AuditFinding, ToolAudit, ToolSchema, tool_from
+from mcp_critic.model.audit import MAX_SCHEMA_DEPTH, AuditFinding, ToolAudit, ToolSchema, schema_tokens, tool_from
 from mcp_critic.model.limits import MESSAGE_NESTING
 from mcp_critic.model.text import one_line, some
 from mcp_critic.model.vocabulary import JsonObject
@@ -12,6 +12,9 @@ from mcp_critic.rules.audit import generic, profiles
 from mcp_critic.rules.audit.codes import finding
 from mcp_critic.rules.audit.overlap import overlapping
 from mcp_critic.rules.audit.walking import is_too_nested
+
+_LARGE_TOKENS = 1_000
+_HUGE_TOKENS = 2_500
 
 
 def audit_definitions(tools: Sequence[JsonObject], profile: str = "generic") -> list[AuditFinding]:
@@ -31,11 +34,16 @@ def _findings(tool: ToolSchema, profile: str, max_depth: int, poison: generic.Po
         yield from (finding(*flaw, tool) for flaw in poison(ToolSchema(tool.name, tool.description, None)))
         yield finding("schema.invalid_json_schema", f"The definition nests over {MESSAGE_NESTING} levels deep.", tool)
         return
-    for flaws in (poison(tool), generic.check_schema(tool), profiles.check_tool(profile, tool, max_depth)):
+    written = tool.schema_json
+    for flaws in (
+        poison(tool),
+        generic.check_schema(tool.input_schema, written),
+        profiles.check_tool(profile, tool, max_depth),
+    ):
         yield from (finding(*flaw, tool) for flaw in flaws)
-    if (tokens := tool.estimated_schema_tokens) > generic.LARGE_TOKENS:
+    if (tokens := schema_tokens(written)) > _LARGE_TOKENS:
         large = finding("schema.large", f"The input schema costs about {tokens:,} tokens in every request.", tool)
-        yield replace(large, severity="error") if tokens > generic.HUGE_TOKENS else large
+        yield replace(large, severity="error") if tokens > _HUGE_TOKENS else large
 
 
 def audit_catalog(tools: Sequence[ToolSchema], profile: str) -> list[AuditFinding]:

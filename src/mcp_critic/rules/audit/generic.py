@@ -4,6 +4,8 @@ import re
 from collections.abc import Container, Iterator
 from typing import Any, TypeAlias
 
+import jsonschema_rs
+
 from mcp_critic.model.audit import ToolSchema
 from mcp_critic.model.evidence import Passage
 from mcp_critic.model.text import count, one_line, sentence, some, visible
@@ -15,8 +17,6 @@ from mcp_critic.rules.schemas import schema_problem
 
 Flaws: TypeAlias = Iterator[tuple[str, str]]
 
-LARGE_TOKENS = 1_000
-HUGE_TOKENS = 2_500
 _FEWEST_WORDS = 5
 _MANY_REQUIRED = 8
 _MOST_ENUM_VALUES = 20
@@ -25,6 +25,7 @@ _VAGUE = frozenset({"run", "do", "call", "execute", "handle", "process", "invoke
 # Thai, Japanese and Chinese have no spaces between their words, which are about two characters long.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}][^\s{_UNSPACED}]*")
+_BUILT_IN_DIALECTS = ("http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema")
 _NOT_PROSE = ("icons", "$schema", "blob", "data")
 
 
@@ -43,15 +44,15 @@ def check_words(tool: ToolSchema) -> Flaws:
         yield "description.too_short", f"The description has only {count(length, 'word')}."
 
 
-def check_schema(tool: ToolSchema) -> Flaws:
-    schema = tool.input_schema
+def check_schema(schema: Any, written: str) -> Flaws:
+    """`written` is the schema as JSON, in which it is quick to see that a keyword is absent."""
     if not isinstance(schema, dict):
         yield "schema.not_object", f"The input schema is {'missing' if schema is None else 'not a JSON object'}."
         return
     if schema.get("type") != "object":
         declared = f"the type {one_line(str(schema['type']), 60)}" if "type" in schema else "no type"
         yield "schema.type", f"The input schema has {declared}, and arguments are always an object."
-    if problem := schema_problem(schema, any_type=True):
+    if not _is_plainly_valid(schema, written) and (problem := schema_problem(schema, any_type=True)):
         yield "schema.invalid_json_schema", sentence(f"The input schema is not valid JSON Schema: {problem}")
     if not isinstance(schema.get("properties", {}), dict):
         yield "schema.properties", "The input schema's properties is not an object."
@@ -59,9 +60,20 @@ def check_schema(tool: ToolSchema) -> Flaws:
         yield "schema.arg_description_missing", f"No description for {some(bare, 8)}."
     if (required := len(required_of(schema))) >= _MANY_REQUIRED:
         yield "schema.too_many_required", f"{required:,} arguments are required."
-    enums = ((route, node["enum"]) for route, node in subschemas(schema) if isinstance(node.get("enum"), list))
+    nodes = subschemas(schema) if '"enum"' in written else ()
+    enums = ((route, node["enum"]) for route, node in nodes if isinstance(node.get("enum"), list))
     if large := [f"{place(route)} has {len(enum):,}" for route, enum in enums if len(enum) > _MOST_ENUM_VALUES]:
         yield "schema.large_enum", f"An enum has over {_MOST_ENUM_VALUES} values: {some(large)}."
+
+
+def _is_plainly_valid(schema: JsonObject, written: str) -> bool:
+    """With no references to resolve, the meta-schema decides, and that is far quicker than compiling."""
+    if written.count('"$') != (schema.get("$schema") in _BUILT_IN_DIALECTS):
+        return False
+    try:
+        return jsonschema_rs.meta.is_valid(schema)
+    except ValueError:
+        return False
 
 
 def _is_described(argument: Any, root: JsonObject) -> bool:
@@ -97,17 +109,30 @@ class PoisonCheck:
             if message := self._first_in(parts):
                 yield code, message
 
+    def _passage_in(self, text: str) -> Passage | None:
+        if text not in self._scanned:
+            self._scanned[text] = next(scan(text, self._own_tools), None)
+        return self._scanned[text]
+
     def _first_in(self, parts: JsonObject) -> str | None:
+        # Most definitions are clean, and need no routes.
+        if not any(self._passage_in(text) or (not text.isascii() and has_invisible(text)) for text in _texts(parts)):
+            return None
         for route, text in texts_in(parts):
-            if text not in self._scanned:
-                self._scanned[text] = next(scan(text, self._own_tools), None)
-            passage = self._scanned[text]
-            if (
-                not text.isascii()
-                and (route == ("name",) or route[-2:] == ("properties", text))
-                and has_invisible(text)
-            ):
+            passage = self._passage_in(text)
+            if (route == ("name",) or route[-2:] == ("properties", text)) and has_invisible(text):
                 passage = Passage(what="has invisible characters in a name", quote=one_line(visible(text)))
             if passage and route[-1] not in _NOT_PROSE:
                 return f"Its {place(route).removeprefix('$.')} {passage.what}: {one_line(passage.quote)}"
         return None
+
+
+def _texts(value: Any) -> set[str]:
+    values = [value]
+    for one in values:
+        if isinstance(one, dict):
+            values += one
+            values += one.values()
+        elif isinstance(one, list):
+            values += one
+    return {one for one in values if isinstance(one, str)}

@@ -20,6 +20,7 @@ _DIRECT = frozenset(
         *("additionalProperties", "unevaluatedProperties", "propertyNames"),
     }
 )
+_CONTAINERS = (dict, list)
 
 Placed: TypeAlias = tuple[Route, JsonObject]
 
@@ -99,7 +100,7 @@ def is_too_nested(value: Any) -> bool:
     """Past this, whatever recurses could run out of stack."""
     level = [value]
     for _ in range(MESSAGE_NESTING):
-        level = [child for node in level for child in children(node) if isinstance(child, dict | list)]
+        level = [child for node in level for child in children(node) if isinstance(child, _CONTAINERS)]
         if not level:
             return False
     return True
