@@ -70,6 +70,7 @@ def specs(settings, query, category=None, limit=5):
         ("@modelcontextprotocol/server-puppeteer", ["browser automation", "an MCP server for automating browsers"]),
         ("@modelcontextprotocol/server-sequential-thinking", ["SequentialThinking", "sequential_thinking"]),
         ("@modelcontextprotocol/server-filesystem", ["file system", "filesystems"]),
+        ("mcp-server-kubernetes", ["kubernets", "kuberentse", "kubarnetis"]),
         ("pypi:mcp-server-git", ["git"]),
     ],
 )

@@ -118,10 +118,18 @@ class _Vocabulary:
 
     def _corrections(self, word: str, entries: int) -> dict[str, float]:
         """Words one slip away, or for a long word two. The commonest is the likeliest, and brings its other forms."""
-        near = [one for one in self.known(_slips(word)) if self._counts[one] > 4 * entries]
+        slips = _slips(word)
+        near = [one for one in self.known(sorted(slips)) if self._counts[one] > 4 * entries]
         if not near and not entries and len(word) > 6:
             alike = "word >= ? AND word < ? AND abs(length(word) - ?) <= 2"
-            near = difflib.get_close_matches(word, self._select(alike, word[0], _past(word[0]), len(word)), 3, 0.75)
+            letters = set(word)
+            near = [
+                one
+                for one in self._select(alike, word[0], _past(word[0]), len(word))
+                if len(letters ^ set(one)) <= 4
+                and difflib.SequenceMatcher(None, one, word).quick_ratio() >= 0.7
+                and not slips.isdisjoint(_slips(one))
+            ]
         if not near:
             return {}
         best = max(near, key=self._counts.__getitem__)
@@ -143,11 +151,11 @@ def _past(start: str) -> str:
     return start + "\U0010ffff"
 
 
-def _slips(word: str) -> list[str]:
+def _slips(word: str) -> set[str]:
     """With one character left out, added or wrong, or two swapped."""
     slips = set()
     for cut in range(len(word) + 1):
         head, tail = word[:cut], word[cut:]
         slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         slips |= {head + new + rest for new in string.ascii_lowercase + string.digits for rest in (tail, tail[1:])}
-    return sorted(slips - {word})
+    return slips - {word}
