@@ -122,14 +122,8 @@ class _Vocabulary:
         near = [one for one in self.known(sorted(slips)) if self._counts[one] > 4 * entries]
         if not near and not entries and len(word) > 6:
             alike = "word >= ? AND word < ? AND abs(length(word) - ?) <= 2"
-            letters = set(word)
-            near = [
-                one
-                for one in self._select(alike, word[0], _past(word[0]), len(word))
-                if len(letters ^ set(one)) <= 4
-                and difflib.SequenceMatcher(None, one, word).quick_ratio() >= 0.7
-                and not slips.isdisjoint(_slips(one))
-            ]
+            others = self._select(alike, word[0], _past(word[0]), len(word))
+            near = [one for one in others if _resembles(one, word, slips)]
         if not near:
             return {}
         best = max(near, key=self._counts.__getitem__)
@@ -159,3 +153,11 @@ def _slips(word: str) -> set[str]:
         slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         slips |= {head + new + rest for new in string.ascii_lowercase + string.digits for rest in (tail, tail[1:])}
     return slips - {word}
+
+
+def _resembles(known: str, typed: str, slips: set[str]) -> bool:
+    """Mostly the same runs of letters, as in a word spelled by ear, or two slips away. The cheap checks come first."""
+    if len(set(known) ^ set(typed)) > 4:
+        return False
+    matcher = difflib.SequenceMatcher(None, known, typed)
+    return matcher.quick_ratio() >= 0.7 and (matcher.ratio() >= 0.8 or not slips.isdisjoint(_slips(known)))
