@@ -28,7 +28,7 @@ config = typer.Typer(help="Show the audit's settings.", rich_markup_mode=None)
 
 
 def audit(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="JSON or Python files, or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="JSON or Python files, or folders.")],
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
     format: Annotated[AuditFormat | None, typer.Option(help="What goes to stdout. [default: text]")] = None,
     execute: Execute = False,
@@ -132,7 +132,7 @@ def compile_definitions(
 
 @config.command()
 def show(
-    path: Annotated[Path, typer.Argument(metavar="[PATH]", help="Look from here.", exists=True)] = Path(),
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="Look from here.", exists=True)] = Path(),
     as_json: Annotated[bool, typer.Option("--json", help="As JSON.")] = False,
 ) -> None:
     """Show the settings that `audit` would use, and where they come from."""

@@ -32,6 +32,8 @@ class Namespace:
         self.classes: dict[str, ast.ClassDef] = {}
         self.assigned: dict[str, ast.expr] = {}
         self._imported: dict[str, str] = {}
+        self.left_in: list[str] = []
+        """The placeholders that had to stay in the current tool's prose."""
         self._steps = 0
         self._collect(module, is_top=True)
 
@@ -52,7 +54,7 @@ class Namespace:
                 self._collect(node, is_top=is_top and not isinstance(node, Function | ast.ClassDef))
 
     def begin_tool(self) -> None:
-        self._steps = 0
+        self._steps, self.left_in = 0, []
 
     def step(self) -> None:
         self._steps += 1
@@ -129,8 +131,8 @@ class Namespace:
             case ast.BinOp(left=left, op=ast.Add(), right=right):
                 parts = [self.value(left), self.value(right)]
             case ast.JoinedStr(values=pieces):
-                values = (self.value(one.value if isinstance(one, ast.FormattedValue) else one) for one in pieces)
-                parts = [str(one) if isinstance(one, int | float) else one for one in values]
+                is_prose = any(isinstance(one, ast.Constant) and " " in str(one.value) for one in pieces)
+                parts = [self._piece(one, is_prose) for one in pieces]
             case ast.Call(args=[inner]) | ast.Call(func=ast.Attribute(value=inner), args=[]) if (
                 self.name_of(node) in _TIDYING
             ):
@@ -139,6 +141,16 @@ class Namespace:
                 return UNKNOWN
         is_text = all(isinstance(part, str) for part in parts) and sum(map(len, parts)) <= _LONGEST_TEXT
         return "".join(parts) if is_text else UNKNOWN
+
+    def _piece(self, piece: ast.expr, is_prose: bool) -> Any:
+        """Prose is still worth auditing with a gap in it. A name is not."""
+        inner = piece.value if isinstance(piece, ast.FormattedValue) else piece
+        if isinstance(value := self.value(inner), str | int | float):
+            return str(value)
+        if not is_prose:
+            return UNKNOWN
+        self.left_in.append(ast.unparse(inner))
+        return f"{{{self.left_in[-1]}}}"
 
 
 def assignment(node: ast.stmt) -> tuple[str, ast.expr] | None:

@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -67,14 +67,26 @@ class _Reader:
                 yield from self._model(node)
 
     def _registrations(self, node: ast.AST) -> Iterator[tuple[Function, dict[str, ast.expr]]]:
-        """A decorator, or one of add_tool(f), tool(f) and tool()(f)."""
+        """A decorator, or one of add_tool(f), tool(f) and tool()(f), perhaps in a loop over a list of functions."""
         names = self._names
         if isinstance(node, Function):
             yield from ((node, _options(one)) for one in node.decorator_list if names.name_of(one) in _DECORATORS)
-        elif isinstance(node, ast.Call) and names.name_of(node) in (*_DECORATORS, "add_tool"):
-            given = node.args[0] if node.args else keywords(node).get("fn")
-            if isinstance(given, ast.Name | ast.Attribute) and (function := names.functions.get(names.name_of(given))):
-                yield function, _options(node.func) if isinstance(node.func, ast.Call) else _options(node, skip=1)
+        elif isinstance(node, ast.Call):
+            yield from self._registered_by(node, [_first_argument(node)])
+        elif isinstance(node, ast.For) and isinstance(node.target, ast.Name):
+            listed = names.assigned.get(node.iter.id) if isinstance(node.iter, ast.Name) else node.iter
+            calls = (one.value for one in node.body if isinstance(one, ast.Expr) and isinstance(one.value, ast.Call))
+            for call in calls:
+                if isinstance(listed, ast.List | ast.Tuple) and names.name_of(_first_argument(call)) == node.target.id:
+                    yield from self._registered_by(call, listed.elts)
+
+    def _registered_by(
+        self, call: ast.Call, given: Iterable[ast.expr | None]
+    ) -> Iterator[tuple[Function, dict[str, ast.expr]]]:
+        names = self._names
+        for one in given if names.name_of(call) in (*_DECORATORS, "add_tool") else ():
+            if isinstance(one, ast.Name | ast.Attribute) and (function := names.functions.get(names.name_of(one))):
+                yield function, _options(call.func) if isinstance(call.func, ast.Call) else _options(call, skip=1)
 
     def _function(self, function: Function, options: dict[str, ast.expr]) -> ToolSchema:
         mapper, signature = Mapper(self._names), function.args
@@ -121,7 +133,8 @@ class _Reader:
     ) -> ToolSchema:
         """With what the decorator or constructor says, and its place in the file."""
         texts = {key: self._names.value(options[key]) for key in ("name", "description") if key in options}
-        unknown = [*mapper.unknown, *(ast.unparse(options[key]) for key in texts if texts[key] is UNKNOWN)]
+        unknown = [*mapper.unknown, *self._names.left_in]
+        unknown += [ast.unparse(options[key]) for key in texts if texts[key] is UNKNOWN]
         unmapped = [(UNMAPPED, f"Reading the file doesn't tell what this is: {some([*dict.fromkeys(unknown)])}.")]
         name, description = (text if isinstance(text := texts.get(key), str) else "" for key in ("name", "description"))
         return replace(
@@ -144,6 +157,10 @@ class _Reader:
             values = {_camel(key): self._names.value(value) for key, value in hints.items()}
             found["annotations"] = {key: value for key, value in values.items() if value is not UNKNOWN}
         return {key: value for key, value in found.items() if value is not UNKNOWN and value is not None}
+
+
+def _first_argument(call: ast.Call) -> ast.expr | None:
+    return call.args[0] if call.args else keywords(call).get("fn")
 
 
 def _options(call: ast.expr, skip: int = 0) -> dict[str, ast.expr]:

@@ -51,7 +51,12 @@ def audit_catalog(tools: Sequence[ToolSchema], profile: str) -> list[AuditFindin
     found = [finding(*flaw) for flaw in profiles.check_list(profile, tools)]
     for group in overlapping(tools):
         first, others = one_line(group[0].name, 60), some([tool.name for tool in group[1:]])
-        found.append(finding("catalog.overlap", f"By name or description, {first} is much like {others}.", group[1]))
+        message = f"By name or description, {first} is much like {others}."
+        if all(tool.name == group[0].name for tool in group):
+            message = (
+                f"{first} is defined {len(group):,} times{f', first in {group[0].path}' if group[0].path else ''}."
+            )
+        found.append(finding("catalog.overlap", message, group[1]))
     namesakes: dict[str, list[ToolSchema]] = {}
     for tool in tools if profile == "mcp" else ():
         namesakes.setdefault(tool.name, []).append(tool)

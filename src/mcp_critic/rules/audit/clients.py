@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import jsonschema_rs
-
 from mcp_critic.model.audit import Refusal, ToolSchema, tool_from
-from mcp_critic.model.text import one_line, some
+from mcp_critic.model.text import one_line, sentence, some
 from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.rules.audit.validity import DRAFT_2020_12, meta_problem
 from mcp_critic.rules.audit.walking import COMBINATORS, DEFINITIONS, is_too_nested, places, properties_of, subschemas
 
 LIMITS_AS_OF = "2026-12"
@@ -121,16 +120,5 @@ def _schema_breaches(client: Client, schema: JsonObject) -> Iterator[tuple[str, 
         # Not every client looks into definitions.
         if routes := [route for route in arrays if not route or route[0] not in DEFINITIONS]:
             yield "schema.array_items_missing", f"An array has no items, at {places(routes)}."
-    if client.needs_2020_12 and (where := _not_2020_12(schema)):
-        yield "schema.dialect", f"The input schema is not valid as JSON Schema 2020-12, at {where}."
-
-
-def _not_2020_12(schema: JsonObject) -> str | None:
-    try:
-        jsonschema_rs.meta.validate({key: value for key, value in schema.items() if key != "$schema"})
-    except jsonschema_rs.ValidationError as error:
-        # Dialects of regular expression differ, so ours proves nothing about theirs.
-        return None if "regex" in error.message[-20:] else places([tuple(error.instance_path)])
-    except (ValueError, jsonschema_rs.ReferencingError):
-        return None
-    return None
+    if client.needs_2020_12 and (problem := meta_problem(schema, DRAFT_2020_12)):
+        yield "schema.dialect", sentence(f"The input schema is not valid as JSON Schema 2020-12, at {problem}")

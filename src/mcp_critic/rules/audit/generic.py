@@ -4,16 +4,14 @@ import re
 from collections.abc import Container, Iterator
 from typing import Any, TypeAlias
 
-import jsonschema_rs
-
 from mcp_critic.model.audit import ToolSchema
 from mcp_critic.model.evidence import Passage
 from mcp_critic.model.text import count, one_line, sentence, some, visible
 from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.rules.audit.validity import invalidity
 from mcp_critic.rules.audit.walking import place, pointed_to, properties_of, required_of, subschemas
 from mcp_critic.rules.poisoning.hidden import has_invisible
 from mcp_critic.rules.poisoning.scanning import scan, texts_in
-from mcp_critic.rules.schemas import schema_problem
 
 Flaws: TypeAlias = Iterator[tuple[str, str]]
 
@@ -25,7 +23,6 @@ _VAGUE = frozenset({"run", "do", "call", "execute", "handle", "process", "invoke
 # Thai, Japanese and Chinese have no spaces between their words, which are about two characters long.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}][^\s{_UNSPACED}]*")
-_BUILT_IN_DIALECTS = ("http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema")
 _NOT_PROSE = ("icons", "$schema", "blob", "data")
 
 
@@ -52,8 +49,8 @@ def check_schema(schema: Any, written: str) -> Flaws:
     if schema.get("type") != "object":
         declared = f"the type {one_line(str(schema['type']), 60)}" if "type" in schema else "no type"
         yield "schema.type", f"The input schema has {declared}, and arguments are always an object."
-    if not _is_plainly_valid(schema, written) and (problem := schema_problem(schema, any_type=True)):
-        yield "schema.invalid_json_schema", sentence(f"The input schema is not valid JSON Schema: {problem}")
+    if problem := invalidity(schema, written):
+        yield "schema.invalid_json_schema", sentence(f"The input schema is not valid JSON Schema, at {problem}")
     if not isinstance(schema.get("properties", {}), dict):
         yield "schema.properties", "The input schema's properties is not an object."
     if bare := [name for name, one in properties_of(schema).items() if not _is_described(one, schema)]:
@@ -64,16 +61,6 @@ def check_schema(schema: Any, written: str) -> Flaws:
     enums = ((route, node["enum"]) for route, node in nodes if isinstance(node.get("enum"), list))
     if large := [f"{place(route)} has {len(enum):,}" for route, enum in enums if len(enum) > _MOST_ENUM_VALUES]:
         yield "schema.large_enum", f"An enum has over {_MOST_ENUM_VALUES} values: {some(large)}."
-
-
-def _is_plainly_valid(schema: JsonObject, written: str) -> bool:
-    """With no references to resolve, the meta-schema decides, and that is far quicker than compiling."""
-    if written.count('"$') != (schema.get("$schema") in _BUILT_IN_DIALECTS):
-        return False
-    try:
-        return jsonschema_rs.meta.is_valid(schema)
-    except ValueError:
-        return False
 
 
 def _is_described(argument: Any, root: JsonObject) -> bool:

@@ -9,6 +9,7 @@ from mcp_critic.model.text import one_line, some
 from mcp_critic.model.values import Route, children
 from mcp_critic.model.vocabulary import JsonObject
 
+NOWHERE = object()
 DEFINITIONS = ("$defs", "definitions")
 COMBINATORS = ("anyOf", "oneOf", "allOf")
 _BY_NAME = frozenset({*DEFINITIONS, "properties", "patternProperties", "dependentSchemas", "dependencies"})
@@ -75,17 +76,25 @@ def has_type(schema: JsonObject, name: str) -> bool:
     return name in declared if isinstance(declared, list) else declared == name
 
 
+def is_pointer(reference: Any) -> bool:
+    return isinstance(reference, str) and (reference == "#" or reference.startswith("#/"))
+
+
+def at_pointer(root: Any, reference: str) -> Any:
+    for step in unquote(reference).split("/")[1:]:
+        if isinstance(root, list) and step.isdecimal() and len(step) < 9 and int(step) < len(root):
+            root = root[int(step)]
+        elif isinstance(root, dict):
+            root = root.get(step.replace("~1", "/").replace("~0", "~"), NOWHERE)
+        else:
+            return NOWHERE
+    return root
+
+
 def pointed_to(root: Any, node: JsonObject) -> JsonObject | None:
     """What a node's $ref names by JSON pointer. Looking for an anchor would cost a search of the whole schema."""
-    reference = node.get("$ref")
-    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-        return None
-    for step in unquote(reference).split("/")[1:]:
-        if isinstance(root, list) and step.isdecimal() and len(step) < 9:
-            root = root[int(step)] if int(step) < len(root) else None
-        else:
-            root = root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
-    return root if isinstance(root, dict) else None
+    target = at_pointer(root, node["$ref"]) if is_pointer(node.get("$ref")) else None
+    return target if isinstance(target, dict) else None
 
 
 def place(route: Route) -> str:
