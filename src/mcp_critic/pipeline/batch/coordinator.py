@@ -30,6 +30,8 @@ from mcp_critic.targets.lists import Listed
 from mcp_critic.version import VERSION
 
 _SECONDS_BETWEEN_TABLES = 30
+# Results that wait in memory to be saved. Past this, the workers wait.
+_BACKLOG = 8
 
 
 class Audience(Protocol):
@@ -90,23 +92,27 @@ class Batch:
     async def run(self, hiring: contextlib.AbstractAsyncContextManager[Crew], audience: Audience) -> None:
         """Raises UsageError if no target could be evaluated or saved. What has finished by then is kept."""
         waiting = ((index, slot) for index, slot in enumerate(self._slots) if slot.row.status == "pending")
+        backlog = asyncio.Semaphore(_BACKLOG)
 
         async def lane(crew: Crew) -> None:
             for index, slot in waiting:
                 self._ledger.arrive(slot.key, document := await self._evaluate(index, slot, crew, audience))
-                notices = await asyncio.get_running_loop().run_in_executor(writer, self._receive, slot, document)
-                audience.finished(index, slot.row, notices)
+                await backlog.acquire()
+                tasks.create_task(receive(index, slot, document))
 
-        # One thread writes, so that a slow disk or export never keeps us from listening to the workers.
-        with ThreadPoolExecutor(1) as writer:
-            async with hiring as crew:
-                lanes = [asyncio.create_task(lane(crew)) for _ in range(min(crew.size, self.pending))]
-                try:
-                    await asyncio.gather(*lanes)
-                finally:
-                    for one in lanes:
-                        one.cancel()
-                    await asyncio.gather(*lanes, return_exceptions=True)
+        async def receive(index: int, slot: _Slot, document: bytes) -> None:
+            notices = await asyncio.get_running_loop().run_in_executor(writer, self._receive, slot, document)
+            backlog.release()
+            audience.finished(index, slot.row, notices)
+
+        # One thread writes, so that a slow disk or export holds up no worker.
+        try:
+            with ThreadPoolExecutor(1) as writer:
+                async with hiring as crew, asyncio.TaskGroup() as tasks:
+                    for _ in range(min(crew.size, self.pending)):
+                        tasks.create_task(lane(crew))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
 
     async def _evaluate(self, index: int, slot: _Slot, crew: Crew, audience: Audience) -> bytes:
         obstacle = Obstacle("needs_config", slot.entry.problem or "")

@@ -13,7 +13,11 @@ from mcp_critic.pipeline.batch.orders import LENGTH, Crew, Order, Refused, Start
 from mcp_critic.settings import Settings
 
 # It imports what we would. With -m, it would look in the current folder first, which may be a stranger's repository.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from mcp_critic.pipeline.batch.worker import main; main()"
+# Importing makes no garbage, so the collector sits that out.
+_START = (
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; from mcp_critic.pipeline.batch.worker import main; "
+    "gc.freeze(); gc.enable(); main()"
+)
 _SECONDS_PAST_TIMEOUT = 120
 _SECONDS_TO_STOP = 15
 # Whatever a run leaves behind in a process, such as a thread that waits on GitHub, can't pile up for ever.

@@ -38,6 +38,8 @@ def main() -> None:
 
     with contextlib.suppress(asyncio.CancelledError):
         asyncio.run(_serve(orders, send))
+    # The batch waits for this process, and nothing in it needs tearing down.
+    os._exit(0)
 
 
 async def _serve(orders: BinaryIO, send: Callable[[object], None]) -> None:
