@@ -12,7 +12,7 @@ from markupsafe import Markup
 from mcp_critic.model.league import League, Row
 from mcp_critic.model.text import visible
 from mcp_critic.reports import wording
-from mcp_critic.reports.html import _environment
+from mcp_critic.reports.html import environment
 
 OUTCOMES = {
     "use": wording.RECOMMENDATIONS["use"],
@@ -54,9 +54,9 @@ def part_names(league: League) -> dict[str, str]:
 
 def league_to_html(league: League, folder: str = "") -> str:
     """`folder` leads from the page to the reports, and ends in a slash."""
-    environment = _environment()
-    script = environment.get_template("league.js").render()
-    return environment.get_template("league.html").render(
+    templates = environment()
+    script = templates.get_template("league.js").render()
+    return templates.get_template("league.html").render(
         league=league,
         folder=folder,
         script=Markup(script),
