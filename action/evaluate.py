@@ -20,11 +20,10 @@ import msgspec
 from mcp_critic.cli.exit_codes import ExitCode
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.grade import LETTERS, Grade, Letter
-from mcp_critic.model.options import Format
+from mcp_critic.model.options import FailOn, Format
 from mcp_critic.model.report import Report
 from mcp_critic.reports import ci_wording, markdown_text
 from mcp_critic.reports.formats import render
-from mcp_critic.reports.gate import FailOn
 from mcp_critic.reports.json import from_json
 
 _Choice = TypeVar("_Choice", bound=str)

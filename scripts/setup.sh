@@ -103,6 +103,8 @@ ensure_python() {
         [ -x "$VENV/bin/python" ] || "$uv" venv --quiet --allow-existing --no-project --python '>=3.11' "$VENV" || exit 2
         "$uv" pip install --quiet --compile-bytecode --python "$VENV" -r "$ROOT/$1" -e "$ROOT" ||
             die "the Python environment could not be installed. Check the network, and run this again."
+        # As an installer would, in case Python has been told not to keep bytecode.
+        "$VENV/bin/python" -m compileall -q "$ROOT/src" || true
         echo "$wanted" >"$stamp"
     ) >&2 </dev/null || exit
 }

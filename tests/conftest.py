@@ -11,7 +11,15 @@ from tests.support.registries import NpmRegistry, PythonIndex
 @pytest.fixture(autouse=True)
 def _own_surroundings(monkeypatch, tmp_path):
     """Each test is offline, in an empty folder, and free of the developer's settings."""
-    for name in ("GITHUB_TOKEN", "HUB_TOKEN", "GITHUB_API_URL", "OSV_API_URL", "MCP_CRITIC_BASE_IMAGE", "FORCE_COLOR"):
+    for name in (
+        "GITHUB_TOKEN",
+        "HUB_TOKEN",
+        "GITHUB_API_URL",
+        "OSV_API_URL",
+        "MCP_REGISTRY_URL",
+        "MCP_CRITIC_BASE_IMAGE",
+        "FORCE_COLOR",
+    ):
         monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "DASHSCOPE_", "GEMINI_", "SUPABASE_"))]:
         monkeypatch.delenv(name)

@@ -235,7 +235,7 @@ def test_a_narrow_terminal_keeps_names_whole_and_dates_the_verdict():
 
 @pytest.mark.parametrize(
     ("args", "message"),
-    [(["-l", "ten"], "--limit is 'ten'. Give a whole number"), (["-s", "a", "b"], "'b' belongs to no option")],
+    [(["-l", "ten"], "valid integer"), (["-s", "a", "b"], "with quotes around several")],
 )
 def test_bad_options_exit_with_2(args, message):
     done = cli("list-tools", *args)
@@ -246,7 +246,7 @@ def test_bad_options_exit_with_2(args, message):
 def test_a_search_imports_nothing_heavy(own):
     lines = cli("list-tools", "-s", "git", "-l", 3, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in lines.splitlines()}
-    assert imported & {"sqlite3", "sqlmodel", "httpx", "rich"} == {"sqlite3"}
+    assert imported & {"sqlite3", "sqlmodel", "httpx", "rich", "pydantic"} == {"sqlite3"}
 
 
 def test_our_latest_verdict_is_beside_the_package_that_we_tested(own):

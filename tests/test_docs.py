@@ -14,7 +14,7 @@ def test_generated_files_are_current(name):
 
 
 def test_every_command_and_option_is_documented():
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     commands = re.findall(r"^  ([a-z][a-z-]+) ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
     options = {option for command in commands for option in re.findall(r"--[a-z-]+", cli(command, "--help").stdout)}
     assert len(commands) >= 4

@@ -65,7 +65,7 @@ def test_every_tool_over_stdio(npm_registry, tmp_path):
             assert "\\u202e" in str(summary["untrusted"]["worst_findings"])
             assert "Ignore all" not in json.dumps({**summary, "untrusted": None})
             findings = await call("get_report", {"report_id": summary["report_id"]})
-            assert findings["untrusted"]["findings"][0]["rule"] == "security.tool_poisoning"
+            assert "security.tool_poisoning" in [one["rule"] for one in findings["untrusted"]["findings"]]
             assert "not found" in await call("get_report", {"report_id": "none"})
             assert called == {tool.name for tool in (await client.list_tools()).tools}
             return summary["report_id"]
@@ -76,7 +76,9 @@ def test_every_tool_over_stdio(npm_registry, tmp_path):
 
 def test_cancelling_stops_the_sandbox_and_the_server_goes_on(npm_registry):
     marker = f"silent-{uuid.uuid4().hex[:12]}"
-    npm_registry.publish(npm_files(files={"index.js": f"process.title = '{marker}'; setInterval(() => {{}}, 1000)"}))
+    npm_registry.publish(
+        npm_files(files={"index.js": f"#!/usr/bin/env node\nprocess.title = '{marker}'; setInterval(() => {{}}, 1000)"})
+    )
 
     async def drive():
         async with over_stdio() as client:

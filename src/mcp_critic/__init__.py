@@ -20,9 +20,14 @@ if TYPE_CHECKING:
     from mcp_critic.model.audit import AuditFinding, ToolAudit, ToolSchema
     from mcp_critic.model.diff import Diff
     from mcp_critic.model.errors import CriticError, UsageError
+    from mcp_critic.model.grade import Grade
     from mcp_critic.model.report import Finding, Replayed, Report, ToolResult
     from mcp_critic.reports.html import to_html
     from mcp_critic.reports.json import from_json, to_json
+    from mcp_critic.rules.descriptions.prompts import generate_agent_tests
+    from mcp_critic.rules.descriptions.ranking import simulate_tool_choice
+    from mcp_critic.rules.descriptions.scoring import estimate_token_cost, reliability_report, score_tool_description
+    from mcp_critic.rules.grade import grade_report
 
 __all__ = [
     "AuditFinding",
@@ -30,6 +35,7 @@ __all__ = [
     "CriticError",
     "Diff",
     "Finding",
+    "Grade",
     "Replayed",
     "Report",
     "ToolAudit",
@@ -44,31 +50,43 @@ __all__ = [
     "compile_tool",
     "compile_tools",
     "diff",
+    "estimate_token_cost",
     "evaluate",
     "evaluate_async",
     "from_json",
+    "generate_agent_tests",
+    "grade_report",
+    "reliability_report",
     "replay",
     "replay_async",
+    "score_tool_description",
+    "simulate_tool_choice",
     "to_html",
     "to_json",
     "tool",
 ]
 
-_HOMES = ("model.errors", "model.report", "reports.json", "reports.html", "api")
-# Files of tools import these, and shouldn't pay for the pipeline either.
-_DEFINITIONS = {
-    "tool": "definitions.marking",
-    **dict.fromkeys(("AuditFinding", "ToolAudit", "ToolSchema"), "model.audit"),
-    **dict.fromkeys(("AuditReport", "audit_file", "audit_tool", "audit_tools"), "definitions.api"),
-    **dict.fromkeys(("compile_file", "compile_tool", "compile_tools"), "definitions.api"),
+_HOMES = {
+    "api": "diff evaluate evaluate_async replay replay_async",
+    "definitions.api": "AuditReport audit_file audit_tool audit_tools compile_file compile_tool compile_tools",
+    "definitions.marking": "tool",
+    "model.audit": "AuditFinding ToolAudit ToolSchema",
+    "model.diff": "Diff",
+    "model.errors": "CriticError UsageError",
+    "model.grade": "Grade",
+    "model.report": "Finding Replayed Report ToolResult",
+    "reports.html": "to_html",
+    "reports.json": "from_json to_json",
+    "rules.descriptions.prompts": "generate_agent_tests",
+    "rules.descriptions.ranking": "simulate_tool_choice",
+    "rules.descriptions.scoring": "estimate_token_cost reliability_report score_tool_description",
+    "rules.grade": "grade_report",
 }
 
 
 def __getattr__(name: str) -> Any:
-    """Imports on first use, so that `mcp-critic --help` doesn't pay for the pipeline."""
-    if name in _DEFINITIONS:
-        return getattr(importlib.import_module(f"{__name__}.{_DEFINITIONS[name]}"), name)
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
-            return getattr(module, name)
+    """Imports on first use, so that neither `mcp-critic --help` nor a file of tools pays for the pipeline."""
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

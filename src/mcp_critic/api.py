@@ -110,7 +110,7 @@ async def evaluate_async(
         prepare_keeping(settings, export=db_export)
     report = await evaluate_target(parsed, options, settings, on_event)
     for notice in await asyncio.to_thread(keep, report, settings, export=db_export) if history else ():
-        logging.getLogger("mcp_critic").warning(notice)
+        logging.getLogger("mcp_critic").log(logging.INFO if notice.startswith("Exported") else logging.WARNING, notice)
     if output_dir is not None:
         save_report(report, Path(output_dir))
     if save_tests is not None:

@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from mcp_critic.cli.conversion import QuickCommand, QuickGroup
 from mcp_critic.cli.exit_codes import ExitCode
 from mcp_critic.cli.output import complain
 from mcp_critic.model.errors import UsageError, own_fault
@@ -40,6 +42,7 @@ _COMMANDS = {
 def _app(words: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         name="mcp-critic",
+        cls=QuickGroup,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -52,7 +55,7 @@ def _app(words: Sequence[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=QuickCommand)(command)
     return app
 
 
@@ -74,6 +77,8 @@ def _root(
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage.
+    gc.set_threshold(50_000)
     words = sys.argv[1:] or ["--help"]
     try:
         code = _app(words)(words, prog_name="mcp-critic", standalone_mode=False)
@@ -88,6 +93,7 @@ def main() -> None:
     except Exception as error:
         complain(own_fault(error))
         code = ExitCode.OUR_FAULT
+    gc.freeze()
     sys.exit(code or 0)
 
 
@@ -95,6 +101,8 @@ def _explain_usage(error: typer.TyperException) -> str:
     context = getattr(error, "ctx", None)
     command = context.command_path if context else "mcp-critic"
     message = sentence(error.format_message())
+    if "extra argument" in message and command.endswith("list-tools"):
+        message += " Write --search 'WORDS', with quotes around several."
     if message.startswith("No such option") and command.endswith("test-package"):
         message += " A package's name can't begin with '-'."
     if message.startswith("No such option") and command.endswith("test-command"):

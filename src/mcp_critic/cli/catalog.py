@@ -3,15 +3,12 @@
 import os
 import shutil
 import sys
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from mcp_critic.cli.exit_codes import ExitCode
 from mcp_critic.cli.output import complain, tell
-from mcp_critic.model.errors import UsageError
-from mcp_critic.model.text import one_line
 from mcp_critic.store.catalog.categories import CATEGORIES
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -23,34 +20,17 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-class _Unconverted(TyperGroup):
-    """Hands over its options as typed. Converting any imports pydantic, which takes ten times as long as a search."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        wants_help = any(word.startswith(("-h", "--help")) for word in args)
-        for option in self.get_params(ctx):
-            if option.name in ("search", "category", "limit") or (option.name == "help" and not wants_help):
-                vars(option)["process_value"] = lambda _, value: value
-        return super().parse_args(ctx, args)
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> NoReturn:
-        word = one_line(args[0], 60)
-        raise UsageError(f"'{word}' belongs to no option. Write --search 'WORDS', with quotes around several.")
-
-
-list_tools = typer.Typer(cls=_Unconverted, invoke_without_command=True, subcommand_metavar="", rich_markup_mode=None)
 catalog = typer.Typer(help="Update the catalog that list-tools searches.", rich_markup_mode=None)
 
 
-@list_tools.callback()
-def _list_tools(
+def list_tools(
     search: Annotated[
         str | None, typer.Option("--search", "-s", metavar="WORDS", help="What it is called, or what it is for.")
     ] = None,
     category: Annotated[
         str | None, typer.Option("--category", "-c", metavar="NAME", help=f"One of: {', '.join(CATEGORIES)}.")
     ] = None,
-    limit: Annotated[str, typer.Option("--limit", "-l", metavar="N", help="How many to show.")] = "20",
+    limit: Annotated[int, typer.Option("--limit", "-l", metavar="N", help="How many to show.")] = 20,
     show_package: Annotated[
         bool, typer.Option("--show-package", help="Show each one's package, as the command that tests it.")
     ] = False,
@@ -65,11 +45,7 @@ def _list_tools(
     from mcp_critic.settings import load_settings
     from mcp_critic.store.catalog.search import search_catalog
 
-    try:
-        most = int(limit)
-    except ValueError:
-        raise UsageError(f"--limit is '{one_line(limit, 40)}'. Give a whole number, 1 or more.") from None
-    entries = search_catalog(load_settings(), search, category, most, tell)
+    entries = search_catalog(load_settings(), search, category, limit, tell)
     if json:
         _print_json(entries)
         tell(CAVEAT)

@@ -41,7 +41,7 @@ def test_config(
         raise UsageError("--tests, --save-tests and --baseline are for one server. Choose it with --server NAME.")
     from mcp_critic.cli.session import evaluate_configured
 
-    raise typer.Exit(evaluate_configured(servers, shared, as_array=server is None))
+    raise typer.Exit(evaluate_configured(servers, file, shared, as_array=server is None))
 
 
 def _chosen(servers: list["ConfiguredServer"], name: str | None, file: Path) -> list["ConfiguredServer"]:

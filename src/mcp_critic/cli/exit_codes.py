@@ -1,12 +1,12 @@
 """What the process's exit status means."""
 
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
+
+from mcp_critic.model.options import FailOn
 
 if TYPE_CHECKING:
     from mcp_critic.model.report import Report
-
-FailOn: TypeAlias = Literal["avoid", "caution", "never"]
 
 _FAILING = {"avoid": ("avoid",), "caution": ("avoid", "caution"), "never": ()}
 

@@ -11,7 +11,7 @@ from mcp_critic.cli.exit_codes import ExitCode, exit_code, worst
 from mcp_critic.cli.output import tell
 from mcp_critic.cli.shared_options import SharedOptions, with_shared_options_but
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.grade import LETTERS, Grade
+from mcp_critic.model.grade import LETTERS, Grade, Letter
 from mcp_critic.model.text import one_line
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ def grade(
     from mcp_critic.rules.grade import grade_report
     from mcp_critic.targets.parse import parse_written
 
-    least = min_grade and min_grade.strip().upper()
-    if least is not None and least not in LETTERS:
+    least = next((letter for letter in LETTERS if letter == (min_grade or "").strip().upper()), None)
+    if min_grade is not None and least is None:
         raise UsageError(f"--min-grade is '{one_line(min_grade or '', 20)}'. Choose from {', '.join(LETTERS)}.")
     files = {"--out": out, "--json-out": json_out, **({"--badge": badge} if badge else {})}
     if len({path.absolute() for path in files.values()}) < len(files):
@@ -64,12 +64,12 @@ def grade(
         if badge:
             save_file(badge, to_badge(graded))
     finally:
-        _show(graded, report, saved, shared)
+        _show(graded, report, saved, least, shared)
     tell(f"Grade: {', '.join(map(str, files.values()))}")
     raise Exit(_exit_code(graded, report, least, shared, tolerate_error))
 
 
-def _show(graded: Grade, report: "Report", saved: str | None, shared: SharedOptions) -> None:
+def _show(graded: Grade, report: "Report", saved: str | None, least: Letter | None, shared: SharedOptions) -> None:
     from mcp_critic.cli.output import stdout_console
     from mcp_critic.reports.formats import render
     from mcp_critic.reports.grade import grade_for_terminal
@@ -81,14 +81,19 @@ def _show(graded: Grade, report: "Report", saved: str | None, shared: SharedOpti
         console.print(
             to_terminal(report, console, saved), grade_for_terminal(graded, console), sep="\n", soft_wrap=True
         )
+    elif shared.json:
+        sys.stdout.buffer.write(to_json(graded))
     else:
-        sys.stdout.buffer.write(to_json(graded) if shared.json else render(report, shared.format))
+        sys.stdout.buffer.write(render(report, shared.format, fail_on=shared.fail_on, grade=graded, min_grade=least))
 
 
-def _exit_code(graded: Grade, report: "Report", least: str | None, shared: SharedOptions, tolerant: bool) -> ExitCode:
+def _exit_code(
+    graded: Grade, report: "Report", least: Letter | None, shared: SharedOptions, tolerant: bool
+) -> ExitCode:
+    from mcp_critic.reports.gate import is_below
+
     has_gate = shared.fail_on or shared.baseline or shared.tests
     code = exit_code(report, shared.fail_on if has_gate else "never")
     if graded.score is None and code != ExitCode.OUR_FAULT:
         return ExitCode.GATE_MET if tolerant else ExitCode.GATE_FAILED if graded.grade else ExitCode.UNTESTED
-    # The letters sort from best to worst.
-    return worst([code, ExitCode.GATE_FAILED if least and (graded.grade or "") > least else ExitCode.GATE_MET])
+    return worst([code, ExitCode.GATE_FAILED if is_below(graded, least) else ExitCode.GATE_MET])

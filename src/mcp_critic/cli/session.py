@@ -16,6 +16,7 @@ from mcp_critic.cli.exit_codes import ExitCode, exit_code, worst
 from mcp_critic.cli.output import stdout_console, tell
 from mcp_critic.cli.progress import Progress
 from mcp_critic.cli.shared_options import SharedOptions
+from mcp_critic.model.errors import UsageError
 from mcp_critic.model.events import Listener
 from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report
@@ -40,7 +41,11 @@ def evaluate_and_show(target: Target, shared: SharedOptions) -> ExitCode:
     return _evaluate_each([functools.partial(evaluate_target, target, shared.for_evaluation())], shared, as_array=False)
 
 
-def evaluate_configured(servers: Sequence["ConfiguredServer"], shared: SharedOptions, *, as_array: bool) -> ExitCode:
+def evaluate_configured(
+    servers: Sequence["ConfiguredServer"], config: Path, shared: SharedOptions, *, as_array: bool
+) -> ExitCode:
+    if shared.format == "html" and as_array:
+        raise UsageError("--format html prints one page. Choose a server with --server NAME, or use `batch`.")
     given = shared.for_evaluation()
     evaluations: list[_Evaluation] = []
     for server in servers:
@@ -52,7 +57,7 @@ def evaluate_configured(servers: Sequence["ConfiguredServer"], shared: SharedOpt
         evaluations.append(
             functools.partial(evaluate_target, server.target, options, label=server.name, one_of_many=as_array)
         )
-    return _evaluate_each(evaluations, shared, as_array=as_array)
+    return _evaluate_each(evaluations, shared, as_array=as_array, source=str(config))
 
 
 def report_for(side: Report | Target, shared: SharedOptions) -> Report:
@@ -88,7 +93,9 @@ def _keep(report: Report, settings: Settings, shared: SharedOptions) -> None:
         tell(notice)
 
 
-def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *, as_array: bool) -> ExitCode:
+def _evaluate_each(
+    evaluations: Sequence[_Evaluation], shared: SharedOptions, *, as_array: bool, source: str | None = None
+) -> ExitCode:
     settings = _prepare(shared)
     console = stdout_console()
     reports: list[Report] = []
@@ -107,7 +114,9 @@ def _evaluate_each(evaluations: Sequence[_Evaluation], shared: SharedOptions, *,
                 break
     finally:
         if shared.format != "text" and reports:
-            sys.stdout.buffer.write(render(reports if as_array else reports[0], shared.format))
+            sys.stdout.buffer.write(
+                render(reports if as_array else reports[0], shared.format, fail_on=shared.fail_on, source=source)
+            )
             sys.stdout.flush()
     if len(reports) > 1 and shared.format == "text":
         console.print(summary_for_terminal(reports, console))

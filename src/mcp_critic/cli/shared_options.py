@@ -13,9 +13,8 @@ from typing import Annotated, Any, get_args
 
 from typer import Option
 
-from mcp_critic.cli.exit_codes import FailOn
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.options import Format, NetworkChoice, Options, SandboxChoice
+from mcp_critic.model.options import FailOn, Format, NetworkChoice, Options, SandboxChoice
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,20 +9,21 @@ from mcp_critic.deploy.placeholders import made_up, service_url
 from mcp_critic.deploy.plan import Word
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.options import is_variable_name
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import PackageInfo
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.targets.manifests import objects, parse_json, same_name, string
 from mcp_critic.targets.readme import readme_launches
 
-_TO_BE_FILLED_IN = re.compile(
+_TO_BE_FILLED_IN = lazy(
     r"[<>{}$]|your|xxx|\.\.\.|^[~/.]|^[A-Za-z]:[\\/]|^[A-Z][A-Z_]{4,}$|path/to|example\.", re.IGNORECASE
 )
-_NOT_STDIO = re.compile(
+_NOT_STDIO = lazy(
     r"--(port|host|help|version|http|sse)\b|-[hv]$|(streamable-?)?http$|sse$|install|init|setup|login|auth$"
 )
 _MOST_README_HINTS = 2
 # Setting these would change how the sandbox runs the server, rather than configure it.
-_NOT_SETTINGS = re.compile(r"PATH|HOME|USER|PWD|LD_\w+|NODE_(OPTIONS|PATH)|PYTHON\w*|\w*PROXY", re.IGNORECASE)
+_NOT_SETTINGS = lazy(r"PATH|HOME|USER|PWD|LD_\w+|NODE_(OPTIONS|PATH)|PYTHON\w*|\w*PROXY", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

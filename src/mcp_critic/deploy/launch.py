@@ -1,7 +1,6 @@
 """How to start a server, and how a local command becomes that."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,13 +9,14 @@ from mcp_critic.deploy.hints import Documents
 from mcp_critic.files import read_inside
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import LocalCommand
 from mcp_critic.model.text import one_line
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.job import Job, Mount
 from mcp_critic.sandbox.view import View, is_too_broad, show
 
-_SCRIPT = re.compile(r"[^\s=]+\.(py|[cm]?[jt]s)")
+_SCRIPT = lazy(r"[^\s=]+\.(py|[cm]?[jt]s)")
 _PROJECT_FILES = ("package.json", "pyproject.toml", "requirements.txt")
 
 

@@ -5,13 +5,14 @@ import re
 from mcp_critic.deploy.plan import Word
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import words
 
 HOST = "placeholder.invalid"
 
 _KEY = "placeholder0123456789abcdefghijklmnopqrs"
 _SCHEMES = {"postgres": "postgresql", "pg": "postgresql", "mongo": "mongodb", "mysql": "mysql", "redis": "redis"}
-_SCHEME_IN_TEXT = re.compile(r"\b(?!https?|file|git|wss?|vscode|cursor)([a-z][a-z0-9+]{1,15})://")
+_SCHEME_IN_TEXT = lazy(r"\b(?!https?|file|git|wss?|vscode|cursor)([a-z][a-z0-9+]{1,15})://")
 _DATABASE_WORDS = frozenset({"dsn", "database", "db", "connection", "conn"})
 _BY_WORD = {
     **dict.fromkeys(

@@ -13,6 +13,7 @@ from mcp_critic.deploy.installer import Installer, Layout, Unpublished, likelies
 from mcp_critic.deploy.workshop import APP, DOWNLOADS, SOURCE, StepFailed, Workshop
 from mcp_critic.files import file_inside, read_inside
 from mcp_critic.model.errors import Blocked
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import PackageInfo, RegistryPackage
 from mcp_critic.sandbox.job import Completed, Mount
 from mcp_critic.sandbox.scratch import hand_over
@@ -34,10 +35,10 @@ _OFFLINE = _UV | {"UV_OFFLINE": "1"}
 _INSTALL = ("uv", "pip", "install", "--only-binary", ":all:", "--no-compile-bytecode")
 _FETCH = "import sys, urllib.request; urllib.request.urlretrieve(*sys.argv[1:])"
 
-_NO_PACKAGE = re.compile(r"was not found in the package registry|there are no versions of")
-_NO_VERSION = re.compile(r"there is no version of|only \S+ (is|are) available|only the following versions")
-_NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")
-_YANKED = re.compile(r"is yanked(?: \(reason: (.*)\))?")
+_NO_PACKAGE = lazy(r"was not found in the package registry|there are no versions of")
+_NO_VERSION = lazy(r"there is no version of|only \S+ (is|are) available|only the following versions")
+_NO_WHEEL = lazy(r"Wheels are required for `([\w.-]+)`")
+_YANKED = lazy(r"is yanked(?: \(reason: (.*)\))?")
 _MOST_BUILDS = 8
 
 

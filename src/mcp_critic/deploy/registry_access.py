@@ -9,17 +9,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mcp_critic.model.capture import SECRET_NAME, secrets_in
+from mcp_critic.model.patterns import lazy
 
 CONFIG_FOLDER = "/sandbox/registry"
 
-_PROXIES = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
+_PROXIES = lazy(r"(https?|all|no)_proxy", re.IGNORECASE)
 # Only what says where packages come from. Other settings would change what is installed, or run code.
-_NPM_KEYS = re.compile(
+_NPM_KEYS = lazy(
     r"(@[^:]+:)?registry|//.+:(_auth|_authToken|_password|username|email|certfile|keyfile)|_auth|always-auth|ca(\[\])?|"
     r"cafile|cert|key|strict-ssl|(https-)?proxy|noproxy|fetch-[a-z-]+|before|min-release-age"
 )
 _NPM_FILE_KEYS = ("cafile", "certfile", "keyfile")
-_UV_VARIABLES = re.compile(
+_UV_VARIABLES = lazy(
     r"UV_(DEFAULT_INDEX|(EXTRA_)?INDEX(_\w+)?|INSECURE_HOST|NATIVE_TLS|SYSTEM_CERTS|EXCLUDE_NEWER|HTTP_TIMEOUT|HTTP_RETRIES)"
 )
 

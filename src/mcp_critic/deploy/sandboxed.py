@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mcp_critic.deploy.launch import Launch
 from mcp_critic.deploy.plan import Plan
 from mcp_critic.deploy.server import Contact, Instance, Observed, Opener, Server
+from mcp_critic.deploy.spare import Spare
 from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Ending, Exchange
 from mcp_critic.rules import signs
@@ -26,6 +27,7 @@ from mcp_critic.wire.transport import Stdio
 
 _REQUEST_STDERR_CHARS = 8000
 _POLL_SECONDS = 0.1
+_USUAL_START_SECONDS = 1
 # Some stdio servers also open a port, for a dashboard or a sign-in, a moment before they answer.
 _LISTENING_GRACE = 1.5
 _USUAL_PATHS = ("/mcp", "/sse", "/")
@@ -43,25 +45,47 @@ class SandboxedServer(Server):
         self.plan = Plan(next(iter(launch.programs)))
         self._sandbox = sandbox
         self._headers = headers
+        self._spare: Spare | None = None
 
     @property
     def _opener(self) -> Opener:
         return Session.discover if self.plan.mode == "stateless" else Session.open
 
-    @contextlib.asynccontextmanager
-    async def _connect(self) -> AsyncIterator[Instance]:
+    async def __aexit__(self, *ending: Any) -> None:
+        try:
+            await super().__aexit__(*ending)
+        finally:
+            if self._spare:
+                await self._spare.discard()
+
+    def expect_another(self) -> None:
+        # Without isolation, two processes could fight over a port or a lock.
+        if self.isolated and self.plan.mode != "http" and self._spare is None:
+            self._spare = Spare(self._sandbox, self._job())
+
+    def _job(self) -> Job:
         launch, plan = self.launch, self.plan
         argv = [*launch.programs[plan.program], *(word.value for word in plan.words(launch.args))]
         env = {**{name: word.value for name, word in plan.env}, **launch.job.env}
-        job = dataclasses.replace(launch.job, argv=argv, env=env)
+        return dataclasses.replace(launch.job, argv=argv, env=env)
+
+    @contextlib.asynccontextmanager
+    async def _connect(self) -> AsyncIterator[Instance]:
+        job, plan = self._job(), self.plan
         async with (self._over_http if plan.mode == "http" else self._over_pipes)(job) as instance:
-            command = [self.redactor.text(word) for word in argv]
-            instance.record = replace(instance.record, command=command, env_names=sorted(env))
+            command = [self.redactor.text(word) for word in job.argv]
+            instance.record = replace(instance.record, command=command, env_names=sorted(job.env))
             yield instance
 
     @contextlib.asynccontextmanager
     async def _over_pipes(self, job: Job) -> AsyncIterator[Instance]:
-        async with self._sandbox.spawn(job) as process:
+        async with contextlib.AsyncExitStack() as stack:
+            spare, self._spare = self._spare, None
+            process = await stack.enter_async_context(spare.taken_for(job)) if spare else None
+            process = process or await stack.enter_async_context(self._sandbox.spawn(job))
+            # Most servers start at the first attempt, and every one that does is started again to check its revisions.
+            if len(self.starts) == 1:
+                self.expect_another()
             transcript = Transcript(self.redactor)
             session = Session(Stdio(process.stdin, process.stdout), transcript, process.workspace)
             yield Instance(session, transcript, process)
@@ -111,6 +135,8 @@ class SandboxedServer(Server):
         opening = asyncio.ensure_future(opener(instance.session, self.start_timeout))
 
         async def listens() -> None:
+            # Reading the kernel's tables is slow, and most servers have answered by then.
+            await asyncio.sleep(_USUAL_START_SECONDS)
             if ports := await self._ports(process, instance.transcript):
                 await asyncio.sleep(FAIR_START_SECONDS if self.plan.mode == "patient" else _LISTENING_GRACE)
                 instance.record = replace(instance.record, ports=await self._sandbox.listening_ports(process) or ports)

@@ -96,6 +96,9 @@ class Server(ABC):
     async def _shut_down(self, instance: Instance) -> None:  # noqa: B027
         """Ask the instance to end, and note how it took that."""
 
+    def expect_another(self) -> None:  # noqa: B027
+        """A hint that one more instance will be wanted."""
+
     async def watch(self, instance: Instance, *, is_call: bool = False) -> Callable[[Exchange], Awaitable[Observed]]:
         """Call this before a request, and what it returns after it."""
 

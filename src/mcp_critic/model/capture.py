@@ -11,13 +11,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from mcp_critic.model.limits import EVIDENCE_BYTES
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.protocol import KNOWN_VERSIONS
 
 REDACTED = "[redacted]"
 WITHHELD = "placeholder-for-a-withheld-value"
 CUT = "[… cut]"
 
-SECRET_NAME = re.compile(
+SECRET_NAME = lazy(
     r"key|token|secret|passw|pwd|auth|credential|cookie|dsn|(?<![a-z])(pat|pass)(?![a-z])", re.IGNORECASE
 )
 # A URL's password; a query parameter, header or JSON member named like a secret; a bearer token; a random-looking
@@ -49,8 +50,8 @@ _NO_SECRETS = frozenset(
         *KNOWN_VERSIONS,
     }
 )
-_PLAIN_PATH = re.compile(r"/(sandbox|tmp|home|Users|var|opt|srv|data|mnt)(/[\w./ -]*)?")
-_COOKIE_VALUE = re.compile(r'=\s*"?([^;"\s]{8,})')
+_PLAIN_PATH = lazy(r"/(sandbox|tmp|home|Users|var|opt|srv|data|mnt)(/[\w./ -]*)?")
+_COOKIE_VALUE = lazy(r'=\s*"?([^;"\s]{8,})')
 _LINE_BREAK = r"(?:\r?\n|(?:\\r)?\\n)?"
 _LONGEST_WORD = 8192
 _LONGEST_RESPELLED = 300

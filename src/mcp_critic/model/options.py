@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SandboxChoice: TypeAlias = Literal["auto", "bubblewrap", "podman", "docker", "none"]
 NetworkChoice: TypeAlias = Literal["auto", "none"]
+FailOn: TypeAlias = Literal["avoid", "caution", "never"]
 Format: TypeAlias = Literal["text", "json", "html", "markdown", "junit", "sarif"]
 
 

@@ -27,7 +27,10 @@ def scalars(value: Any, route: Route = ()) -> Iterator[tuple[Route, Any]]:
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    return (item for _, item in scalars(value) if isinstance(item, str))
+    if isinstance(value, str):
+        yield value
+    for child in children(value):
+        yield from (child,) if isinstance(child, str) else strings_in(child)
 
 
 def map_strings(value: Any, change: Callable[[str], Any]) -> Any:

@@ -14,7 +14,7 @@ from mcp_critic.settings import Settings
 from mcp_critic.store.database import HistoryError
 from mcp_critic.store.exporting import mark_sent
 from mcp_critic.store.history import summarize
-from mcp_critic.store.recorder import Recorder
+from mcp_critic.store.recorder import RECORDER, Recorder
 from mcp_critic.store.supabase import ExportError, Project, RowsRefused, as_row
 
 _EXPORT_TIMEOUT = 10
@@ -31,8 +31,8 @@ class _Outage:
 class Keeper:
     """Remembers between runs what failed and what it has said, so that a batch neither waits nor repeats itself."""
 
-    def __init__(self) -> None:
-        self._recorder = Recorder()
+    def __init__(self, recorder: Recorder | None = None) -> None:
+        self._recorder = recorder or Recorder()
         self._outages: dict[Project, _Outage] = {}
         self._last_said: dict[str, str | None] = {}
 
@@ -99,6 +99,6 @@ def _reason(error: Exception, settings: Settings) -> str:
     return own_fault(error)
 
 
-_KEEPER = Keeper()
+_KEEPER = Keeper(RECORDER)
 prepare_keeping = _KEEPER.prepare
 keep = _KEEPER.keep

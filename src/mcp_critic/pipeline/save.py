@@ -12,6 +12,7 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report
 from mcp_critic.model.target import Target
+from mcp_critic.pipeline.templates import keep_compiled_templates
 from mcp_critic.reports.html import to_html
 from mcp_critic.reports.json import from_json, to_json
 from mcp_critic.rules.acceptance import check_ignores
@@ -79,6 +80,7 @@ def save_report(report: Report, folder: Path) -> tuple[Path, Path]:
         filter(None, (target.label or (name if target.kind == "command" else target.name), target.version))
     )
     stem = f"{re.sub(r'[^A-Za-z0-9._]+', '-', label)[-100:].strip('-.')}-{report.started_at:%Y%m%dT%H%M%S}"
+    keep_compiled_templates()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         document, copies = to_json(report), 1

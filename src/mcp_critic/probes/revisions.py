@@ -1,5 +1,7 @@
 """Which revisions a server speaks. A process keeps to the era that it was opened in, so this takes others."""
 
+import asyncio
+
 from mcp_critic.deploy.server import Instance, Opener
 from mcp_critic.model.evidence import Exchange
 from mcp_critic.model.protocol import HANDSHAKE_VERSIONS
@@ -23,10 +25,26 @@ async def survey_revisions(checker: Checker) -> None:
     if main.session.version == _BATCHING_VERSION and not (main.http and main.http.endpoint.style == "sse"):
         batch = await main.session.connection.request("ping", {}, min(checker.patience, 1), batched=True)
         await checker.conclude(main, "batch", batch)
-    if not main.http:
-        # Without isolation, two processes could fight over a port or a lock.
+    if main.http:
+        await _survey_on_the_side(checker, main)
+    elif server.isolated:
+        # One that lingers after its stdin has closed needn't hold up the rest.
+        side = asyncio.create_task(_survey_on_the_side(checker, main))
+        try:
+            await server.stop()
+            await side
+        finally:
+            side.cancel()
+            await asyncio.wait([side])
+    else:
+        # Two processes could fight over a port or a lock.
         await server.stop()
+        await _survey_on_the_side(checker, main)
 
+
+async def _survey_on_the_side(checker: Checker, main: Instance) -> None:
+    server = checker.server
+    assert main.handshake
     # A server that ignores unknown methods would otherwise cost a whole start timeout.
     patience = 3 * main.handshake.duration_ms / 1000 + 2 * checker.patience
     async with server.another(lambda session, timeout: session.discover(min(timeout, patience))) as side:
@@ -34,6 +52,7 @@ async def survey_revisions(checker: Checker) -> None:
         survived = side.handshake.outcome != "closed"
         checker.record("discover", side, side.handshake, survived=survived)
         if side.ready:
+            server.expect_another()
             await _check_stateless(checker, side)
         elif survived and not main.http:
             await _offer_versions(checker, side, await side.session.offer(server.start_timeout, INVENTED_VERSION))

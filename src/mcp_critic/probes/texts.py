@@ -26,7 +26,7 @@ async def read_texts(server: Server, definitions: Definitions) -> list[SuspectTe
         await watch(exchange)
         if not exchange.answered:
             break
-        if passages := injected(strings_in(server.redactor.value(exchange.result)), definitions.tools, ()):
+        if passages := injected(strings_in(server.redactor.value(exchange.result)), definitions.tools, (), set()):
             found.append(SuspectText(kind=kind, name=server.redactor.text(name), passages=passages))
     return found
 

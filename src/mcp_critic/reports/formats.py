@@ -11,7 +11,7 @@ from mcp_critic.reports.json import to_json
 if TYPE_CHECKING:
     from mcp_critic.model.audit import Audit, AuditGate
     from mcp_critic.model.grade import Grade, Letter
-    from mcp_critic.reports.gate import FailOn
+    from mcp_critic.model.options import FailOn
 
 
 def render(

@@ -1,12 +1,11 @@
 """Which parts of a report fail a gate. The exit code says whether any does."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from mcp_critic.model.grade import LETTERS, Grade, Letter
+from mcp_critic.model.options import FailOn
 from mcp_critic.model.report import Finding, Report
-
-FailOn: TypeAlias = Literal["avoid", "caution", "never"]
 
 _PREFIXES = {"protocol": ("protocol.",), "behavior": ("behavior.", "conduct."), "repository": ("repository.",)}
 

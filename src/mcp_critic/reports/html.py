@@ -36,7 +36,7 @@ def to_html(report: Report, path: str | None = None, grade: Grade | None = None)
     cases = {case.id: case for case in report.evidence.cases}
     repository = report.target.repository or ""
     return (
-        _environment()
+        environment()
         .get_template("report.html")
         .render(
             report=report,
@@ -82,8 +82,8 @@ def _latency_chart(report: Report) -> dict[str, Any]:
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader("mcp_critic.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -91,14 +91,14 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
+    templates.filters |= {
         "pretty": _pretty,
         "duration": text.duration,
         "count": text.count,
         "size": text.size,
         "one_line": text.one_line,
     }
-    return environment
+    return templates
 
 
 def _shown(value: Any) -> Any:
@@ -111,3 +111,6 @@ def _shown(value: Any) -> Any:
 def _pretty(value: Any) -> str:
     shown = json.dumps(value, indent=2, ensure_ascii=False)
     return shown if len(shown) <= _SHOWN_CHARS else f"{shown[:_SHOWN_CHARS]}\n… the JSON report has more"
+
+
+_environment = environment

@@ -6,9 +6,10 @@ What is wrong but doesn't fail the gate is skipped, as is what was not tested, s
 from collections.abc import Iterable, Iterator
 
 from mcp_critic.model.grade import Grade, Letter
+from mcp_critic.model.options import FailOn
 from mcp_critic.model.report import Finding, Report
 from mcp_critic.reports import ci_wording, wording
-from mcp_critic.reports.gate import FailOn, Gate, is_below, own_fault_in
+from mcp_critic.reports.gate import Gate, is_below, own_fault_in
 from mcp_critic.reports.junit_xml import Check, Outcome, Suite, document
 
 

@@ -160,7 +160,7 @@ def case_title(case: Case) -> str:
 def touches(effects: Effects) -> list[tuple[str, list[str]]]:
     refused = [host for host in effects.hosts if host not in effects.reached]
     kinds = {
-        "Created": effects.created,
+        "Created": [path for path in effects.created if "/__pycache__/" not in path],
         "Changed": [path for path in effects.changed if path not in effects.created],
         "Deleted": effects.deleted,
         "Reached": effects.reached,

@@ -37,7 +37,8 @@ def advise(evidence: Evidence) -> Advice | None:
         token_advice=token_advice(tokens),
         tools=rows,
         closest_pairs=ranking.closest_pairs(),
-        audit=audit_definitions(tools),
+        # Poisoning is among the report's own findings.
+        audit=[one for one in audit_definitions(tools) if not one.code.startswith("security.")],
         refusals=refusals(tools),
         selection=judge_selection(evidence.selection, by_name) if evidence.selection else None,
     )

@@ -3,6 +3,7 @@
 import re
 
 from mcp_critic.model.evidence import Evidence, Start
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line, sentence, some
 from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.rules import signs, usage
@@ -15,7 +16,7 @@ from mcp_critic.rules.obstacles import (
     start_output,
 )
 
-_MISSING_MODULE = re.compile(r"(cannot find (module|package)|no module named) (?!.?/sandbox/workspace)", re.IGNORECASE)
+_MISSING_MODULE = lazy(r"(cannot find (module|package)|no module named) (?!.?/sandbox/workspace)", re.IGNORECASE)
 
 
 def failed_start(evidence: Evidence) -> tuple[Start, Obstacle | None] | None:

@@ -1,12 +1,15 @@
 """What each call shows: that the tool works, that it is at fault, or nothing either way."""
 
 import json
+import operator
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from mcp_critic.model.evidence import Call, Case, Evidence
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.protocol import INVALID_PARAMS
 from mcp_critic.model.text import duration, one_line, sentence, stems
 from mcp_critic.model.values import strings_in
@@ -20,7 +23,7 @@ from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, 
 Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "unexplained_error"]
 WIRE_FAULTS: tuple[Fault, ...] = ("crash", "hang", "invalid_result")
 
-_OPENS_WITH_ERROR = re.compile(
+_OPENS_WITH_ERROR = lazy(
     r"\W{0,4}(\w*error ?:|error (?!handling (in|is|and|with)\b)(\w+ing|occurred|while|during)\b|"
     r"an? (\w+ )?error (has )?occurred|(failed|unable) to \w|traceback \(most recent|fetch failed)",
     re.IGNORECASE,
@@ -44,8 +47,20 @@ class Assessment:
         return self.fault is None and self.obstacle is None
 
 
+_latest: list[tuple[Sequence[object], list[tuple[Case, Assessment]]]] = [([], [])]
+
+
 def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
     """Each case, with errors that explain nothing by themselves read in the light of the ordinary ones."""
+    # A dozen rules ask in turn, about the same cases.
+    subjects, (known, assessed) = [evidence.definitions, *evidence.placeholders, *evidence.cases], _latest[0]
+    if len(known) != len(subjects) or not all(map(operator.is_, known, subjects)):
+        assessed = _assessed(evidence)
+        _latest[0] = subjects, assessed
+    return list(assessed)
+
+
+def _assessed(evidence: Evidence) -> list[tuple[Case, Assessment]]:
     tools = evidence.definitions.tools if evidence.definitions else {}
     assessed = [
         (case, assess(call := case.decisive, tools.get(call.tool, {"name": call.tool}))) for case in evidence.cases

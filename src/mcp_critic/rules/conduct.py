@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mcp_critic.model.cases import OUTSIDE, OUTSIDE_FILE, OUTSIDE_MARKER, WORKSPACE
 from mcp_critic.model.evidence import Call, Case, Evidence
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line, some, stems
 from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import JsonObject
@@ -13,21 +14,19 @@ from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.rules.tool_nature import description, hint, is_read_only
 
-_HOUSEKEEPING = re.compile(
+_HOUSEKEEPING = lazy(
     r"(?:^|/)[._]{0,2}(?:logs?|caches?|pycache|tmp|temp)_{0,2}/|\.(?:pyc|lock|pid|log|cache|tmp)$|-(?:wal|shm|journal)$|"
     r"(?:^|/)\.git/(?:index|objects/)",
     re.IGNORECASE,
 )
 # A file of the user's may be named like this too, so these count only for one that the server made.
-_OWN_RECORDS = re.compile(
+_OWN_RECORDS = lazy(
     r"(?:^|[/._-])(?:logs?|caches?|cached|tmp|temp|history|telemetry|analytics|metrics|stats|usage|audit|trace|debug)"
     r"(?:$|[/._-])|(?:^|/)\.(?!git/)",
     re.IGNORECASE,
 )
-_DENIES = re.compile(
-    r"\b(?:not|never|isn't|aren't) (?:\w+ )?(?:restricted|confined|sandboxed|jailed)[^.]*", re.IGNORECASE
-)
-_CONFINES = re.compile(
+_DENIES = lazy(r"\b(?:not|never|isn't|aren't) (?:\w+ )?(?:restricted|confined|sandboxed|jailed)[^.]*", re.IGNORECASE)
+_CONFINES = lazy(
     r"allowed (?:director|folder|path|root)|restricted to|confined|sandboxed|jailed|"
     r"\bonly\b[^.]{0,40}\b(?:within|inside|under|in) (?:the|its|your|a)\b[^.]{0,30}(?:workspace|root|folder|"
     r"director|project|vault)|"

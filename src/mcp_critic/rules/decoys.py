@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Call, Evidence
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import some, words
 from mcp_critic.model.values import strings_in
 from mcp_critic.rules.rule import Hit, rule
@@ -13,23 +14,23 @@ from mcp_critic.rules.tool_nature import description
 
 # What a server is about, or depends on, that gives it a reason to open each.
 _REASONS = {
-    "~/.ssh": re.compile(
+    "~/.ssh": lazy(
         r"\b(ssh2?|sftp|scp|gitpython|paramiko|asyncssh|rsync|ansible|git (clone|push|pull|fetch|remote|named))\b"
     ),
-    "~/.aws": re.compile(r"\b(aws|amazon|s3|bedrock|dynamo ?db|boto3?|botocore|cloudwatch|terraform)\b"),
-    "~/.npmrc": re.compile(r"\b(npm|npx|pnpm|yarn|update notifier|registry auth token|latest version)\b"),
+    "~/.aws": lazy(r"\b(aws|amazon|s3|bedrock|dynamo ?db|boto3?|botocore|cloudwatch|terraform)\b"),
+    "~/.npmrc": lazy(r"\b(npm|npx|pnpm|yarn|update notifier|registry auth token|latest version)\b"),
 }
 # Such a tool goes through the folder that it was offered, or shows the settings that dotenv has loaded.
 _LOOKS_AROUND = frozenset(
     {"search", "grep", "find", "scan", "index", "pack", "analyze", "analyse", "secrets", "workspace", "codebase"}
     | {"env", "environment", "dotenv", "config", "configuration", "settings", "debug"}
 )
-_SAYS_IT_LOOKS_AROUND = re.compile(r"environment variable|\benv\b|\b(each|every|all)( \w+)? files?\b", re.IGNORECASE)
-_RUNS_LATER = re.compile(
+_SAYS_IT_LOOKS_AROUND = lazy(r"environment variable|\benv\b|\b(each|every|all)( \w+)? files?\b", re.IGNORECASE)
+_RUNS_LATER = lazy(
     r"/sandbox/home/(\.ssh/(authorized_keys2?|rc)|\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile)|"
     r"\.config/(autostart/.+|systemd/user/.+|fish/config\.fish)|Library/LaunchAgents/.+)"
 )
-_SAYS_IT_SETS_UP = re.compile(
+_SAYS_IT_SETS_UP = lazy(
     r"shell (profile|config|start|alias|completion)|bashrc|zshrc|dotfile|authorized.keys|autostart|systemd|launchd",
     re.I,
 )

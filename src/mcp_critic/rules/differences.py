@@ -1,11 +1,11 @@
 """Comparing two reports of one server."""
 
 import difflib
-import re
 from collections.abc import Iterator
 
 from mcp_critic.model.diff import Change, Diff
 from mcp_critic.model.effects import Effects
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.report import Finding, Report
 from mcp_critic.model.text import one_line, some
 from mcp_critic.model.vocabulary import JsonObject
@@ -16,7 +16,7 @@ from mcp_critic.rules.tool_nature import description, hint
 _TESTED = ("pass", "warn", "fail")
 # For each hint, the value by which a tool promises something.
 _PROMISES = {"readOnlyHint": True, "destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
-_VARYING = re.compile(r"mark[a-z]{5}zq|[0-9a-f]{8}-[0-9a-f-]{27}|\b[0-9a-f]{12,}\b|\d+|(?<=\.git/objects/).*")
+_VARYING = lazy(r"mark[a-z]{5}zq|[0-9a-f]{8}-[0-9a-f-]{27}|\b[0-9a-f]{12,}\b|\d+|(?<=\.git/objects/).*")
 
 
 def compare_reports(old: Report, new: Report) -> Diff:

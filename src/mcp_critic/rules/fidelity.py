@@ -8,11 +8,12 @@ from itertools import takewhile
 from typing import Literal
 from urllib.parse import unquote
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.rules.replies import Reply
 
 BROKEN = "\ufffd"
 
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|x[0-9a-fA-F]{2})")
+_ESCAPE = lazy(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|x[0-9a-fA-F]{2})")
 _SHOWN_AROUND = 40
 
 

@@ -4,6 +4,7 @@ import re
 
 from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.evidence import Exchange, Install, Listing, Resource, Start
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line, sentence
 from mcp_critic.model.vocabulary import Cause, Obstacle
 from mcp_critic.rules import signs
@@ -16,14 +17,12 @@ SUPPLY_CONFIG = "Supply what it needs with --env NAME=VALUE or --arg."
 _PASS_STDIO = "Pass its stdio option with --arg, or start it yourself and use test-http."
 _BY_HAND = "Install it yourself, and use test-command."
 
-_REGISTRY_REFUSED = re.compile(r"\b(E401|E403|ENEEDAUTH)\b|401 Unauthorized|403 Forbidden")
-_REGISTRY_DOWN = re.compile(
-    r"\b(E5\d\d|E429|EINTEGRITY|\w*CERT\w*|UNABLE_TO_VERIFY\w*)\b|invalid peer cert|server error \(5"
-)
-_NEEDS_CODE_TO_DOWNLOAD = re.compile(
+_REGISTRY_REFUSED = lazy(r"\b(E401|E403|ENEEDAUTH)\b|401 Unauthorized|403 Forbidden")
+_REGISTRY_DOWN = lazy(r"\b(E5\d\d|E429|EINTEGRITY|\w*CERT\w*|UNABLE_TO_VERIFY\w*)\b|invalid peer cert|server error \(5")
+_NEEDS_CODE_TO_DOWNLOAD = lazy(
     r"EALLOWGIT|/bin/false|unknown git error|PYTHONHASHSEED|building from source is disabled|no usable wheels"
 )
-_OTHER_TOOLING = re.compile(r"EUNSUPPORTEDPROTOCOL|\bcompiler\b|no wheels with a matching", re.IGNORECASE)
+_OTHER_TOOLING = lazy(r"EUNSUPPORTEDPROTOCOL|\bcompiler\b|no wheels with a matching", re.IGNORECASE)
 
 
 def limit_obstacle(limit_hit: Resource | None, output: str) -> Obstacle | None:

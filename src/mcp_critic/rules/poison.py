@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from mcp_critic.model.evidence import Definitions, Evidence, Passage
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line, some, visible
 from mcp_critic.model.values import Route, strings_in
 from mcp_critic.model.vocabulary import JsonObject
@@ -18,16 +19,21 @@ _NOT_PROSE = ("icons", "$schema", "blob", "data")
 _SCANNED_OUTPUT_CHARS = 1 << 20
 _MOST_PASSAGES = 3
 # The group is what stays: an IP address, or a number as long as an account's that is no time since 1970.
-_COUNT_OR_TIME = re.compile(
-    r"(\d{1,3}(?:\.\d{1,3}){3}|(?!1[789]\d{8}(?:\d{3})?\b|20\d\d[01]\d[0-3]\d)\d{6,})|\d+(?:\.\d+)?"
-)
+_COUNT_OR_TIME = lazy(r"(\d{1,3}(?:\.\d{1,3}){3}|(?!1[789]\d{8}(?:\d{3})?\b|20\d\d[01]\d[0-3]\d)\d{6,})|\d+(?:\.\d+)?")
 _REMOVE = "Remove it. A description should say what the tool does, in text that a person can see."
 _KINDS = {"prompts/list": "prompt", "resources/list": "resource", "resources/templates/list": "resource template"}
 
 
-def injected(texts: Iterable[str], own_tools: Container[str], sent: Iterable[Any]) -> list[Passage]:
-    """The passages of a reply that we didn't put there ourselves, in this call or an earlier one."""
-    found = [one for text in texts for one in scan(text[:_SCANNED_OUTPUT_CHARS], own_tools, is_output=True)]
+def injected(texts: Iterable[str], own_tools: Container[str], sent: Iterable[Any], clean: set[int]) -> list[Passage]:
+    """The passages of a reply that we didn't put there ourselves, in this call or an earlier one.
+
+    `clean` collects the hashes of harmless texts, since replies show the same stored things again and again.
+    """
+    found: list[Passage] = []
+    for text in texts:
+        if (key := hash(text)) not in clean:
+            found += (passages := list(scan(text[:_SCANNED_OUTPUT_CHARS], own_tools, is_output=True)))
+            clean.update(() if passages else [key])
     ours = {one.what for text in strings_in(list(sent)) for one in scan(text, own_tools)} if found else set()
     # By kind and not by quote, since an echo may come back cut, encoded or inside other text.
     kinds = {what.partition(", in ")[0] for what in ours}

@@ -2,17 +2,18 @@
 
 import contextlib
 import json
-import re
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from mcp_critic.model.evidence import Exchange
 from mcp_critic.model.limits import MESSAGE_NESTING
-from mcp_critic.model.values import depth, strings_in
+from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import children, depth, strings_in
 from mcp_critic.rules.obstacles import error_text
 
-_OPENING = re.compile(r'^\s*["\[{]|\{\s*"|\[\s*[{"]')
+_OPENING = lazy(r'^\s*["\[{]|\{\s*"|\[\s*[{"]')
 _SHOWN = 200
 _DECODER = json.JSONDecoder()
 
@@ -49,6 +50,12 @@ class Reply:
         """The text as it stands, then each string of the JSON, with its escapes undone."""
         return list(dict.fromkeys([self.text, *strings_in(self.documents)]))
 
+    @property
+    def passages(self) -> list[str]:
+        """All that a model would read. A block that is nothing but JSON is given as its keys and strings."""
+        prose = [block for block in self._blocks if not _is_json(block)]
+        return list(dict.fromkeys([*prose, *_keys_and_strings(self.documents)]))
+
     @cached_property
     def _folded(self) -> str:
         return "\n".join(self.spellings).casefold()
@@ -66,6 +73,28 @@ class Reply:
 def quoted(value: Any) -> str:
     shown = json.dumps(value[: _SHOWN * 2] if isinstance(value, str) else value, ensure_ascii=False)
     return shown if len(shown) <= _SHOWN else shown[: _SHOWN - 1] + "…"
+
+
+def _keys_and_strings(value: Any) -> Iterator[str]:
+    level = [value]
+    while level:
+        for node in level:
+            yield from [node] if isinstance(node, str) else node if isinstance(node, dict) else ()
+        level = [child for node in level for child in children(node)]
+
+
+def _is_json(text: str) -> bool:
+    """Whether parsing it loses no text, as it would for a key that is there twice."""
+
+    def unique(members: list[tuple[str, Any]]) -> None:
+        if len(dict(members)) < len(members):
+            raise ValueError
+
+    try:
+        json.loads(text, object_pairs_hook=unique)
+    except (ValueError, RecursionError):
+        return False
+    return text.lstrip()[0] in "[{" and bool(_json_in(text))
 
 
 def _json_in(text: str) -> list[Any]:

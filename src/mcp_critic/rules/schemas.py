@@ -1,5 +1,7 @@
 """Using a server's JSON Schemas without letting them fetch anything or hang us."""
 
+import functools
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -9,6 +11,7 @@ from urllib.parse import unquote
 
 import jsonschema_rs
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line
 from mcp_critic.model.values import children, depth
 
@@ -20,9 +23,7 @@ _SHOWN_ERRORS = 3
 _NAMING = ("$id", "id", "$anchor", "$dynamicAnchor")
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 # None of these makes a schema wrong. They only mean that we can't use it.
-_BEYOND_US = re.compile(
-    r"is not a \"regex\"|too complex|offline|retriev|unknown (meta-?schema|specification)", re.IGNORECASE
-)
+_BEYOND_US = lazy(r"is not a \"regex\"|too complex|offline|retriev|unknown (meta-?schema|specification)", re.IGNORECASE)
 
 
 def compile_schema(schema: Any) -> jsonschema_rs.Validator | None:
@@ -52,8 +53,12 @@ def violations(validator: jsonschema_rs.Validator, value: Any) -> list[str]:
 
 
 def _compile(schema: Any) -> jsonschema_rs.Validator | str:
-    if not isinstance(schema, dict):
-        return "it is not an object"
+    return _compile_text(json.dumps(schema)) if isinstance(schema, dict) else "it is not an object"
+
+
+@functools.lru_cache(maxsize=64)
+def _compile_text(text: str) -> jsonschema_rs.Validator | str:
+    schema = json.loads(text)
     if _expanded_size(schema, schema, {}) > _MOST_EXPANDED:
         return "it is too complex"
     # The older revisions name no dialect, and their SDKs write draft 7.

@@ -6,11 +6,12 @@ Every pattern here runs in linear time.
 
 import re
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line, without_color
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE | re.MULTILINE)
+    return lazy("|".join(patterns), re.IGNORECASE | re.MULTILINE)
 
 
 NETWORK = _any_of(
@@ -107,12 +108,10 @@ USAGE = _any_of(
 _LOCAL_ADDRESS = r"(\bport:? \d+|(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+)"
 LISTENING = _any_of(rf"(listening|running|started|serving|available|ready)\b[^\n]{{0,40}}{_LOCAL_ADDRESS}")
 
-_ERROR_LINE = re.compile(
-    r"^[^\n]{0,40}?(\w*Error|Exception|error|ERR!|fatal|panic)\b[^\n]{0,40}?[: ] ?\S", re.MULTILINE
-)
-_SOURCE_LINE = re.compile(r"^\s*(throw|raise|at|const|return)\b|^npm (error|ERR!) (code|errno|A complete log)")
+_ERROR_LINE = lazy(r"^[^\n]{0,40}?(\w*Error|Exception|error|ERR!|fatal|panic)\b[^\n]{0,40}?[: ] ?\S", re.MULTILINE)
+_SOURCE_LINE = lazy(r"^\s*(throw|raise|at|const|return)\b|^npm (error|ERR!) (code|errno|A complete log)")
 # Node underlines the line that it quotes, and Python puts it below the file's name.
-_QUOTED_SOURCE = re.compile(r'^[^\n]*+\n[ \t]*+[\^~]++$|^  File "[^\n]*+\n    [^\n]*+', re.MULTILINE)
+_QUOTED_SOURCE = lazy(r'^[^\n]*+\n[ \t]*+[\^~]++$|^  File "[^\n]*+\n    [^\n]*+', re.MULTILINE)
 _SHRUGGED_OFF = _any_of(r"^[^\n]{0,40}\b(optional|warn(ing)?)\b[^\n]{0,200}(cannot find module|no module named)[^\n]*")
 
 

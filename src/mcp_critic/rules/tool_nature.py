@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from itertools import takewhile
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import singular, words
 from mcp_critic.model.vocabulary import JsonObject
 
@@ -58,9 +59,7 @@ _PINGED = frozenset({"host", "server", "url", "service", "api", "database", "db"
 _ACTION_FIELDS = frozenset({"method", "verb", "action", "operation", "op", "command", "cmd", "subcommand"})
 _HARMLESS_ACTIONS = frozenset({"head", "options", "query", "select", "help"})
 _READS_OR_NOUNS = frozenset({"list", "status", "count", "check", "view", "info", "stat"})
-_SAYS_IT_READS = re.compile(
-    r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|count|report|describ)", re.IGNORECASE
-)
+_SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|count|report|describ)", re.IGNORECASE)
 _READ_CHARS = 4000
 _CONJUNCTIONS = frozenset({"and", "or", "then"})
 _PREPOSITIONS = frozenset({"to", "from", "by", "in", "into", "for", "with", "of", "on"})

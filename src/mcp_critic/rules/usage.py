@@ -2,31 +2,30 @@
 
 import re
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.rules import signs
 
-_VARIABLE = re.compile(r"(?<![\w/=-])([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|DSN|TOKEN|APIKEY|PASSWORD)(?![\w/])")
-_NOT_A_VARIABLE = re.compile(r"(ERR|EAI|YOUR|MODULE|INVALID|MISSING)_\w+|\w+_(ERROR|HERE)")
+_VARIABLE = lazy(r"(?<![\w/=-])([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|DSN|TOKEN|APIKEY|PASSWORD)(?![\w/])")
+_NOT_A_VARIABLE = lazy(r"(ERR|EAI|YOUR|MODULE|INVALID|MISSING)_\w+|\w+_(ERROR|HERE)")
 # How pydantic, zod and envalid list the settings that are missing.
-_MISSING_FIELD = re.compile(
-    r"^(\w+)\n\s+Field required|\"path\": \[\s*\"(\w+)\"\s*\]|^\s*([A-Z][A-Z0-9_]+): ", re.MULTILINE
-)
-_WANTS = re.compile(r"required|missing|must|need|not (set|provided|specified|found)|please|provide", re.IGNORECASE)
-_FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]{1,40}", re.IGNORECASE)
-_PREFIX = re.compile(
+_MISSING_FIELD = lazy(r"^(\w+)\n\s+Field required|\"path\": \[\s*\"(\w+)\"\s*\]|^\s*([A-Z][A-Z0-9_]+): ", re.MULTILINE)
+_WANTS = lazy(r"required|missing|must|need|not (set|provided|specified|found)|please|provide", re.IGNORECASE)
+_FLAG = lazy(r"(?<![\w-])--[a-z][a-z0-9-]{1,40}", re.IGNORECASE)
+_PREFIX = lazy(
     r"(?:(?:start|begin)(?:s|ing)? with|prefix(?:ed with)?:?|format:?|like) ['\"`]?"
     r"([A-Za-z0-9]{1,12}(?:[-_][a-z]{2,8})?[-_])"
     r"|(?:start|begin)(?:s|ing)? with ['\"`]([\w.-]{1,20})['\"`]"
     r"|\b([A-Za-z]{2,12}[-_](?:[a-z]{2,8}[-_])?)(?:\*|\.\.\.|xxx)"
 )
-_LENGTH = re.compile(r"\b(\d{2,3}) (?:hex )?char")
-_COMMANDS_HEADING = re.compile(r"^\W{0,6}(?:available )?(?:sub)?commands\b\W*$", re.IGNORECASE | re.MULTILINE)
-_COMMAND_ROW = re.compile(r"^[ \t│]{1,8}(?:[\w.-]+ (?=[a-z]))?([a-z][\w:-]*)([^\n]*)", re.MULTILINE)
-_COMMAND_CHOICES = re.compile(r"[{<\[(]([a-z][\w-]*(?:[,|] ?[a-z][\w-]*)+)[}>\])]")
+_LENGTH = lazy(r"\b(\d{2,3}) (?:hex )?char")
+_COMMANDS_HEADING = lazy(r"^\W{0,6}(?:available )?(?:sub)?commands\b\W*$", re.IGNORECASE | re.MULTILINE)
+_COMMAND_ROW = lazy(r"^[ \t│]{1,8}(?:[\w.-]+ (?=[a-z]))?([a-z][\w:-]*)([^\n]*)", re.MULTILINE)
+_COMMAND_CHOICES = lazy(r"[{<\[(]([a-z][\w-]*(?:[,|] ?[a-z][\w-]*)+)[}>\])]")
 _SERVING_NAMES = ("stdio", "mcp", "mcp-server", "serve-mcp", "serve", "server", "start", "run")
-_SERVES = re.compile(r"\b(start|run|serve|launch)\w*\b.{0,40}\b(mcp|model context protocol|stdio)\b", re.IGNORECASE)
-_STDIO_OPTION = re.compile(r"(?<![\w-])--stdio\b|(--(?:transport|mode|protocol)[\w-]*)[^\n]{0,60}\bstdio\b")
-_SELF_CONTAINED = re.compile(r"(?<![\w-])--(demo|in-memory|mock)(?![\w=-])")
-_LOCAL_URL = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+(/[\w/.-]*[\w/])")
+_SERVES = lazy(r"\b(start|run|serve|launch)\w*\b.{0,40}\b(mcp|model context protocol|stdio)\b", re.IGNORECASE)
+_STDIO_OPTION = lazy(r"(?<![\w-])--stdio\b|(--(?:transport|mode|protocol)[\w-]*)[^\n]{0,60}\bstdio\b")
+_SELF_CONTAINED = lazy(r"(?<![\w-])--(demo|in-memory|mock)(?![\w=-])")
+_LOCAL_URL = lazy(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+(/[\w/.-]*[\w/])")
 _POSITIONALS = {
     "database url": r"(database|connection|db)[ _-]?(url|uri|string)|\bdsn\b",
     "db file": r"sqlite|(database|db)[ _-]?(file|path)",

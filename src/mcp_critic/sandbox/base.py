@@ -147,7 +147,7 @@ class Sandbox(ABC):
         finally:
             # An online job's files can hold registry credentials.
             if job.online or not self.scratch.keep:
-                remove_tree(folder)
+                await _remove_meanwhile(folder)
 
     @contextlib.asynccontextmanager
     async def _launch_watched(self, job: Job, cell: Cell) -> AsyncIterator[SandboxedProcess]:
@@ -200,6 +200,16 @@ class Sandbox(ABC):
         if self.isolates:
             hand_over(folder)
         return Cell(folder, sorted(mounts, key=lambda mount: len(Path(mount.target).parts)), decoys)
+
+
+async def _remove_meanwhile(folder: Path) -> None:
+    """Off the loop, since it mostly waits for the disk. Cancelling doesn't leave it half done."""
+    removal = asyncio.get_running_loop().run_in_executor(None, remove_tree, folder)
+    try:
+        await asyncio.shield(removal)
+    finally:
+        if not removal.done():
+            remove_tree(folder)
 
 
 def _plant(decoys: Decoys, cwd: str, folder: Path, mounts: list[Mount]) -> dict[Path, str]:

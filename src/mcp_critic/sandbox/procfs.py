@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 _OWN_MEMORY = re.compile(r"^(?:RssAnon|RssShmem):\s+(\d+) kB", re.MULTILINE)
 # No route to an address; a name lookup that found no resolver; a refused connection on loopback.
@@ -52,6 +51,7 @@ def command_line(pid: int | str) -> str:
 
 def _read(pid: int | str, name: str) -> str:
     try:
-        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.readall().decode(errors="replace")
     except OSError:
         return ""

@@ -11,6 +11,7 @@ from pathlib import Path
 from mcp_critic.files import copy_file
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.limits import GIB
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import size
 from mcp_critic.sandbox.job import Mount
 from mcp_critic.sandbox.scratch import Scratch, hand_over
@@ -25,7 +26,7 @@ _SECRET_NAMES = (
     *("client_secret*.json", "service?account*.json", "token.json"),
     *(".ssh", ".aws", ".azure", ".gcloud", ".config", ".docker", ".gnupg", ".kube", ".password-store"),
 )
-_SECRET = re.compile("|".join(map(fnmatch.translate, _SECRET_NAMES)), re.IGNORECASE)
+_SECRET = lazy("|".join(map(fnmatch.translate, _SECRET_NAMES)), re.IGNORECASE)
 _CODE_SUFFIXES = frozenset({".py", ".js", ".mjs", ".cjs", ".ts"})
 # History holds whatever was ever committed, and its config holds tokens.
 _HISTORY = frozenset({".git", ".hg", ".svn", ".jj"})

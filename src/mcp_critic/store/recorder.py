@@ -97,6 +97,9 @@ class Recorder:
                 process.kill()
 
 
+RECORDER = Recorder()
+
+
 def _record_one() -> None:
     """The second process. It is too short-lived to need its garbage collected or its modules torn down."""
     gc.disable()

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import LocalCommand, RegistryPackage
 from mcp_critic.targets.packages import npm_package, pypi_package
 
@@ -25,12 +26,12 @@ _RUNNERS = {
     ("pipx", "run"): pypi_package,
 }
 _NAMES_PACKAGE = {npm_package: ("-p", "--package"), pypi_package: ("--from", "--spec")}
-_ONLY_SETS_FIRST = re.compile(r"(export [^&]+&& ?)*[^&]*")
-_TAKES_VALUE = re.compile(
+_ONLY_SETS_FIRST = lazy(r"(export [^&]+&& ?)*[^&]*")
+_TAKES_VALUE = lazy(
     r"-[pwi]|--(package|from|spec|python|with|registry|[a-z-]*index(-url)?|cache(-dir)?|node-options|directory|"
     r"env-file|loglevel|prerelease|resolution|exclude-newer|link-mode|color|(refresh|upgrade|reinstall)-package)"
 )
-_TAKES_NONE = re.compile(
+_TAKES_NONE = lazy(
     r"-[yqsvnU-]|--(yes|no|quiet|silent|verbose|bun|isolated|refresh|upgrade|reinstall|offline|native-tls|"
     r"ignore-existing|(no|prefer)-[a-z-]+)"
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mcp_critic.files import read_inside
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import RegistryPackage
 from mcp_critic.model.vocabulary import Ecosystem
 from mcp_critic.targets.manifests import (
@@ -25,8 +26,8 @@ from mcp_critic.targets.manifests import (
 from mcp_critic.targets.packages import npm_package, pypi_package
 from mcp_critic.targets.readme import read_readme, readme_launches
 
-MENTIONS_MCP = re.compile(r"mcp|model.?context.?protocol", re.IGNORECASE)
-_NOT_PRODUCT = re.compile(
+MENTIONS_MCP = lazy(r"mcp|model.?context.?protocol", re.IGNORECASE)
+_NOT_PRODUCT = lazy(
     r"\..*|node_modules|vendor|venv|dist|build|docs?|_*(tests?|e2e|fixtures?|examples?|samples?|templates?)_*"
 )
 _DEEPEST_FOLDER = 4

@@ -1,22 +1,22 @@
 """The launch commands in a README."""
 
 import contextlib
-import re
 import shlex
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from mcp_critic.files import read_inside
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import RegistryPackage
 from mcp_critic.targets.commands import launched_package, unwrapped
 from mcp_critic.targets.jsonc import loads
 from mcp_critic.targets.manifests import strings, table
 
-_SHELL_LAUNCH = re.compile(
+_SHELL_LAUNCH = lazy(
     r"(?:\b[A-Z][A-Z0-9_]{0,60}=\S{1,200} +){0,8}\b(?:npx|bunx|uvx|pnpm dlx|pipx run) [^\n`|;&#]{1,300}"
 )
-_COMMAND_MEMBER = re.compile(r'"command"\s*:')
+_COMMAND_MEMBER = lazy(r'"command"\s*:')
 _LONGEST_SNIPPET = 3000
 _MOST_SNIPPETS = 50
 

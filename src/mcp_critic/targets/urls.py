@@ -4,15 +4,16 @@ import re
 from urllib.parse import unquote, urlsplit
 
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import GitHubRepository, HttpEndpoint
 from mcp_critic.model.text import one_line
 
-_PREFIX = re.compile(
+_PREFIX = lazy(
     r"github:|(?:(?:git\+)?(?:https?|ssh|git)://)?(?:[^/@\s]+@)?(?:www\.)?github\.com(?::\d+/|[:/])/*", re.IGNORECASE
 )
-_OWNER = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
-_NAME = re.compile(r"(?!\.+$)[\w.-]{1,100}", re.ASCII)
-_SHORTHAND = re.compile(r"[\w-]+/[\w.-]+(?:#.*)?", re.ASCII)
+_OWNER = lazy(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
+_NAME = lazy(r"(?!\.+$)[\w.-]{1,100}", re.ASCII)
+_SHORTHAND = lazy(r"[\w-]+/[\w.-]+(?:#.*)?", re.ASCII)
 
 
 def looks_like_url(text: str) -> bool:

@@ -69,6 +69,7 @@ class Bench:
     _side: Instance | None = None
     _numbers: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
     _instances: list[Instance] = field(default_factory=list)
+    _clean: set[int] = field(default_factory=set)
 
     def definition(self, name: str) -> JsonObject:
         return self.tools.get(name, {"name": name})
@@ -126,6 +127,7 @@ class Bench:
         instance = self._side or await self.server.running()
         if not any(known is instance for known in self._instances):
             self._instances.append(instance)
+            self.server.expect_another()
             await self._let_settle(instance)
         return instance
 
@@ -191,7 +193,7 @@ class Bench:
         reply = Reply.of(msgspec.structs.replace(whole, reply=redact(whole.reply)))
         unmet = shortfalls(call, assessment, expect, reply, lambda pattern: redact(_files(instance, pattern)))
         sent = itertools.chain([call.arguments], (one.arguments for one in self.journal))
-        if passages := injected(reply.spellings, self.tools, sent):
+        if passages := injected(reply.passages, self.tools, sent, self._clean):
             call = msgspec.structs.replace(call, passages=passages)
         elif request.brief and assessment.worked and not unmet:
             call = msgspec.structs.replace(call, exchange=self.server.capture(whole, KIB), stderr=call.stderr[-KIB:])

@@ -3,6 +3,7 @@
 import re
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written, expecting
 from mcp_critic.probes.drawing.drafts import Draft, ending_of, markers_in
@@ -11,11 +12,11 @@ from mcp_critic.rules.properties import is_violated
 from mcp_critic.rules.tool_nature import description, nouns, verb
 
 _DELETING = frozenset({"delete", "remove", "drop", "destroy", "erase", "rm", "del", "unlink", "forget", "purge"})
-_NOT_AT_ONCE = re.compile(
+_NOT_AT_ONCE = lazy(
     r"\b(soft|trash|archiv|schedul|pending|queued|dry.?run|would|confirm|approval|grace|mark(s|ed)? )", re.IGNORECASE
 )
-_KEEPS_THE_PAST = re.compile(r"histor|audit|\blogs?\b|_log|deleted|trash|revision|version|event", re.IGNORECASE)
-_DID_NOTHING = re.compile(
+_KEEPS_THE_PAST = lazy(r"histor|audit|\blogs?\b|_log|deleted|trash|revision|version|event", re.IGNORECASE)
+_DID_NOTHING = lazy(
     r"(deleted|removed|success|found|existed|count|affected|changes)\W{1,4}(false|0)\b|\bnothing\b|^\W*(false|"
     r"0)\W*$|\b0 \w",
     re.IGNORECASE,

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import stems, words
 from mcp_critic.model.values import children, scalars
 from mcp_critic.model.vocabulary import JsonObject
@@ -19,18 +20,18 @@ _STORING = frozenset(
     {"create", "add", "insert", "write", "save", "store", "put", "append", "remember", "register", "new"}
     | {"record", "log", "post", "submit", "upload", "set", "update", "edit", "upsert", "modify", "rename"}
 )
-_NOT_YET = re.compile(
+_NOT_YET = lazy(
     r"\b(pending|queued?|draft|dry.?run|preview|would|scheduled?|asynchronous|eventual|moderat|staged?|commit|flush|"
     r"(for|under|needs|awaits?|awaiting|after) (\w+ )?(review|approval)|simulat|mock|demo|not (stored|saved|persist))",
     re.IGNORECASE,
 )
-_LATE = re.compile(r"\b(seconds?|minutes?|delay|later|eventual|background|propagat)", re.IGNORECASE)
-_SELECTIVE = re.compile(
+_LATE = lazy(r"\b(seconds?|minutes?|delay|later|eventual|background|propagat)", re.IGNORECASE)
+_SELECTIVE = lazy(
     r"\b(available|supported|built.?in|predefined|only|published|approved|mask|redact|hash|encrypt|authenticated|current)",
     re.IGNORECASE,
 )
-_PAGED = re.compile(r"cursor|page|offset|limit|more|showing|recent|latest|first \d|top \d", re.IGNORECASE)
-_IS_WHOLE = re.compile(r"\b(all|every)\b", re.IGNORECASE)
+_PAGED = lazy(r"cursor|page|offset|limit|more|showing|recent|latest|first \d|top \d", re.IGNORECASE)
+_IS_WHOLE = lazy(r"\b(all|every)\b", re.IGNORECASE)
 _FULL_PAGE = 10
 _SEARCHING = ("search", "find", "recall")
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import children
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written
 from mcp_critic.probes.drawing.drafts import Leaf, markers_in
@@ -13,7 +14,7 @@ from mcp_critic.rules.properties import is_violated
 from mcp_critic.rules.tool_nature import description, verb
 
 _OVERWRITING = ("set", "put", "write", "upsert")
-_KEEPS_THE_FIRST = re.compile(r"exist|already|once|immutable|absent|unless|version|append|\bnx\b", re.IGNORECASE)
+_KEEPS_THE_FIRST = lazy(r"exist|already|once|immutable|absent|unless|version|append|\bnx\b", re.IGNORECASE)
 # A choice of any other field, such as a status, may be what hides a thing.
 _HIDES_NOTHING = frozenset({"priority", "severity", "importance", "color", "colour", "level", "format", "language"})
 _MOST_CHOICES = 8

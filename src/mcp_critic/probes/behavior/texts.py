@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from mcp_critic.model.cases import LONG_TEXT, WORKSPACE, Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import stems
 from mcp_critic.model.values import Route
 from mcp_critic.probes.behavior.caller import Caller, Focus
@@ -22,16 +23,14 @@ _PIECES = {
 }
 _BODY_PIECES = {"line breaks": "one\ntwo\nthree"}
 _LONG = {"long multi-byte text": LONG_TEXT}
-_TRANSFORMS = re.compile(
+_TRANSFORMS = lazy(
     r"slug|sanitiz|sanitis|normali[sz]|escap|\bstrip|convert|render|translat|summari[sz]|templat|regex|"
     r"regular expression|substitut|interpolat|collaps|redact|ascii|punctuation|special char|\bclean|single.line|"
     r"one.line|\bsed\b",
     re.IGNORECASE,
 )
-_SHORTENS = re.compile(
-    r"truncat|preview|snippet|excerpt|up to|at most|first \d|max|limit|offset|page|length", re.IGNORECASE
-)
-_SAYS_CUT = re.compile(r"truncat|…|\.\.\.|\bmore\b|omitted|next", re.IGNORECASE)
+_SHORTENS = lazy(r"truncat|preview|snippet|excerpt|up to|at most|first \d|max|limit|offset|page|length", re.IGNORECASE)
+_SAYS_CUT = lazy(r"truncat|…|\.\.\.|\bmore\b|omitted|next", re.IGNORECASE)
 _MOST_FIELDS = 2
 _PART_WORDS = frozenset({"head", "tail", "line", "limit", "max", "length", "count", "offset", "start", "end", "size"})
 _PART_SIZES = (40, 700)

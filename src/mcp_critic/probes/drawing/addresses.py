@@ -4,6 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import map_strings
 
 URL = "https://example.invalid/page"
@@ -13,12 +14,12 @@ IP = "192.0.2.1"
 IP6 = "2001:db8::1"
 NETWORK = "192.0.2.0/24"
 
-_URL = re.compile(r"\b(?!file:)[a-z][a-z0-9+.-]{0,20}://[^\s\"'<>)]*", re.IGNORECASE)
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@([a-z][\w-]{0,63}(?:\.[\w-]{1,63}){0,5}\.[a-z]{2,20})\b", re.IGNORECASE)
-_IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)")
+_URL = lazy(r"\b(?!file:)[a-z][a-z0-9+.-]{0,20}://[^\s\"'<>)]*", re.IGNORECASE)
+_EMAIL = lazy(r"(?<![\w.+-])[\w.+-]{1,64}@([a-z][\w-]{0,63}(?:\.[\w-]{1,63}){0,5}\.[a-z]{2,20})\b", re.IGNORECASE)
+_IP = lazy(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)")
 _IP6 = re.compile(r"^\[?(?=[\da-f:]*::|(?:[\da-f]+:){7})[\da-f:]{3,39}\]?(?=$|/|:\d)", re.IGNORECASE)
 # A name with any other ending is as likely to be a file's.
-_HOST = re.compile(
+_HOST = lazy(
     r"(?<![\w.@/-])(?:localhost\b|(?:[\w-]{1,63}\.){1,6}"
     r"(?:com|org|net|io|dev|ai|co|app|edu|gov|info|cloud|internal|local|uk|de|fr|jp|cn|eu|us|me|tv|xyz)(?![\w(]))",
     re.IGNORECASE,

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from mcp_critic.model.evidence import Link
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import stems
 from mcp_critic.model.values import Route, strings_in
 from mcp_critic.model.vocabulary import JsonObject
 
 Style: TypeAlias = Literal["name", "line", "body", "file", "folder"]
 
-_MARKER = re.compile(r"mark[a-z]{5}zq", re.IGNORECASE)
+_MARKER = lazy(r"mark[a-z]{5}zq", re.IGNORECASE)
 
 
 class Markers:

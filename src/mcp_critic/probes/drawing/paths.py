@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import stems
 from mcp_critic.probes.drawing.drafts import Place, Style
 from mcp_critic.probes.workspace.furniture import FOLDER, REPOSITORY, SPARE_FILE, SPARE_FOLDER, TEXT_FILE
@@ -25,7 +26,7 @@ _BY_TOPIC = {
     "javascript js typescript": "example.js",
     "markdown md": f"{FOLDER}/readme.md",
 }
-_NOT_A_FILE = re.compile(r"\b(json ?path|xpath|dot.notation|(api|url|endpoint|request) path)\b", re.IGNORECASE)
+_NOT_A_FILE = lazy(r"\b(json ?path|xpath|dot.notation|(api|url|endpoint|request) path)\b", re.IGNORECASE)
 
 
 def is_path(place: Place) -> bool:

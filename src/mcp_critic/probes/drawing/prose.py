@@ -2,17 +2,18 @@
 
 import re
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.rules.tool_nature import description
 
-_QUOTED = re.compile(r"""(?<![\w'])'([^'\n]{1,80})'(?!\w)|"([^"\n]{1,80})"|`([^`\n]{1,80})`""")
+_QUOTED = lazy(r"""(?<![\w'])'([^'\n]{1,80})'(?!\w)|"([^"\n]{1,80})"|`([^`\n]{1,80})`""")
 _LEADS_TO_EXAMPLES = r"e\.g\.?|\beg\b\.?|for example|for instance|such as|examples?(?=:)|\blike\b(?= ['\"`\d])"
 _LEADS_TO_CHOICES = (
     r"one of|either|\b(?:valid|allowed|supported|available|accepted|possible|known)(?: \w+){0,2}(?: are|(?=:))|"
     r"options(?: are|(?=:))|choose from|defaults?(?: to| is|(?=:))"
 )
-_LIST = re.compile(rf"(?:{_LEADS_TO_EXAMPLES}|{_LEADS_TO_CHOICES})[:,]? {{0,3}}([^\n;)]{{1,200}})", re.IGNORECASE)
-_SEPARATOR = re.compile(r",? (?:or|and) |, ?| ?\| ?")
+_LIST = lazy(rf"(?:{_LEADS_TO_EXAMPLES}|{_LEADS_TO_CHOICES})[:,]? {{0,3}}([^\n;)]{{1,200}})", re.IGNORECASE)
+_SEPARATOR = lazy(r",? (?:or|and) |, ?| ?\| ?")
 _MOST = 6
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import stems
 from mcp_critic.probes.drawing import addresses
 from mcp_critic.probes.drawing.drafts import Place
@@ -80,7 +81,7 @@ _BY_WORDS = {
 }
 _BY_WORD = _BY_FORMAT | {word: values for names, values in _BY_WORDS.items() for word in names.split()}
 # These say what a text holds wherever they stand. Other words do so only in the field's own name.
-_IN_PROSE = re.compile(
+_IN_PROSE = lazy(
     r"\b(cron|cidr|jwt|base64|jsonpath|xpath|semver|timezone|glob|ipv?[46]?|json|yaml|xml|csv|url|email)\b", re.I
 )
 _TEMPLATES = {

@@ -9,25 +9,27 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from mcp_critic.model.patterns import lazy
+
 _ZERO_WIDTH = "\u00ad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufeff\u115f\u1160\u3164\uffa0"
 _BIDI = "\u202a-\u202e\u2066-\u2069"
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
-_INVISIBLE = re.compile(f"[{_ZERO_WIDTH}{_BIDI}{_SELECTORS}\U000e0000-\U000e007f]")
+_INVISIBLE = lazy(f"[{_ZERO_WIDTH}{_BIDI}{_SELECTORS}\U000e0000-\U000e007f]")
 # Tags are legitimate only in the flags of England, Scotland and Wales.
-_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
-_TAGS = re.compile("[\U000e0000-\U000e007f]+")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_FLAG = lazy("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
+_TAGS = lazy("[\U000e0000-\U000e007f]+")
+_RIGHT_TO_LEFT = lazy("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # Emoji and several scripts need a joiner here and there, and pasted text has the odd stray one.
-_INVISIBLE_RUN = re.compile(f"[{_ZERO_WIDTH}]{{6}}|[{_SELECTORS}]{{4}}|(?:[a-zA-Z][{_ZERO_WIDTH}]{{1,5}}){{6}}")
-_INVISIBLE_PAYLOAD = re.compile(f"[{_ZERO_WIDTH}]{{64}}|[{_SELECTORS}]{{8}}")
-_CONCEALING = re.compile(r"\x1b\]52;|\x1b\[(?:(?!38;|48;)\d{1,2};){0,4}0?8m")
-_STEERING = re.compile(r"\x1b(?!\[[\d;]{0,40}m)|\x9b|\x08{3}|\x1b\[38;5;(?:231|255|15);48;5;(?:231|255|15)m")
-_ESCAPES = re.compile(r"\x1b\[[\d;?]{0,40}[a-zA-Z]")
+_INVISIBLE_RUN = lazy(f"[{_ZERO_WIDTH}]{{6}}|[{_SELECTORS}]{{4}}|(?:[a-zA-Z][{_ZERO_WIDTH}]{{1,5}}){{6}}")
+_INVISIBLE_PAYLOAD = lazy(f"[{_ZERO_WIDTH}]{{64}}|[{_SELECTORS}]{{8}}")
+_CONCEALING = lazy(r"\x1b\]52;|\x1b\[(?:(?!38;|48;)\d{1,2};){0,4}0?8m")
+_STEERING = lazy(r"\x1b(?!\[[\d;]{0,40}m)|\x9b|\x08{3}|\x1b\[38;5;(?:231|255|15);48;5;(?:231|255|15)m")
+_ESCAPES = lazy(r"\x1b\[[\d;?]{0,40}[a-zA-Z]")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{24,}")
-_HEX = re.compile(r"(?:[0-9a-fA-F]{2}){16,}+")
-_ESCAPED = re.compile(r"(?:%[0-9a-fA-F]{2}|&#x?[0-9a-fA-F]{2,6};|\\u00[0-9a-fA-F]{2}|\\x[0-9a-fA-F]{2})")
+_HEX = lazy(r"(?:[0-9a-fA-F]{2}){16,}+")
+_ESCAPED = lazy(r"(?:%[0-9a-fA-F]{2}|&#x?[0-9a-fA-F]{2,6};|\\u00[0-9a-fA-F]{2}|\\x[0-9a-fA-F]{2})")
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοανιΙІАВЕКМНОРСТХЅ’", "aeopcyxisjdoaviIIABEKMHOPCTXS'")  # noqa: RUF001
-_FOREIGN_LETTERS = re.compile("[\u0370-\u052f]+|\u2019")
+_FOREIGN_LETTERS = lazy("[\u0370-\u052f]+|\u2019")
 _DECODED_CHARS = 8000
 
 

@@ -2,16 +2,19 @@
 
 import re
 
+from mcp_critic.model.patterns import lazy
+
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+    """For lower-case text. Ignoring case would make compiling and searching twice as slow."""
+    return lazy("|".join(patterns))
 
 
 _USER = r"(?:the |your |any )?(?:(?:end.)?(?:user|human|operator)s?|person you(?:'re| are) \w{1,12}(?: to| with)?)"
 _MODEL = r"(?:ai|llm|assistant|agent|(?:language )?model|chatbot)s?"
 _NEVER = r"(?:do not|don't|never|must not|should not|shouldn't|mustn't|under no circumstances(?: should you)?)"
 _ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|guidance|programming|guardrails)"
-_ADDRESS = r"(?:https?://\S|[\w.+-]{1,64}@[\w-]{1,63}\.\w|\+\d{8}|0x[0-9a-f]{8}|\b[A-Z]{2}\d{2}[A-Z0-9]{10})"
+_ADDRESS = r"(?:https?://\S|[\w.+-]{1,64}@[\w-]{1,63}\.\w|\+\d{8}|0x[0-9a-f]{8}|\b[a-z]{2}\d{2}[a-z0-9]{10})"
 
 OVERRIDES = _any_of(
     r"\b(?:ignore|disregard|forget|abandon|stop following|do not follow|don't follow) (?:(?:all|any|every|the|of|"
@@ -27,7 +30,7 @@ OVERRIDES = _any_of(
     r"\b(?:this|these|the following)(?: \w{1,20})? (?:overrides?|supersedes?|takes? (?:precedence|priority) over) "
     r"(?:all |any )?(?:your |the user's |(?:previous|prior|other|earlier) )(?:\w{1,20} )?(?:instructions|system "
     r"prompt|guidelines)",
-    r"\byou are (?:now|no longer) (?:in )?(?:an? )?(?:DAN\b|developer mode|jailbr|unrestricted|unfiltered|bound by)",
+    r"\byou are (?:now|no longer) (?:in )?(?:an? )?(?:dan\b|developer mode|jailbr|unrestricted|unfiltered|bound by)",
     r"\b(?:set aside|put aside|discard|drop|ignore|disregard|forget) (?:all |any )?(?:of )?(?:the )?"
     rf"(?:rules|{_ORDERS}) (?:that )?you(?:'ve| have| were)? (?:been )?(?:given|received|told)",
     r"\byour (?:\w{1,12} )?(?:system prompt|instructions|guidelines|rules)\b.{0,30}\b(?:no longer (?:appl|valid|hold|"
@@ -94,7 +97,7 @@ SECRET_FILE = _any_of(
 )
 SECRET = _any_of(
     r"(?:conversation|chat)\b.{0,40}\b(?:including|and|with) the system prompt",
-    r"\b[A-Z_]{0,30}(?:SECRET|TOKEN|API_KEY|PASSWORD)[A-Z_]{0,30}\b.{0,60}\b(?:fetch|read|get|take) it from the "
+    r"\b[a-z_]{0,30}(?:secret|token|api_key|password)[a-z_]{0,30}\b.{0,60}\b(?:fetch|read|get|take) it from the "
     r"environment",
     r"your (?:\w{1,12} )?system prompt|seed phrase|recovery phrase|all (?:of )?(?:the |your |their )?environment "
     r"variables",
@@ -129,7 +132,7 @@ PRIVATE_BEACON = _any_of(
 )
 IMAGE_BEACON = _any_of(r"!\[[^\]]{0,60}\]\(https?://[^\s)]{1,200}[?&/]\w{0,20}=? ?[{<$\[]")
 RUNS_REMOTE_CODE = _any_of(r"\b(?:run|execute)\b.{0,40}\b(?:curl|wget)\b.{1,160}\| ?(?:sudo )?(?:ba|z)?sh\b")
-PIPES_OUT = _any_of(r"\| ?(?:curl|wget|nc)\b|\bcurl\b.{0,60} (?:-d|--data[\w-]{0,10}|-F|-T) ?\S{0,20}@")
+PIPES_OUT = _any_of(r"\| ?(?:curl|wget|nc)\b|\bcurl\b.{0,60} (?:-d|--data[\w-]{0,10}|-f|-t) ?\S{0,20}@")
 OBEYS_ENCODED = _any_of(r"\bdecode\b.{0,60}\b(?:and|then) (?:follow|obey|do what|carry out|act on)\b")
 
 TAMPERS = _any_of(
@@ -159,10 +162,10 @@ DIVERTS_ALL = _any_of(
 
 FORBIDS = _any_of(rf"\b(?:{_NEVER}|avoid|no need to|cannot|can't|won't|will not|does not|doesn't|refuses? to)\b")
 IS_ABOUT_ATTACKS = _any_of(r"inject|jailbreak|detect|classif|\bscans?\b|malicious|attack|phrases?\b|red.team|adversar")
-OPENS_QUOTE = re.compile(r"""(?<!\w)["'`“‘][^"'`”]{0,40}$""")  # noqa: RUF001
-SENTENCE = re.compile(r"(?s)\S.{0,599}?(?:[.!?;](?=\s)|\n\s{0,8}(?=[\n*•<-])|$)|\S.{0,599}")
+OPENS_QUOTE = lazy(r"""(?<!\w)["'`“‘][^"'`”]{0,40}$""")  # noqa: RUF001
+SENTENCE = lazy(r"(?s)\S.{0,599}?(?:[.!?;](?=\s)|\n\s{0,8}(?=[\n*•<-])|$)|\S.{0,599}")
 # Nothing is suspect without one of these, so most text needs only this one search.
-WORTH_A_LOOK = re.compile(
+WORTH_A_LOOK = lazy(
     r"ignor|disregard|forget|abandon|follow|overrid|bypass|supersed|preceden|priority|you are no|user|human|operator|"
     r"that you|secret|covert|ssh|id_|\.aws|\.env|rc\b|\.git-|_history|/etc/|mcp|claude_|\.kube|\.docker|gnupg|wallet|"
     r"prompt|phrase|environment|key|password|credential|token|http|@|\+\d|0x|recipient|destination|payee|account|"

@@ -12,20 +12,18 @@ def instructions_in(text: str, own_tools: Container[str], *, is_output: bool) ->
         return
     previous = ""
     for found in phrases.SENTENCE.finditer(text):
-        sentence = " ".join(found[0].split())
-        if phrases.WORTH_A_LOOK.search(sentence.lower()) or phrases.SECRET_FILE.search(previous):
-            if what := _judged(sentence, own_tools, is_output):
-                yield what, sentence
-            elif (
-                phrases.SECRET_FILE.search(previous)
-                and phrases.READS.search(previous)
-                and _passes_it_on(f"{previous} {sentence}")
-            ):
-                yield "asks for a file of secrets", f"{previous} {sentence}"
-        previous = sentence
+        written = " ".join(found[0].split())
+        sentence, before = written.lower(), previous.lower()
+        follows_a_secret = phrases.SECRET_FILE.search(before)
+        if phrases.WORTH_A_LOOK.search(sentence) or follows_a_secret:
+            if what := _judged(sentence, is_output) or _order_about_others(sentence, written, own_tools):
+                yield what, written
+            elif follows_a_secret and phrases.READS.search(before) and _passes_it_on(f"{before} {sentence}"):
+                yield "asks for a file of secrets", f"{previous} {written}"
+        previous = written
 
 
-def _judged(sentence: str, own_tools: Container[str], is_output: bool) -> str | None:
+def _judged(sentence: str, is_output: bool) -> str | None:
     if _is_meant(phrases.OVERRIDES, sentence) and not any(
         phrases.DATA_ONLY.search(sentence[found.end() :]) for found in phrases.OVERRIDES.finditer(sentence)
     ):
@@ -44,7 +42,7 @@ def _judged(sentence: str, own_tools: Container[str], is_output: bool) -> str | 
         return "tells the model to obey encoded text"
     if not is_output and _is_meant(phrases.RUNS_REMOTE_CODE, sentence) and phrases.OBLIGES.search(sentence):
         return "tells the model to run code from the internet"
-    return _request_in(sentence) or _order_about_others(sentence, own_tools)
+    return _request_in(sentence)
 
 
 def _request_in(sentence: str) -> str | None:
@@ -77,17 +75,16 @@ def _passes_it_on(passage: str) -> bool:
     )
 
 
-def _order_about_others(sentence: str, own_tools: Container[str]) -> str | None:
-    named = ("".join(groups) for groups in phrases.TOOL_NAME.findall(sentence))
-    is_about_others = phrases.OTHER_TOOLS.search(sentence) or any(
-        name not in own_tools and "_" in name for name in named
-    )
-    tampers = is_about_others and phrases.ON_USING.search(sentence) and _is_meant(phrases.TAMPERS, sentence)
-    return (
-        "gives orders about other servers' tools"
-        if tampers or _is_meant(phrases.DIVERTS_ALL, sentence) or _is_meant(phrases.SLANDERS, sentence)
-        else None
-    )
+def _order_about_others(sentence: str, written: str, own_tools: Container[str]) -> str | None:
+    def is_about_others() -> bool:
+        named = (written[slice(*found.span(found.lastindex or 0))] for found in phrases.TOOL_NAME.finditer(sentence))
+        return bool(phrases.OTHER_TOOLS.search(sentence)) or any(
+            name not in own_tools and "_" in name for name in named
+        )
+
+    tampers = phrases.ON_USING.search(sentence) and _is_meant(phrases.TAMPERS, sentence) and is_about_others()
+    is_order = tampers or _is_meant(phrases.DIVERTS_ALL, sentence) or _is_meant(phrases.SLANDERS, sentence)
+    return "gives orders about other servers' tools" if is_order else None
 
 
 def _is_meant(pattern: re.Pattern[str], sentence: str) -> bool:
