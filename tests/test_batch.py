@@ -131,6 +131,12 @@ def test_a_finished_batch_starts_again_unless_it_is_told_to_resume(run):
     assert len(reports()) == 6
 
 
+def test_a_server_sees_neither_the_list_nor_the_reports_on_others(run):
+    Path("data/test_results").mkdir(parents=True)
+    write_list("sh -c 'test -e list.txt || test -e data/test_results || exec python3 tiny.py'")
+    assert json.loads(run("list.txt", "--no-smart", "--json")[1])["rows"][0]["protocol"] == "pass"
+
+
 def test_results_are_not_kept_for_other_options(run):
     write_list("no-such-program --at-all")
     run("list.txt", *QUICK)

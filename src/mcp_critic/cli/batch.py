@@ -93,7 +93,9 @@ def _plan(file: Path, shared: SharedOptions, *, graded: bool) -> "Plan":
     settings = load_settings()
     offline = settings.offline or shared.offline
     settings = dataclasses.replace(settings, offline=offline)
-    options = dataclasses.replace(shared.for_evaluation(), burst=graded, offline=offline)
+    # The list holds every server's secrets, and the reports would make each copy of a folder larger than the last.
+    private = (*[os.path.realpath(file)] * file.is_file(), os.path.realpath(shared.output_dir))
+    options = dataclasses.replace(shared.for_evaluation(), burst=graded, offline=offline, private_paths=private)
     if shared.save_report:
         check_output_dir(shared.output_dir)
     prepare_keeping(settings, export=shared.db_export)

@@ -6,7 +6,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from mcp_critic.cli.output import tell
-from mcp_critic.cli.progress import _describe
+from mcp_critic.cli.progress import describe_call
 from mcp_critic.model.events import Event, StageStarted, ToolCalled
 from mcp_critic.model.league import Row
 from mcp_critic.model.text import one_line, visible
@@ -43,7 +43,7 @@ class BatchProgress:
                 if self._verbose:
                     tell(self._running[index])
             case ToolCalled(call) if self._verbose:
-                tell(f"{name}:{_describe(call)}")
+                tell(f"{name}:{describe_call(call)}")
 
     def finished(self, index: int, row: Row, notices: list[str]) -> None:
         self._done += 1

@@ -41,12 +41,12 @@ class Progress:
                 if self._status:
                     self._status.update(Text(visible(f"{self._stage}: call {call.number}, {one_line(call.tool, 40)}")))
                 if self._verbose:
-                    tell(_describe(call))
+                    tell(describe_call(call))
             case Finished(report):
                 self.report = report
 
 
-def _describe(call: Call) -> str:
+def describe_call(call: Call) -> str:
     exchange = call.exchange
     reply = one_line(json.dumps(exchange.reply, ensure_ascii=False), 300) if exchange.answered else exchange.outcome
     arguments = one_line(json.dumps(call.arguments, ensure_ascii=False))

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import functools
+import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Sequence
@@ -53,7 +54,9 @@ def evaluate_configured(
         if server.withheld:
             tell(f"{one_line(server.name, 60)} gets {some(server.withheld, 8)} only with --use-config-env.")
         env, headers = {**server.env, **given.env}, {**server.headers, **given.headers}
-        options = dataclasses.replace(given, env=env, headers=headers, secrets=tuple(server.secrets))
+        options = dataclasses.replace(
+            given, env=env, headers=headers, secrets=tuple(server.secrets), private_paths=(os.path.realpath(config),)
+        )
         evaluations.append(
             functools.partial(evaluate_target, server.target, options, label=server.name, one_of_many=as_array)
         )

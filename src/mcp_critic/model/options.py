@@ -48,6 +48,8 @@ class Options:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """To be kept out of the report, besides those that we recognize among the above."""
+    private_paths: tuple[str, ...] = ()
+    """Left out of any folder that the server is shown, because they hold what belongs to other servers."""
     sandbox: SandboxChoice = "auto"
     network: NetworkChoice = "auto"
     allow_hosts: tuple[str, ...] = ()

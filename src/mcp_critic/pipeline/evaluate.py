@@ -134,6 +134,7 @@ async def _collect(run: Run, target: Target, one_of_many: bool) -> None:
 
 async def _deploy_and_probe(run: Run, target: Deployable) -> None:
     async with open_scratch(run.settings.cache_dir, keep=not run.options.cleanup) as scratch:
+        scratch.private_paths = frozenset(run.options.private_paths)
         sandbox = await choose_sandbox(run.options.sandbox, scratch, run.settings.base_image, run.listener)
         run.sandbox_info = SandboxInfo(
             backend=sandbox.name,

@@ -111,6 +111,3 @@ def _shown(value: Any) -> Any:
 def _pretty(value: Any) -> str:
     shown = json.dumps(value, indent=2, ensure_ascii=False)
     return shown if len(shown) <= _SHOWN_CHARS else f"{shown[:_SHOWN_CHARS]}\n… the JSON report has more"
-
-
-_environment = environment

@@ -8,7 +8,7 @@ from mcp_critic.model.league import League, Row
 from mcp_critic.model.text import count, one_line
 from mcp_critic.reports.layout import styled, trimmed
 from mcp_critic.reports.league import OUTCOMES, outcome, part_names, tally
-from mcp_critic.reports.terminal import _STYLES
+from mcp_critic.reports.terminal import STYLES
 
 _ROWS_SHOWN = 100
 
@@ -37,7 +37,7 @@ def _verdicts(rows: list[Row], width: int) -> Table:
         table.add_row(
             *_names(row, width - 58),
             *(_word(verdict or "") for verdict in (row.protocol, row.behavior, row.repository)),
-            styled(advice + " (partial)" * (not row.complete), _STYLES.get(outcome(row), "")),
+            styled(advice + " (partial)" * (not row.complete), STYLES.get(outcome(row), "")),
         )
     return table
 
@@ -79,4 +79,4 @@ def _short(name: str, limit: int) -> str:
 
 
 def _word(word: str, width: int = 0) -> Text:
-    return styled(word.upper().ljust(width), _STYLES.get(word, "dim"))
+    return styled(word.upper().ljust(width), STYLES.get(word, "dim"))

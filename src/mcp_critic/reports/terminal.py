@@ -15,7 +15,7 @@ from mcp_critic.model.text import one_line, some, without_color
 from mcp_critic.reports import advice, wording
 from mcp_critic.reports.layout import grid, styled, trimmed
 
-_STYLES = {
+STYLES = {
     **dict.fromkeys(("pass", "use"), "bold green"),
     **dict.fromkeys(("warn", "caution", "warning"), "bold yellow"),
     **dict.fromkeys(("fail", "avoid", "critical", "error"), "bold red"),
@@ -43,14 +43,14 @@ def summary_for_terminal(reports: Sequence[Report], console: Console) -> Text:
     rows = Table("Server", "Protocol", "Behavior", "Repository", "Recommendation", box=None)
     for report in reports:
         verdicts = (
-            styled(layer.verdict.upper(), _STYLES.get(layer.verdict, "dim"))
+            styled(layer.verdict.upper(), STYLES.get(layer.verdict, "dim"))
             for layer in report.layers.by_name().values()
         )
         advice = wording.RECOMMENDATIONS[report.recommendation] + " (partial)" * (not report.complete)
         rows.add_row(
             styled(one_line(report.target.label or wording.title(report), 40)),
             *verdicts,
-            styled(advice, _STYLES.get(report.recommendation or "", "")),
+            styled(advice, STYLES.get(report.recommendation or "", "")),
         )
     return trimmed(Padding(rows, (1, 0, 0, 0)), console)
 
@@ -80,7 +80,7 @@ def _layout(report: Report, path: str | None) -> Iterator[RenderableType]:
             yield f"{'':12}{command}"
     yield from map(indented, filter(None, (_asides(report), _attempts(report), _stderr(report))))
     label = styled(
-        wording.RECOMMENDATIONS[report.recommendation].upper(), _STYLES.get(report.recommendation or "", "bold")
+        wording.RECOMMENDATIONS[report.recommendation].upper(), STYLES.get(report.recommendation or "", "bold")
     )
     if partial := wording.partial(report):
         label += styled(f" ({partial})")
@@ -91,7 +91,7 @@ def _verdicts(report: Report) -> Table:
     rows = grid(10, 8)
     for name, layer in report.layers.by_name().items():
         rows.add_row(
-            name.capitalize(), styled(layer.verdict.upper(), _STYLES.get(layer.verdict, "dim")), styled(layer.reason)
+            name.capitalize(), styled(layer.verdict.upper(), STYLES.get(layer.verdict, "dim")), styled(layer.reason)
         )
     return rows
 
@@ -122,7 +122,7 @@ def _finding(group: list[Finding]) -> Table:
         label, why = "accepted", f"  ({first.severity}, {wording.ACCEPTED[first.accepted]})"
     rows = grid(8)
     rows.add_row(
-        styled(label, _STYLES.get(label, "dim")), styled(first.rule, "bold") + styled(f"  {tools}".rstrip() + why)
+        styled(label, STYLES.get(label, "dim")), styled(first.rule, "bold") + styled(f"  {tools}".rstrip() + why)
     )
     rows.add_row("", styled(first.message))
     if first.observed and "\n" not in first.observed.strip() and one_line(first.observed) not in first.message:

@@ -28,6 +28,8 @@ class Scratch:
     def __init__(self, root: Path, *, keep: bool) -> None:
         self.root = root
         self.keep = keep
+        self.private_paths: frozenset[str] = frozenset()
+        """The real paths of what no view may hold."""
 
     def folder(self, purpose: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=self.root))

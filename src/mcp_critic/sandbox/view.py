@@ -99,6 +99,8 @@ def _is_secret(path: Path) -> bool:
 class _Copier:
     def __init__(self, scratch: Scratch, masked: list[str], *, dependencies: bool = True) -> None:
         self._own_cache = scratch.root.parents[1]
+        self._private = scratch.private_paths
+        self._private_names = {os.path.basename(path) for path in self._private}
         self._masked = masked
         self._dependencies = dependencies
         self._bytes = 0
@@ -113,6 +115,10 @@ class _Copier:
                 left_empty += self._copy_entry(path, copy)
             except PermissionError:
                 self._masked.append(str(path))
+            except FileNotFoundError:
+                # Another program's temporary file can go between the listing and the copy.
+                if os.path.lexists(path):
+                    raise
         return left_empty
 
     def _copy_entry(self, path: Path, copy: Path) -> list[Path]:
@@ -125,7 +131,8 @@ class _Copier:
                 copy.mkdir()
                 return [path]
             return self.copy(path, copy)
-        if path.name in _HISTORY or _is_secret(path):
+        is_private = path.name in self._private_names and os.path.realpath(path) in self._private
+        if path.name in _HISTORY or _is_secret(path) or is_private:
             self._masked.append(str(path))
         elif stat.S_ISLNK(status.st_mode):
             copy.symlink_to(path.readlink())
