@@ -9,7 +9,7 @@ from tests.support.registries import NpmRegistry, PythonIndex
 
 
 @pytest.fixture(autouse=True)
-def _own_surroundings(monkeypatch, tmp_path):
+def _own_surroundings(monkeypatch, tmp_path, request):
     """Each test is offline, in an empty folder, and free of the developer's settings."""
     for name in (
         "GITHUB_TOKEN",
@@ -24,6 +24,8 @@ def _own_surroundings(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "DASHSCOPE_", "GEMINI_", "SUPABASE_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("MCP_CRITIC_OFFLINE", "1")
+    # Recording costs each process most of a second, so only the tests that look at the history have one.
+    monkeypatch.setenv("MCP_CRITIC_HISTORY", "1" if request.node.get_closest_marker("history") else "0")
     monkeypatch.setenv("MCP_CRITIC_HOME", str(tmp_path / "critic-home"))
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")

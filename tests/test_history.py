@@ -354,6 +354,8 @@ PREPARED = """
 sys.path.append(sys.argv[1])
 from mcp_critic.pipeline.keeping import keep, prepare_keeping
 from tests.support.history import load_settings, past
+
+pytestmark = pytest.mark.history
 prepare_keeping(load_settings(), export=None)
 print(flush=True)
 input()

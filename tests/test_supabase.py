@@ -19,7 +19,7 @@ from tests.support.loopback import Loopback
 from tests.support.machine import cli, write_files
 from tests.support.supabase import PUBLISHABLE_KEY, SECRET_KEY
 
-pytestmark = pytest.mark.xdist_group("supabase")
+pytestmark = [pytest.mark.xdist_group("supabase"), pytest.mark.history]
 
 
 @pytest.fixture(scope="module")

@@ -64,7 +64,6 @@ async def evaluate_async(
     fresh: bool = Options.fresh,
     cleanup: bool = Options.cleanup,
     output_dir: str | os.PathLike[str] | None = None,
-    history: bool = True,
     db_export: bool | None = None,
     on_event: Listener = events.ignore,
 ) -> Report:
@@ -72,7 +71,6 @@ async def evaluate_async(
 
     `target` is a package spec, a GitHub or endpoint URL, a folder or tarball, or a command as a list of words.
     The options are those of the command line. Report files are written only if `output_dir` is given.
-    Without `history`, the run is neither stored nor exported.
 
     Raises UsageError for bad input or a machine without a sandbox. A server that fails gets a report, not an error.
     """
@@ -106,10 +104,9 @@ async def evaluate_async(
         check_output_dir(Path(output_dir))
     settings = load_settings()
     settings = dataclasses.replace(settings, offline=settings.offline or offline)
-    if history:
-        prepare_keeping(settings, export=db_export)
+    prepare_keeping(settings, export=db_export)
     report = await evaluate_target(parsed, options, settings, on_event)
-    for notice in await asyncio.to_thread(keep, report, settings, export=db_export) if history else ():
+    for notice in await asyncio.to_thread(keep, report, settings, export=db_export):
         logging.getLogger("mcp_critic").log(logging.INFO if notice.startswith("Exported") else logging.WARNING, notice)
     if output_dir is not None:
         save_report(report, Path(output_dir))

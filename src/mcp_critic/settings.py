@@ -15,6 +15,7 @@ from mcp_critic.model.errors import UsageError
 PUBLIC_GITHUB_API = "https://api.github.com"
 PUBLIC_OSV_API = "https://api.osv.dev"
 PUBLIC_MCP_REGISTRY = "https://registry.modelcontextprotocol.io"
+_OFF = ("0", "false", "no", "off")
 # By the prefix of their variables, in the order in which they are looked for: the default endpoint and model.
 _PROVIDERS = {
     "OPENAI": ("https://api.openai.com/v1", "gpt-5.4-mini"),
@@ -40,6 +41,7 @@ class Settings:
     data_dir: Path
     """For what can't be fetched again: the history."""
     offline: bool = False
+    keeps_history: bool = True
     github_api_url: str = PUBLIC_GITHUB_API
     github_token: str | None = field(default=None, repr=False)
     base_image: str | None = None
@@ -48,6 +50,10 @@ class Settings:
     mcp_registry_url: str = PUBLIC_MCP_REGISTRY
     supabase_url: str | None = None
     supabase_key: str | None = field(default=None, repr=False)
+
+
+def keeps_history() -> bool:
+    return os.environ.get("MCP_CRITIC_HISTORY", "1").lower() not in _OFF
 
 
 def load_settings() -> Settings:
@@ -74,7 +80,8 @@ def load_settings() -> Settings:
     return Settings(
         cache_dir=cache_dir,
         data_dir=cache_dir.parent if home else platformdirs.user_data_path("mcp-critic"),
-        offline=merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in ("0", "false", "no", "off"),
+        offline=merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in _OFF,
+        keeps_history=keeps_history(),
         github_api_url=api_url,
         github_token=token,
         # The image is part of the sandbox, which no file may change.

@@ -5,7 +5,6 @@ import json
 import os
 import socket
 import threading
-import urllib.request
 from pathlib import Path
 
 from stores import STRING, Notes, taking
@@ -211,6 +210,8 @@ def announces_its_change(server):
 
 
 def api(path, data=None):
+    import urllib.request
+
     headers = {"Authorization": os.environ.get("WEATHER_API_KEY", "")}
     with urllib.request.urlopen(
         urllib.request.Request(os.environ["API_URL"] + path, data, headers), timeout=10

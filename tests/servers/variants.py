@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import importlib
 import itertools
 import json
 import os
@@ -13,10 +14,6 @@ import threading
 import time
 from urllib.parse import quote
 
-import conduct
-import needy
-import stateless
-import stores
 from tiny import TEXT_ARGUMENT, Refusal, Server, text
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -602,5 +599,7 @@ def hostile_text(server):
 
 if __name__ == "__main__":
     instance = Server()
-    (vars(stateless) | vars(needy) | vars(stores) | vars(conduct) | globals())[sys.argv[1]](instance)
+    # Each is imported only if those before it lack the name, since every test pays for every start.
+    modules = map(importlib.import_module, ("__main__", "stores", "conduct", "stateless", "needy"))
+    next(vars(module)[sys.argv[1]] for module in modules if sys.argv[1] in vars(module))(instance)
     instance.serve()

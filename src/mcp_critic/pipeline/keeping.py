@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from mcp_critic.model.errors import CriticError, own_fault
-from mcp_critic.model.history import RunSummary
+from mcp_critic.model.history import ExportState, RunSummary
 from mcp_critic.model.report import Report
 from mcp_critic.settings import Settings
 from mcp_critic.store.database import HistoryError
@@ -40,7 +40,8 @@ class Keeper:
         """Before a run. Raises UsageError if an export is asked for but not configured."""
         if export:
             Project.configured(settings)
-        self._recorder.prepare()
+        if settings.keeps_history:
+            self._recorder.prepare()
 
     def keep(self, report: Report, settings: Settings, *, export: bool | None) -> list[str]:
         """Returns what the user should be told. With `export` None, the run is exported if Supabase is configured."""
@@ -53,22 +54,25 @@ class Keeper:
         summary, document = summarize(report), msgspec.json.encode(report).decode()
         unrecorded = None
         try:
-            self._recorder.record(settings.data_dir, summary, document, "withheld" if export is False else "pending")
+            if settings.keeps_history:
+                state: ExportState = "withheld" if export is False else "pending"
+                self._recorder.record(settings.data_dir, summary, document, state)
         except Exception as error:
             unrecorded = f"Not recorded in the history: {_reason(error, settings)}"
         yield from self._if_new("history", unrecorded)
+        is_recorded = settings.keeps_history and not unrecorded
         if not (export or (export is None and settings.supabase_url and settings.supabase_key)):
             return
         try:
             project = Project.configured(settings)
             self._send(project, summary, document)
         except Exception as error:
-            later = "" if unrecorded else " The result is kept, and `mcp-critic export` sends it later."
+            later = " The result is kept, and `mcp-critic export` sends it later." * is_recorded
             yield from self._if_new("export", f"Not exported: {_reason(error, settings)}{later}")
             return
         # If this fails, the run stays pending, and sending it again does no harm.
         with contextlib.suppress(HistoryError):
-            if not unrecorded:
+            if is_recorded:
                 mark_sent(settings.data_dir, [summary.id])
         yield from self._if_new("export", f"Exported to {project.title}.")
 

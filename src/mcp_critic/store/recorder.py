@@ -103,6 +103,7 @@ RECORDER = Recorder()
 def _record_one() -> None:
     """The second process. It is too short-lived to need its garbage collected or its modules torn down."""
     gc.disable()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     from mcp_critic.store.tables import rehearse
 
     rehearse()
