@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import stat
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,12 +16,14 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.limits import INPUT_FILE_BYTES
 from mcp_critic.model.text import size
 
+_LONGEST_WRITE_SECONDS = 60
+
 
 def write_atomic(path: Path, data: bytes, *, overwrite: bool = True) -> bool:
     """A reader sees the old file or the whole new one. False if the file exists and may not be overwritten."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".mcp-critic-{uuid.uuid4().hex}.partial")
     try:
-        partial.write_bytes(data)
+        _write_whole(partial, data)
         if not overwrite:
             # Linking claims the name in one step. A file system without links leaves a check that can race.
             with contextlib.suppress(OSError):
@@ -32,6 +35,26 @@ def write_atomic(path: Path, data: bytes, *, overwrite: bool = True) -> bool:
         return True
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    """Where Linux allows it, the file has no name until all of it is there, so that not even SIGKILL leaves a part."""
+    with contextlib.suppress(OSError, AttributeError), contextlib.ExitStack() as stack:
+        stack.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
+        with open(os.open(".", os.O_TMPFILE | os.O_WRONLY, 0o666, dir_fd=folder), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.link(f"/proc/self/fd/{file.fileno()}", path.name, dst_dir_fd=folder)
+            return
+    path.write_bytes(data)
+
+
+def sweep_partial_files(folder: Path) -> None:
+    """Those that a kill left behind. A write that is still going on has touched its file more recently."""
+    with contextlib.suppress(OSError):
+        for path in folder.glob(".mcp-critic-*.partial"):
+            if time.time() - path.lstat().st_mtime > _LONGEST_WRITE_SECONDS:
+                path.unlink()
 
 
 def file_inside(root: Path, relative: str | Path) -> Path | None:

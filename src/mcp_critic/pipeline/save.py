@@ -7,7 +7,7 @@ import tempfile
 from itertools import takewhile
 from pathlib import Path
 
-from mcp_critic.files import read_input, write_atomic
+from mcp_critic.files import read_input, sweep_partial_files, write_atomic
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.options import Options
 from mcp_critic.model.report import Report
@@ -29,6 +29,7 @@ def check_output_dir(folder: Path) -> None:
             pass
     except OSError as error:
         raise _unwritable(folder, error) from error
+    sweep_partial_files(folder)
 
 
 def check_file(path: Path, option: str) -> None:
