@@ -1,9 +1,11 @@
-"""usage: corpus.py [NAME...]. Evaluates the pinned packages of corpus.json with --offline --no-llm and nothing else.
+"""usage: corpus.py [--thrice] [NAME...]. Evaluates the pinned packages of corpus.json with only --offline --no-llm.
 
 Prints each result beside the model-labelled expectation, then the totals. Exits with 1 if a target is missed.
+--thrice runs them twice more, the last time beside a busy loop for each core, and prints whatever varies.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -47,13 +49,39 @@ def print_errors(reports: dict[str, dict[str, Any]]) -> None:
             print(f"    > {' '.join((finding['observed'] or '').split())[:200]}")
 
 
-def main(names: list[str]) -> int:
+def evaluate_all(specs: list[str], busy_loops: int = 0) -> dict[str, dict[str, Any]]:
+    load = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(busy_loops)]
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            return dict(zip(specs, pool.map(evaluate, specs), strict=True))
+    finally:
+        for process in load:
+            process.kill()
+
+
+def outcome(report: dict[str, Any]) -> set[str]:
+    errors = (one for one in report["findings"] if one["severity"] in ("error", "critical"))
+    verdicts = (f"{name} {layer['verdict']} {layer['cause']}" for name, layer in report["layers"].items())
+    return {str(report["recommendation"]), *verdicts, *(f"{one['rule']} {one['tool']}" for one in errors)}
+
+
+def count_unsteady(first: dict[str, dict[str, Any]]) -> int:
+    unsteady = set()
+    for name, loops in (("second", 0), ("loaded", os.cpu_count() or 1)):
+        for spec, report in evaluate_all(list(first), loops).items():
+            if differences := outcome(report) ^ outcome(first[spec]):
+                unsteady.add(spec)
+                print(f"{spec} differs in the {name} run: {', '.join(sorted(differences))}")
+    print(f"The same verdicts and error findings in all three runs: {len(first) - len(unsteady)} of {len(first)}")
+    return len(unsteady)
+
+
+def main(words: list[str]) -> int:
+    names = [word for word in words if word != "--thrice"]
     servers = [server for server in CORPUS["servers"] if not names or server["name"] in names]
     faults = [] if names else CORPUS["known_faults"]
     specs = [server["spec"] for server in servers] + [fault[side] for fault in faults for side in ("bad", "good")]
-    unique = list(dict.fromkeys(filter(None, specs)))
-    with ThreadPoolExecutor(2) as pool:
-        reports = dict(zip(unique, pool.map(evaluate, unique), strict=True))
+    reports = evaluate_all(list(dict.fromkeys(filter(None, specs))))
 
     for server in servers:
         report = server["report"] = reports[server["spec"]]
@@ -93,12 +121,13 @@ def main(names: list[str]) -> int:
     print(f"Known faults found, and only in the bad release: {sum(found)} of {len(found)}")
     print(f"Security and conduct errors, over {sum(len(one['report']['tools']) for one in servers)} tools: {alarms}")
     print(f"Wrongly told to avoid: {condemned}\nFaults of ours: {ours}")
+    unsteady = count_unsteady(reports) if "--thrice" in words else 0
     misses = max(len(counted) - started, len(servers) - right)
     return int(
         misses > ALLOWED_MISSES
         or reached < LEAST_REACHED * len(tools)
         or not all(others + found)
-        or bool(condemned or alarms or ours)
+        or bool(condemned or alarms or ours or unsteady)
     )
 
 
