@@ -18,7 +18,8 @@ def test_every_command_and_option_is_documented():
     commands = re.findall(r"^  ([a-z][a-z-]+) ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
     options = {option for command in commands for option in re.findall(r"--[a-z-]+", cli(command, "--help").stdout)}
     assert len(commands) >= 4
-    assert [name for name in (*commands, *options - {"--help"}) if not re.search(f"[`/]{name}[` /]", manual)] == []
+    names = (*commands, *options - {"--help"})
+    assert [name for name in names if not re.search(f"(`|`[a-z]+ |/){name}[` /]", manual)] == []
 
 
 def test_links_lead_to_files():
