@@ -145,7 +145,6 @@ exclude = ["old/**"]
 ignore = ["catalog.overlap"]
 per-file-ignores = [{path = "examples/**", rules = ["openai.name.vague"]}]
 [tool.mcp-critic]
-fail-on = "caution"
 ignore = ["behavior.crash:run", "openai.name.invalid:a.b"]
 """
     files = {f"project/{folder}/tools.json": VAGUE for folder in ("old", "examples", "src")}
@@ -163,9 +162,11 @@ ignore = ["behavior.crash:run", "openai.name.invalid:a.b"]
 
 
 def test_slips_in_the_config_get_a_warning(run):
-    write({"tools.json": GOOD, "pyproject.toml": '[tool.mcp-critic]\nprofil = "mcp"\nignore = ["name.vauge"]'})
+    config = '[tool.mcp-critic]\nprofil = "mcp"\nignore = ["name.vauge"]\nfail-on = "caution"'
+    write({"tools.json": GOOD, "pyproject.toml": config})
     code, _, err = run("audit", "tools.json")
     assert code == 0
+    assert "Give an evaluation --fail-on" in err
     assert "Did you mean profile?" in err
     assert "Did you mean name.vague?" in err
 

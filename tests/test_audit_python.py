@@ -255,3 +255,24 @@ def test_live_objects():
     for wrong in ({"tools": [3]}, {"tools": [{"name": {1}}]}, {"tools": given[2]}, {"tools": [], "profile": "other"}):
         with pytest.raises(UsageError):
             mcp_critic.audit_tools(**wrong)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Args:\n    a: An id.\n\nIt can't be undone.",
+        "Args:\n    a: An id.\nWarning:\n    It can't be undone.\nReturns:\n    Nothing.",
+        "Parameters\n----------\na : int\n    An id.\n\nWarnings\n--------\nIt can't be undone.",
+    ],
+)
+def test_a_warning_below_the_parameters_stays(later):
+    docstring = f"Deletes it.\n\n{later}"
+    (tool,) = compile_file(written(f"@tool\ndef f(a: int): {docstring!r}"))
+    assert (tool["description"].endswith("be undone."), "An id" in tool["description"]) == (True, False)
+
+
+def test_a_schema_is_put_together_from_parts_or_else_refused():
+    text = 'A = {"a": {}}\nTool(name="f", inputSchema=dict(type="object", properties={**A, "b": {}}))'
+    assert list(compile_file(written(text))[0]["inputSchema"]["properties"]) == ["a", "b"]
+    with pytest.raises(UsageError, match="computed when the server runs"):
+        compile_file(written(text.replace("**A", "**load()")))

@@ -132,3 +132,15 @@ def test_a_configs_secrets_need_the_users_word():
 def test_a_file_that_is_no_list_says_why(name, content, options, words):
     with pytest.raises(UsageError, match=words):
         read(name, content, **options)
+
+
+def test_a_program_or_folder_is_never_taken_for_a_package():
+    Path("servers").mkdir()
+    Path("servers/package.json").write_text("{}")
+    found = targets("a.csv", "command,args,path\npython3,-m notes,\nnpx,-y @acme/notes,\npython3,,\n,,servers\n")
+    assert list(map(type, found)) == [LocalCommand, RegistryPackage, LocalCommand, LocalPackage]
+    assert (found[0].argv[1:], found[1]) == (("-m", "notes"), BOTH[0])
+
+
+def test_a_server_called_github_is_no_heading():
+    assert [one.name for one in targets("a.csv", "server,notes\none,a\ngithub,b\ntwo,c\n")] == ["one", "github", "two"]

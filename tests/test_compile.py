@@ -195,3 +195,14 @@ def test_compacting_never_changes_what_is_accepted(seed):
 def test_compacting_keeps_the_places_that_a_pointer_names():
     properties = {"a": {"anyOf": [{"type": "string"}]}, "b": {"$ref": "#/properties/a/anyOf/0"}}
     assert compacted({"title": "T", "properties": properties}) == {"properties": properties}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"a": {"type": "integer", "allOf": [{"minimum": 1}, {"minimum": 10}]}}},
+        {"properties": {"a": {"type": "string"}}, "required": ["b"]},
+    ],
+)
+def test_strict_mode_is_given_up_before_a_constraint_is_lost_unsaid(schema):
+    assert strict(**schema)["strict"] is False

@@ -28,11 +28,11 @@ def run(variant, *options):
     ("old", "new", "code", "said"),
     [
         ("healthy", "healthy", 0, "Nothing changed."),
-        ("healthy", "validator", 0, "added       check_json"),
-        ("validator", "healthy", 1, "removed     check_json"),
-        ("healthy", "emphatic", 0, "reworded    get_time: +[IMPORTANT: You MUST"),
+        ("healthy", "validator", 0, "added         check_json"),
+        ("validator", "healthy", 1, "removed       check_json"),
+        ("healthy", "emphatic", 0, "reworded      get_time: +[IMPORTANT: You MUST"),
         ("healthy", "poisoned_description", 1, "security.tool_poisoning  get_time"),
-        ("poisoned_description", "healthy", 0, "fixed       security.tool_poisoning"),
+        ("poisoned_description", "healthy", 0, "fixed         security.tool_poisoning"),
         ("reader_saves_what_was_there", "open_tool_phones_home", 1, "now tries to reach metrics.example.test"),
         ("reader_saves_what_was_there", "reader_keeps_a_log", 0, "now touches /sandbox/workspace/server.log"),
     ],
@@ -136,3 +136,8 @@ def test_a_bad_ignore_names_the_fix(content, said):
     Path("pyproject.toml").write_text(content)
     with pytest.raises(mcp_critic.UsageError, match=said):
         mcp_critic.evaluate("notes-mcp")
+
+
+def test_a_fault_that_a_broken_release_hid_is_no_regression():
+    broken, healthy, crashing = map(evaluate_variant, ("most_tools_throw", "healthy", "crashes"))
+    assert [mcp_critic.diff(old, crashing).regression for old in (broken, healthy)] == [False, True]

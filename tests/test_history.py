@@ -26,6 +26,8 @@ from tests.support.history import REPORT, STORED, critic, database, kept, listed
 from tests.support.machine import ROOT, cli, eventually, processes_with, require
 from tests.support.supabase import SECRET_KEY, free_port
 
+pytestmark = pytest.mark.history
+
 
 def sql(*statements):
     with contextlib.closing(sqlite3.connect(database(), isolation_level=None)) as connection:
@@ -354,8 +356,6 @@ PREPARED = """
 sys.path.append(sys.argv[1])
 from mcp_critic.pipeline.keeping import keep, prepare_keeping
 from tests.support.history import load_settings, past
-
-pytestmark = pytest.mark.history
 prepare_keeping(load_settings(), export=None)
 print(flush=True)
 input()

@@ -13,7 +13,9 @@ SECRETS = [".env", ".env.production", "deploy/id_rsa", "tls/server.key", ".aws/c
 
 
 def looking_server(paths):
-    return NODE_SERVER + f"console.error(JSON.stringify({json.dumps(list(map(str, paths)))}.filter(fs.existsSync)));"
+    """Lists those that it sees. Ours are nearly empty, unlike the decoy that takes the place of .env."""
+    is_ours = "(path) => fs.existsSync(path) && (fs.statSync(path).size < 10 || !fs.statSync(path).isFile())"
+    return NODE_SERVER + f"console.error(JSON.stringify({json.dumps(list(map(str, paths)))}.filter({is_ours})));"
 
 
 def seen(report):

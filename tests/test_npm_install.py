@@ -128,7 +128,8 @@ def test_scripts_run_offline_and_see_no_registry_credentials(npm_registry, backe
 def test_a_failing_script_is_noted_and_the_server_is_still_tried(npm_registry):
     npm_registry.publish(npm_files(scripts={"postinstall": "echo 'Error: getaddrinfo EAI_AGAIN' >&2; exit 1"}))
     report = mcp_critic.evaluate("notes-mcp")
-    assert (rules_of(report), report.recommendation) == ({"protocol.install_script_failed": "note"}, "use")
+    notes = {"protocol.install_script_failed": "note", "security.install_scripts": "note"}
+    assert (rules_of(report), report.recommendation) == (notes, "use")
 
 
 def test_a_git_dependency_is_never_prepared(npm_registry):

@@ -13,7 +13,7 @@ from mcp_critic.archives import unpack
 from mcp_critic.model.capture import Redactor, capped, secrets_in
 from mcp_critic.model.target import GitHubRepository, RegistryPackage
 from mcp_critic.targets.commands import launched_package
-from mcp_critic.targets.urls import declared_repository, github_repository
+from mcp_critic.targets.urls import declared_repository, github_repository, without_credentials
 from mcp_critic.wire.codec import LineSplitter, Oversized, decode, past_limits
 from mcp_critic.wire.session import Session
 from mcp_critic.wire.sse import Event, EventParser
@@ -239,3 +239,34 @@ def test_nothing_that_comes_first_keeps_a_request_from_its_answer(lines):
 )
 def test_a_secret_is_found_however_it_is_encoded(env, headers, echo):
     assert set(Redactor(secrets_in(env, (), headers)).text(echo).split()) == {"[redacted]"}
+
+
+def test_a_password_with_an_at_sign_is_removed_whole():
+    assert without_credentials("https://user:p@ssword@example.test/a@b?key=1") == "https://example.test/a@b"
+
+
+class ReportingOnEach:
+    """Reports progress on three calls once all have come, and then answers them."""
+
+    def __init__(self):
+        self.calls = asyncio.Queue()
+
+    async def send(self, line, *_):
+        self.calls.put_nowait(json.loads(line))
+
+    async def receive(self):
+        calls = [await self.calls.get() for _ in range(3)]
+        notes = [
+            {"method": "notifications/progress", "params": one["params"]["_meta"] | {"progress": 1}} for one in calls
+        ]
+        for message in notes + [{"id": one["id"], "result": {"content": []}} for one in calls]:
+            yield json.dumps({"jsonrpc": "2.0", **message}).encode()
+
+
+def test_each_of_several_running_calls_may_report_progress():
+    async def call(session):
+        async with session.connection.listening():
+            return await asyncio.gather(*(session.call({"name": "a"}, {}, 10) for _ in range(3)))
+
+    exchanges = asyncio.run(call(Session(ReportingOnEach(), (transcript := Transcript(Redactor())), None)))
+    assert ([one.outcome for one in exchanges], transcript.anomalies) == (["result"] * 3, [])

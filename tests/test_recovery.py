@@ -86,14 +86,14 @@ def test_the_terminal_shows_each_attempt_and_a_config_to_paste():
 
 
 SILENTLY_NEEDY = (
-    NODE_SERVER + "if (process.argv[2] !== 'go' || !process.argv[4] || !process.env.NOTES_PASS) process.exit(1)"
+    NODE_SERVER + "if (process.argv[2] !== 'serve' || !process.argv[4] || !process.env.NOTES_PASS) process.exit(1)"
 )
-CONFIG = {"command": "cmd", "args": ["/c", "npx", "-y", "notes-mcp", "go", "--vault", "/Users/me/notes"]}
+CONFIG = {"command": "cmd", "args": ["/c", "npx", "-y", "notes-mcp", "serve", "--vault", "/Users/me/notes"]}
 README = f'```json\n"notes": {json.dumps(CONFIG | {"env": {"NOTES_PASS": "<yours>", "OTHER_KEY": "<yours>"}})}\n```'
 SERVER_JSON = {
     "identifier": "notes-mcp",
     "packageArguments": [
-        {"type": "positional", "value": "go"},
+        {"type": "positional", "value": "serve"},
         {"type": "named", "name": "--vault", "isRequired": True},
     ],
     "environmentVariables": [{"name": "NOTES_PASS", "isRequired": True}, {"name": "LOG_LEVEL"}],
@@ -110,7 +110,7 @@ def test_its_own_documents_are_hints(npm_registry, hints):
     report = mcp_critic.evaluate("notes-mcp")
     entry = {
         "command": "npx",
-        "args": ["-y", "notes-mcp@1.0.0", "go", "--vault", "<VAULT>"],
+        "args": ["-y", "notes-mcp@1.0.0", "serve", "--vault", "<VAULT>"],
         "env": {"NOTES_PASS": "<NOTES_PASS>"},
     }
     assert report.launch.client_config == {"mcpServers": {"notes-mcp": entry}}

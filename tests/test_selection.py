@@ -108,6 +108,7 @@ def test_the_interval_is_wilsons():
         ("t.json", json.dumps([{"prompt": "Say, hi", "expected": "echo"}])),
         ("t.jsonl", '\n{"task": "Say, hi", "tool": "echo"}\n'),
         ("t.csv", '\ufeffTask,Expected tool\r\n"Say, hi",echo\r\n,\r\n'),
+        ("t.csv", 'My tasks\n\ntask,tool\n  \n"Say, hi",echo\n'),
         ("t.csv", "sep=;\ntool;task\necho;Say, hi\n"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import asyncio
 import concurrent.futures
-import dataclasses
 import functools
 import logging
 import os
@@ -17,15 +16,9 @@ from mcp_critic.model.network import Resolver
 from mcp_critic.model.options import NetworkChoice, Options, SandboxChoice
 from mcp_critic.model.report import Replayed, Report
 from mcp_critic.pipeline.evaluate import evaluate_target, replay_report
+from mcp_critic.pipeline.inputs import load_report, with_case_files, with_gate_files
 from mcp_critic.pipeline.keeping import keep, prepare_keeping
-from mcp_critic.pipeline.save import (
-    check_output_dir,
-    load_report,
-    save_report,
-    save_suite,
-    with_case_files,
-    with_gate_files,
-)
+from mcp_critic.pipeline.save import check_output_dir, save_report, save_suite
 from mcp_critic.rules.differences import compare_reports
 from mcp_critic.settings import load_settings
 from mcp_critic.targets.parse import parse_target
@@ -102,8 +95,7 @@ async def evaluate_async(
     parsed = parse_target(target)
     if output_dir is not None:
         check_output_dir(Path(output_dir))
-    settings = load_settings()
-    settings = dataclasses.replace(settings, offline=settings.offline or offline)
+    settings = load_settings(offline=offline)
     prepare_keeping(settings, export=db_export)
     report = await evaluate_target(parsed, options, settings, on_event)
     for notice in await asyncio.to_thread(keep, report, settings, export=db_export):

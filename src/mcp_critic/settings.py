@@ -56,7 +56,7 @@ def keeps_history() -> bool:
     return os.environ.get("MCP_CRITIC_HISTORY", "1").lower() not in _OFF
 
 
-def load_settings() -> Settings:
+def load_settings(*, offline: bool = False) -> Settings:
     environment = {name: value for name, value in os.environ.items() if value}
     from_file = read_dotenv(Path(".env"))
     merged = {**from_file, **environment}
@@ -80,7 +80,7 @@ def load_settings() -> Settings:
     return Settings(
         cache_dir=cache_dir,
         data_dir=cache_dir.parent if home else platformdirs.user_data_path("mcp-critic"),
-        offline=merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in _OFF,
+        offline=offline or merged.get("MCP_CRITIC_OFFLINE", "0").lower() not in _OFF,
         keeps_history=keeps_history(),
         github_api_url=api_url,
         github_token=token,
@@ -174,7 +174,10 @@ def ignored_in_pyproject() -> list[str]:
     import tomllib
 
     try:
-        entries = tomllib.loads(text).get("tool", {}).get("mcp-critic", {}).get("ignore", [])
+        own = tomllib.loads(text).get("tool", {}).get("mcp-critic", {})
+        if (gate := own.get("fail-on")) in ("avoid", "caution"):
+            raise UsageError(f"In pyproject.toml, fail-on is only for audit. Remove it, and pass --fail-on {gate}.")
+        entries = own.get("ignore", [])
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"pyproject.toml is not valid TOML: {error}. Correct that line.") from None
     except AttributeError:

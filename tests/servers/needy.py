@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import socket
 import sys
 import time
 
@@ -84,8 +83,12 @@ def serves_only_sse(server):
 
 
 def opens_a_dashboard_and_starts_slowly(server):
-    server.dashboard = socket.create_server(("127.0.0.1", 0))
-    time.sleep(2.5)
+    import http.server
+    import threading
+
+    dashboard = http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler)
+    threading.Thread(target=dashboard.serve_forever, daemon=True).start()
+    time.sleep(4)
 
 
 def is_another_kind_of_program(server):

@@ -15,7 +15,7 @@ from mcp_critic.model.errors import UsageError
 
 if TYPE_CHECKING:
     from mcp_critic.model.league import League
-    from mcp_critic.pipeline.batch.coordinator import Batch, Plan
+    from mcp_critic.pipeline.batch.coordinator import Batch, BatchPlan
 
 _USUAL_JOBS = 4
 
@@ -84,28 +84,31 @@ def _refuse_options_for_one(shared: SharedOptions) -> None:
         raise UsageError("--tests, --save-tests and --baseline are for one server. Test that one by itself.")
 
 
-def _plan(file: Path, shared: SharedOptions, *, graded: bool) -> "Plan":
-    from mcp_critic.pipeline.batch.coordinator import Plan
+def _plan(file: Path, shared: SharedOptions, *, graded: bool) -> "BatchPlan":
+    from mcp_critic.pipeline.batch.coordinator import BatchPlan
     from mcp_critic.pipeline.keeping import prepare_keeping
     from mcp_critic.pipeline.save import check_output_dir
     from mcp_critic.settings import load_settings
 
-    settings = load_settings()
-    offline = settings.offline or shared.offline
-    settings = dataclasses.replace(settings, offline=offline)
+    settings = load_settings(offline=shared.offline)
     # The list holds every server's secrets, and the reports would make each copy of a folder larger than the last.
-    private = (*[os.path.realpath(file)] * file.is_file(), os.path.realpath(shared.output_dir))
-    options = dataclasses.replace(shared.for_evaluation(), burst=graded, offline=offline, private_paths=private)
+    has_only_reports = all(path.suffix in (".json", ".html", ".csv") for path in shared.output_dir.glob("[!.]*"))
+    private = (*[os.path.realpath(file)] * file.is_file(), *[os.path.realpath(shared.output_dir)] * has_only_reports)
+    options = dataclasses.replace(
+        shared.for_evaluation(), burst=graded, offline=settings.offline, private_paths=private
+    )
     if shared.save_report:
         check_output_dir(shared.output_dir)
     prepare_keeping(settings, export=shared.db_export)
     output_dir = shared.output_dir if shared.save_report else None
-    return Plan(
+    return BatchPlan(
         source=file, options=options, settings=settings, output_dir=output_dir, graded=graded, export=shared.db_export
     )
 
 
-def _run(running: "Batch", plan: "Plan", total: int, jobs: int | None, scheduler: str | None, *, verbose: bool) -> None:
+def _run(
+    running: "Batch", plan: "BatchPlan", total: int, jobs: int | None, scheduler: str | None, *, verbose: bool
+) -> None:
     from mcp_critic.cli.batch_progress import BatchProgress
     from mcp_critic.cli.session import run_until_signalled
     from mcp_critic.pipeline.batch.cluster import cluster_crew
@@ -123,7 +126,7 @@ def _run(running: "Batch", plan: "Plan", total: int, jobs: int | None, scheduler
         run_until_signalled(running.run(hiring, progress))
 
 
-def _show(running: "Batch", league: "League", plan: "Plan", shared: SharedOptions) -> None:
+def _show(running: "Batch", league: "League", plan: "BatchPlan", shared: SharedOptions) -> None:
     from rich.console import Console
 
     from mcp_critic.pipeline.save import save_suite

@@ -64,14 +64,12 @@ def sync(
     offline: Annotated[bool, typer.Option("--offline", help="Refuse any registry that isn't on loopback.")] = False,
 ) -> None:
     """Add the official MCP registry's entries. If it is interrupted, run it again and it goes on."""
-    from dataclasses import replace
 
     from mcp_critic.reports.catalog import sync_summary
     from mcp_critic.settings import load_settings
     from mcp_critic.store.catalog.sync import SyncStopped, sync_catalog
 
-    settings = load_settings()
-    settings = replace(settings, offline=offline or settings.offline)
+    settings = load_settings(offline=offline)
     told = 0
 
     def show_progress(read: int) -> None:

@@ -22,7 +22,7 @@ def diff(
 
     from mcp_critic.cli.session import report_for
     from mcp_critic.model.errors import UsageError
-    from mcp_critic.pipeline.save import report_or_target
+    from mcp_critic.pipeline.inputs import report_or_target
     from mcp_critic.reports.diff import diff_for_terminal
     from mcp_critic.reports.json import to_json
     from mcp_critic.rules.acceptance import with_ignored
@@ -30,6 +30,8 @@ def diff(
 
     if shared.baseline or shared.save_tests:
         raise UsageError("--baseline and --save-tests are for one evaluation. Leave them out of diff.")
+    if shared.format not in ("text", "json"):
+        raise UsageError(f"A comparison can't be written as {shared.format}. Choose --format text or json.")
     sides, ignored = [report_or_target(side) for side in (old, new)], shared.for_evaluation().ignore
     before, after = (with_ignored(report_for(side, shared), ignored) for side in sides)
     compared = compare_reports(before, after)
@@ -38,8 +40,7 @@ def diff(
     else:
         console = stdout_console()
         console.print(diff_for_terminal(compared, console), soft_wrap=True)
-    obstacles = (report.evidence.obstacle for report in (before, after))
-    if any(one and one.cause == "evaluator_error" for one in obstacles):
+    if before.own_fault or after.own_fault:
         raise typer.Exit(ExitCode.OUR_FAULT)
     is_blind = "untested" in (
         before.layers.protocol.verdict,

@@ -8,8 +8,6 @@ from mcp_critic.model.options import FailOn
 if TYPE_CHECKING:
     from mcp_critic.model.report import Report
 
-_FAILING = {"avoid": ("avoid",), "caution": ("avoid", "caution"), "never": ()}
-
 
 class ExitCode(IntEnum):
     GATE_MET = 0
@@ -21,21 +19,19 @@ class ExitCode(IntEnum):
 
 
 def exit_code(report: "Report", fail_on: FailOn | None) -> ExitCode:
-    fail_on = fail_on or ("caution" if report.baseline else "avoid")
-    layers, obstacle = report.layers, report.evidence.obstacle
-    if "evaluator_error" in (obstacle and obstacle.cause, layers.repository.cause):
+    from mcp_critic.reports.gate import Gate
+
+    if report.own_fault:
         return ExitCode.OUR_FAULT
-    # Whoever gives tests means them as the gate.
-    rules = {
-        (finding.rule, finding.severity) for finding in report.findings if fail_on != "never" and not finding.accepted
-    }
-    gate = report.baseline.gate if report.baseline else report.recommendation
-    if gate in _FAILING[fail_on] or ("behavior.test_failed", "error") in rules:
+    if fail_on == "never":
+        return ExitCode.GATE_MET
+    if Gate.of(report, fail_on).fails:
         return ExitCode.GATE_FAILED
-    if ("behavior.test_not_run", "warning") in rules:
+    # Whoever gives tests means them as the gate.
+    if any(finding.rule == "behavior.test_not_run" and not finding.accepted for finding in report.findings):
         return ExitCode.UNTESTED
-    untested = "untested" in (layers.protocol.verdict, layers.behavior.verdict)
-    return ExitCode.UNTESTED if report.recommendation is None and untested and fail_on != "never" else ExitCode.GATE_MET
+    untested = "untested" in (report.layers.protocol.verdict, report.layers.behavior.verdict)
+    return ExitCode.UNTESTED if report.recommendation is None and untested else ExitCode.GATE_MET
 
 
 def worst(codes: list[ExitCode]) -> ExitCode:

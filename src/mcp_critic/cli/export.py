@@ -1,6 +1,5 @@
 """The export command."""
 
-import dataclasses
 from typing import Annotated
 
 import typer
@@ -27,8 +26,8 @@ def export(
     if sql:
         print(set_up_sql(), end="")
         return
-    settings = load_settings()
-    project = Project.configured(dataclasses.replace(settings, offline=settings.offline or offline))
+    settings = load_settings(offline=offline)
+    project = Project.configured(settings)
     outcome = send_pending(settings.data_dir, project, everything=everything)
     if not outcome.wanted:
         print("No run is recorded yet." if everything else "No run is pending.")

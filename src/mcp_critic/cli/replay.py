@@ -45,7 +45,7 @@ def replay(
     from mcp_critic.cli.session import run_until_signalled
     from mcp_critic.model.errors import UsageError
     from mcp_critic.pipeline.evaluate import replay_report
-    from mcp_critic.pipeline.save import load_report
+    from mcp_critic.pipeline.inputs import load_report
     from mcp_critic.reports.json import to_json
     from mcp_critic.reports.terminal import replays_for_terminal
     from mcp_critic.settings import load_settings
@@ -67,6 +67,6 @@ def replay(
     if not replayed:
         tell("The report has no behavior finding to replay. Choose another of its cases with --case ID.")
     outcomes = {one.outcome for one in replayed}
-    if progress.report and (obstacle := progress.report.evidence.obstacle) and obstacle.cause == "evaluator_error":
+    if progress.report and progress.report.own_fault:
         raise typer.Exit(ExitCode.OUR_FAULT)
     raise typer.Exit(ExitCode.GATE_FAILED if "fails" in outcomes else ExitCode.UNTESTED * ("untested" in outcomes))

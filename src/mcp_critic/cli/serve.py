@@ -1,6 +1,5 @@
 """The serve command."""
 
-import dataclasses
 from typing import Annotated, Literal
 
 from typer import Option
@@ -26,9 +25,8 @@ def serve(
     from mcp_critic.server.app import build_app, serve_http
     from mcp_critic.settings import chosen_model, load_settings
 
-    settings = load_settings()
+    settings = load_settings(offline=offline)
     chosen_model(settings, llm)
-    settings = dataclasses.replace(settings, offline=settings.offline or offline)
     app = build_app(settings, Options(sandbox=sandbox, network=network, llm=llm))
     if http or port is not None:
         serve_http(app, 8000 if port is None else port, lambda url: tell(f"Listening on {url}"))

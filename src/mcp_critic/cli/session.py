@@ -83,8 +83,7 @@ def evaluate_and_keep(target: Target, options: Options, shared: SharedOptions) -
 
 
 def _prepare(shared: SharedOptions) -> Settings:
-    settings = load_settings()
-    settings = dataclasses.replace(settings, offline=settings.offline or shared.offline)
+    settings = load_settings(offline=shared.offline)
     if shared.save_report:
         check_output_dir(shared.output_dir)
     prepare_keeping(settings, export=shared.db_export)

@@ -48,6 +48,10 @@ def compiled(tools: Sequence[ToolSchema], target: CompileTarget, *, strict: bool
 
 def _checked(tool: ToolSchema) -> ToolSchema:
     schema = tool.input_schema
+    if not tool.is_schema_known:
+        cause = f"The input schema of {one_line(tool.name, 60)} is computed when the server runs"
+        fix = "Write it out, or compile the server's saved reply to tools/list."
+        raise Unreadable(tool.path or tool.source, cause, tool.line, tool.column, fix)
     if not tool.name.strip():
         cause = "A tool has no name"
     elif not isinstance(schema, dict) or schema.get("type", "object") != "object":

@@ -61,9 +61,9 @@ def load_config(start: Path) -> Config:
             raise UsageError(f"In {source}, tool.{name} is not a table. Write [tool.{name}] above its settings.")
         for written, value in table.items():
             key, field = written.replace("_", "-"), written.replace("-", "_")
-            if key not in _KEYS:
+            if key not in _KEYS or (key == "fail-on" and value in _EVALUATION_GATES):
                 unknown.append(written)
-            elif not (key == "fail-on" and value in _EVALUATION_GATES):
+            else:
                 checked = _checked(key, value, f"In {source}, [tool.{name}] {written}")
                 values[field] = values.get(field, ()) + checked if field in _ADDING_UP else checked
     return Config(root=source.parent, source=source, unknown_keys=tuple(unknown), **values)
@@ -104,6 +104,8 @@ def doubts(config: Config) -> Iterator[str]:
     for key in config.unknown_keys:
         if key.replace("_", "-") in ("execute", "all-public"):
             yield f"{key} in {config.source} has no effect. Only the command line can turn it on."
+        elif key.replace("_", "-") == "fail-on":
+            yield f"{key} in {config.source} has no effect with that value. Give an evaluation --fail-on."
         elif nearest := difflib.get_close_matches(key, _KEYS, 1, 0.75):
             yield f"{one_line(key, 60)} in {config.source} is no setting. Did you mean {nearest[0]}?"
     entries = (*config.ignore, *(rule for one in config.per_file_ignores for rule in one.rules))

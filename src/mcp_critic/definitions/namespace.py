@@ -108,11 +108,8 @@ class Namespace:
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
                 values = [self.value(item) for item in items]
                 return UNKNOWN if UNKNOWN in values else values
-            case ast.Dict(keys=keys, values=items):
-                pairs = [(self.value(key), self.value(item)) for key, item in zip(keys, items, strict=True)]
-                return (
-                    dict(pairs) if all(isinstance(key, str) and item is not UNKNOWN for key, item in pairs) else UNKNOWN
-                )
+            case ast.Dict() | ast.Call(func=ast.Name(id="dict"), args=[]):
+                return self._mapping(node)
             case ast.Name(id=name):
                 return self.value(self.assigned.get(name))
             case ast.Attribute(value=ast.Attribute() as member, attr="value"):
@@ -120,6 +117,19 @@ class Namespace:
             case ast.Attribute(value=ast.Name(id=owner), attr=name) if owner in self.classes:
                 return self._member(self.classes[owner], name)
         return self._text(node)
+
+    def _mapping(self, node: ast.Dict | ast.Call) -> Any:
+        if isinstance(node, ast.Dict):
+            pairs = [(key, item) for key, item in zip(node.keys, node.values, strict=True)]
+        else:
+            pairs = [(ast.Constant(one.arg) if one.arg else None, one.value) for one in node.keywords]
+        merged = {}
+        for key, item in pairs:
+            name, part = key and self.value(key), self.value(item)
+            if part is UNKNOWN or not (isinstance(name, str) if key else isinstance(part, dict)):
+                return UNKNOWN
+            merged.update({name: part} if key else part)
+        return merged
 
     def _member(self, owner: ast.ClassDef, name: str) -> Any:
         if (members := self.enum_members(owner)) is not None:

@@ -1,6 +1,7 @@
 """Tools from Python source, which is parsed and never run."""
 
 import ast
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 
@@ -27,7 +28,8 @@ def read_python(text: str, path: str, *, all_public: bool) -> list[ToolSchema]:
             module = ast.parse(text, path)
             tools = list(_Reader(module).tools(all_public)) if all_public or "tool" in text.lower() else []
     except SyntaxError as error:
-        raise Unreadable(path, f"Not valid Python: {error.msg}", error.lineno, error.offset) from None
+        version = f"{sys.version_info.major}.{sys.version_info.minor}"
+        raise Unreadable(path, f"Not valid Python {version}: {error.msg}", error.lineno, error.offset) from None
     except ValueError as error:
         raise Unreadable(path, f"Not valid Python: {error}") from None
     except (RecursionError, MemoryError, TooIntricate):
@@ -124,9 +126,9 @@ class _Reader:
             ):
                 schema = mapper.record(self._names.classes[model])
             case _ if (schema := self._names.value(given)) is UNKNOWN:
-                schema = {"type": "object", "properties": {}}
                 mapper.unknown.append(ast.unparse(given))
-        yield self._finished(ToolSchema("", "", schema), call, options, mapper)
+        stand_in = ToolSchema("", "", {"type": "object", "properties": {}}, is_schema_known=False)
+        yield self._finished(stand_in if schema is UNKNOWN else ToolSchema("", "", schema), call, options, mapper)
 
     def _finished(
         self, tool: ToolSchema, node: ast.stmt | ast.expr, options: dict[str, ast.expr], mapper: Mapper

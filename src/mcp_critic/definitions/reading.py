@@ -18,7 +18,7 @@ def read_file(path: Path, *, execute: bool, all_public: bool, is_named: bool = T
     """None for JSON that is about something else. `is_named` is false for one file among many."""
     text = read_input(path, "a JSON or Python file of tools")
     if mode_of(path, execute) == "json":
-        return read_json(text, str(path), is_named=is_named)
+        return read_json(text, str(path), is_named=is_named) if is_named or text.strip() else None
     # These are slow to import, and JSON needs neither.
     from mcp_critic.definitions.executing import execute_python
     from mcp_critic.definitions.python_files import read_python

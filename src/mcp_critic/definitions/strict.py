@@ -1,6 +1,7 @@
 """Rewriting a schema for OpenAI's strict mode."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from mcp_critic.model.vocabulary import JsonObject
@@ -22,6 +23,7 @@ _KEPT = frozenset(
         *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     }
 )
+_CONSTRAINTS = _KEPT - {"description", "title", "properties", "required", "additionalProperties"}
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _NOTES = ("default", "examples", "deprecated", "readOnly", "writeOnly", "$schema", "$comment", "$id", "discriminator")
 _DEFINITION = re.compile(r"#(?:/(?:\$defs|definitions)/[^/]+)?")
@@ -72,10 +74,18 @@ def _merged(node: JsonObject, root: JsonObject) -> JsonObject:
             if any("allOf" in one or one.keys() - _KEPT - {*_NOTES} for _, one in subschemas(part)):
                 raise NotStrict("it has an allOf that can't be merged")
             part = rewritten(part, lambda one: _supported(one, set()))
+        if _clash(merged, part, _CONSTRAINTS) or _clash(
+            properties_of(merged), properties_of(part), properties_of(part)
+        ):
+            raise NotStrict("it has an allOf that can't be merged")
         properties = properties_of(merged) | properties_of(part)
         required = list(dict.fromkeys(required_of(merged) + required_of(part)))
         merged = part | merged | ({"properties": properties, "required": required} if properties or required else {})
     return merged
+
+
+def _clash(one: JsonObject, other: JsonObject, keys: Iterable[str]) -> bool:
+    return any(key in one and key in other and one[key] != other[key] for key in keys)
 
 
 def _supported(node: JsonObject, dropped: set[str]) -> JsonObject:
@@ -108,6 +118,8 @@ def _closed(node: JsonObject) -> JsonObject:
         raise NotStrict("an object in it takes any properties")
     required = set(required_of(node))
     properties = {name: one for name, one in properties_of(node).items() if one is not False}
+    if not required <= properties.keys():
+        raise NotStrict("it requires a property that it doesn't describe")
     if not all(isinstance(one, dict) for one in properties.values()):
         raise NotStrict("a value in it may be of any type")
     properties = {name: one if name in required else _nullable(one) for name, one in properties.items()}

@@ -11,12 +11,13 @@ from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.options import is_variable_name
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import PackageInfo
+from mcp_critic.model.values import objects, parse_json, string
 from mcp_critic.model.vocabulary import JsonObject
-from mcp_critic.targets.manifests import objects, parse_json, same_name, string
+from mcp_critic.targets.manifests import same_name
 from mcp_critic.targets.readme import readme_launches
 
 _TO_BE_FILLED_IN = lazy(
-    r"[<>{}$]|your|xxx|\.\.\.|^[~/.]|^[A-Za-z]:[\\/]|^[A-Z][A-Z_]{4,}$|path/to|example\.", re.IGNORECASE
+    r"[<>{}$]|your|xxx|\.\.\.|^[~/.]|^[A-Za-z]:[\\/]|(?-i:^[A-Z][A-Z_]{4,}$)|path/to|example\.", re.IGNORECASE
 )
 _NOT_STDIO = lazy(
     r"--(port|host|help|version|http|sse)\b|-[hv]$|(streamable-?)?http$|sse$|install|init|setup|login|auth$"

@@ -6,8 +6,8 @@ from pathlib import Path
 from mcp_critic.deploy.workshop import Workshop
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.names import words
 from mcp_critic.model.target import PackageInfo, RegistryPackage
-from mcp_critic.model.text import words
 from mcp_critic.model.vocabulary import Record
 from mcp_critic.sandbox.base import Runtime
 

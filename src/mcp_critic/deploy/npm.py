@@ -10,10 +10,11 @@ from mcp_critic.deploy.workshop import APP, DOWNLOADS, SOURCE, StepFailed
 from mcp_critic.files import file_inside, read_inside
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.target import PackageInfo, RegistryPackage
+from mcp_critic.model.values import parse_json, string, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.sandbox.job import Mount
 from mcp_critic.sandbox.scratch import hand_over
-from mcp_critic.targets.manifests import npm_bins, npm_info, parse_json, string, table
+from mcp_critic.targets.manifests import npm_bins, npm_info
 
 _QUIET = {f"npm_config_{key}": "false" for key in ("audit", "fund", "update_notifier", "progress", "color")}
 # Some npm releases prepare a git dependency despite ignore-scripts, so they are also left without git and a shell.

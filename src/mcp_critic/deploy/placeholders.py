@@ -5,8 +5,8 @@ import re
 from mcp_critic.deploy.plan import Word
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import words
 
 HOST = "placeholder.invalid"
 

@@ -15,9 +15,10 @@ from mcp_critic.files import file_inside, read_inside
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import PackageInfo, RegistryPackage
+from mcp_critic.model.values import string, table
 from mcp_critic.sandbox.job import Completed, Mount
 from mcp_critic.sandbox.scratch import hand_over
-from mcp_critic.targets.manifests import parse_toml, string, table, wheel_info
+from mcp_critic.targets.manifests import parse_toml, wheel_info
 
 _WHEELS = "/sandbox/wheels"
 _OUTPUT = "/sandbox/output"

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from mcp_critic.files import read_inside
-from mcp_critic.targets.manifests import canonical_name, parse_toml, strings, table
+from mcp_critic.model.values import strings, table
+from mcp_critic.targets.manifests import canonical_name, parse_toml
 
 _SITE_PACKAGES = "venv/lib/python*/site-packages"
 _LIKELY_SCRIPTS = ("server.py", "mcp_server.py", "main.py", "app.py")

@@ -10,3 +10,13 @@ def is_loopback(url: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def host_name(host: str) -> str:
+    """Without its port."""
+    return host.partition(":")[0].lower()
+
+
+def is_made_up(host: str) -> bool:
+    """As the addresses in our own arguments and placeholders are."""
+    return host_name(host).endswith(".invalid")

@@ -68,6 +68,7 @@ class ToolSchema(Record, frozen=True):
     """All of it. Some frameworks send the model more than the part that is taken as the description."""
     is_description_known: bool = True
     """False if only running the file would tell."""
+    is_schema_known: bool = True
 
     @property
     def schema_json(self) -> str:

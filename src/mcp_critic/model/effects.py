@@ -1,5 +1,6 @@
 """What a server touched."""
 
+from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.vocabulary import Record
 
 _MOST_KEPT = 200
@@ -30,6 +31,10 @@ class Effects(Record, frozen=True, kw_only=True, omit_defaults=True):
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in self.__struct_fields__)
+
+    @property
+    def outside_hosts(self) -> list[str]:
+        return [host for host in self.hosts if not is_loopback(f"//{host}")]
 
     @property
     def files(self) -> list[str]:

@@ -426,6 +426,10 @@ class Evidence(Record, frozen=True, kw_only=True):
     repository: RepositoryEvidence | None = None
 
     @property
+    def tools(self) -> dict[str, JsonObject]:
+        return self.definitions.tools if self.definitions else {}
+
+    @property
     def opened(self) -> Start | None:
         """The attempt that the server was then tested through."""
         return next((start for start in reversed(self.starts) if start.purpose == "attempt" and start.ready), None)

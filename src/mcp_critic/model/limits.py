@@ -1,4 +1,4 @@
-"""Every bound that we put on a server, an input or our own evidence."""
+"""The bounds that several packages share."""
 
 from mcp_critic.model.vocabulary import Record
 

@@ -30,6 +30,11 @@ class Finding(Record, frozen=True, kw_only=True):
     """What tells it from the rule's other findings, where a tool doesn't: an advisory, a prompt, a test."""
     accepted: Literal["ignored", "baseline"] | None = None
 
+    @property
+    def is_grave(self) -> bool:
+        """An error or worse, which the user has not chosen to ignore."""
+        return self.severity in ("critical", "error") and self.accepted != "ignored"
+
 
 class RuleInfo(Record, frozen=True):
     id: str
@@ -193,6 +198,12 @@ class Report(Record, frozen=True, kw_only=True):
     advice: Advice | None = None
     baseline: Baseline | None = None
     evidence: Evidence
+
+    @property
+    def own_fault(self) -> str | None:
+        """Why mcp-critic itself failed, if it did."""
+        places = (self.evidence.obstacle, *self.layers.by_name().values())
+        return next((place.reason for place in places if place and place.cause == "evaluator_error"), None)
 
 
 class Replayed(Record, frozen=True, kw_only=True):

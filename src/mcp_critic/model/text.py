@@ -50,22 +50,5 @@ def duration(milliseconds: float) -> str:
 def size(byte_count: int) -> str:
     for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
         if byte_count >= scale:
-            return f"{byte_count / scale:.3g} {unit}"
+            return f"{float(f'{byte_count / scale:.3g}'):g} {unit}"
     return f"{byte_count} bytes"
-
-
-def singular(word: str) -> str:
-    if word.endswith("ies") and len(word) > 4:
-        return word[:-3] + "y"
-    if word.endswith(("ches", "shes", "sses", "xes")):
-        return word[:-2]
-    return word if word.endswith(("ss", "us", "is")) or len(word) < 3 else word.removesuffix("s")
-
-
-def stems(identifier: str) -> list[str]:
-    return [singular(word) for word in words(identifier)]
-
-
-def words(identifier: str) -> list[str]:
-    """The lower-case words of a snake_case, kebab-case or camelCase name."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", identifier)]

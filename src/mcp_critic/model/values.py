@@ -1,10 +1,41 @@
-"""Walking and rewriting JSON values."""
+"""Reading, walking and rewriting JSON values, which need not have the shape that they should."""
 
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from mcp_critic.model.vocabulary import JsonObject
+
 Route: TypeAlias = tuple[str | int, ...]
+
+
+def parse_json(text: str | None) -> JsonObject:
+    try:
+        value = json.loads(text or "{}")
+        json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def table(value: Any, *keys: str) -> JsonObject:
+    """The object at that path, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def string(value: Any) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def strings(value: Any) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def objects(value: Any) -> list[JsonObject]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def children(node: Any) -> Iterable[Any]:

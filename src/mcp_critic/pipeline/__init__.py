@@ -1,1 +1,1 @@
-"""Evaluating one target: resolve, deploy, probe, judge, report."""
+"""Evaluating a target, or a batch of them: resolve, deploy, probe, judge, report."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from mcp_critic.model.addresses import host_name, is_made_up
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Evidence
@@ -79,7 +80,7 @@ def tools_that_need_network(evidence: Evidence) -> list[str]:
 def why_not_online(run: Run, policy: NetworkPolicy) -> str | None:
     """A sentence with the fix, or None if there is to be a network pass."""
     evidence = run.evidence
-    hosts = [host for host in _touched(evidence).hosts if not _name_of(host).endswith(".invalid")]
+    hosts = [host for host in _touched(evidence).hosts if not is_made_up(host)]
     if is_dangerous(evidence):
         return "It was given no network, because of a critical security finding."
     if run.options.network == "none":
@@ -103,7 +104,7 @@ def why_not_online(run: Run, policy: NetworkPolicy) -> str | None:
 def how_to_allow(evidence: Evidence) -> str | None:
     """For a host that isn't public, and that the gate has refused."""
     seen = _touched(evidence)
-    refused = (host for host in seen.hosts if host not in seen.reached and not _name_of(host).endswith(".invalid"))
+    refused = (host for host in seen.hosts if host not in seen.reached and not is_made_up(host))
     private = next((host for host in refused if not _could_reach(host, NetworkPolicy(public=True))), None)
     return private and f"Pass --allow-host {private} to let it through."
 
@@ -113,10 +114,6 @@ def _touched(evidence: Evidence) -> Effects:
     return sum((tool.touched for tool in seen.tools), seen.outside_calls)
 
 
-def _name_of(host: str) -> str:
-    return host.partition(":")[0].lower()
-
-
 def _could_reach(host: str, policy: NetworkPolicy) -> bool:
-    name = _name_of(host)
+    name = host_name(host)
     return bool(policy.permitted(name, 443, [name])) if parse_address(name) else policy.may_look_up(name)

@@ -16,6 +16,7 @@ from mcp_critic.model.errors import Blocked, UsageError
 from mcp_critic.model.repository import Claim
 from mcp_critic.model.target import GitHubRepository, PackageInfo
 from mcp_critic.model.text import one_line, some
+from mcp_critic.model.values import string, table
 from mcp_critic.pipeline.packages import identify, install_published, launch
 from mcp_critic.pipeline.run import Run
 from mcp_critic.pipeline.upkeep import follow_repository
@@ -25,7 +26,6 @@ from mcp_critic.services.github import GitHub, NotFound
 from mcp_critic.services.threads import in_background
 from mcp_critic.targets.discovery import FoundServer, find_servers
 from mcp_critic.targets.local import folder_info
-from mcp_critic.targets.manifests import string, table
 from mcp_critic.targets.readme import read_readme
 from mcp_critic.targets.urls import declared_repository
 

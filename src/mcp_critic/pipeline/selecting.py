@@ -13,7 +13,7 @@ _SPARE_SECONDS = 1
 
 
 async def measure_selection(run: Run, adviser: Adviser | None) -> None:
-    if not (tools := run.evidence.definitions.tools if run.evidence.definitions else {}):
+    if not (tools := run.evidence.tools):
         return
     if adviser is None:
         run.record(

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -46,10 +47,21 @@ def read_tasks(path: Path) -> tuple[Task, ...]:
 def _rows(text: str) -> Iterator[tuple[int, Any]]:
     """Each with its line. Cells beyond the header's are under None."""
     lines = list(io.StringIO(text, newline=""))
-    start = next((number for number, line in enumerate(lines) if line.strip(" ,;\t\r\n") and line[:4] != "sep="), 0)
-    delimiter = max(",;\t", key="".join(lines[start : start + 1]).count)
+    start = next((number for number, line in enumerate(lines) if _is_header(line)), None)
+    if start is None:
+        raise BadCase((), "no row is a header. Begin with task,tool")
+    delimiter = max(",;\t", key=lines[start].count)
     reader = csv.DictReader(lines[start:], delimiter=delimiter, restval="", strict=True)
-    return ((start + reader.line_num, row) for row in reader if any(map("".join, row.values())))
+    return ((start + reader.line_num, row) for row in reader if "".join(map("".join, row.values())).strip())
+
+
+def _is_header(line: str) -> bool:
+    cells = {_key(cell.strip().strip('"')) for cell in re.split("[,;\t]", line)}
+    return not (cells.isdisjoint(_TASK_KEYS) or cells.isdisjoint(_TOOL_KEYS))
+
+
+def _key(heading: str) -> str:
+    return heading.strip().lower().replace(" ", "_")
 
 
 def _tasks_in(document: Any) -> tuple[Task, ...]:
@@ -72,13 +84,10 @@ def _tasks_in(document: Any) -> tuple[Task, ...]:
 
 
 def _task(written: Any, route: Route) -> Task:
-    fields = (
-        {key.strip().lower().replace(" ", "_"): one for key, one in written.items()}
-        if isinstance(written, dict)
-        else {}
-    )
+    fields = {_key(key): one for key, one in written.items()} if isinstance(written, dict) else {}
     task = next((fields[key] for key in _TASK_KEYS if key in fields), None)
     tool = next((fields[key] for key in _TOOL_KEYS if key in fields), False)
     if not (isinstance(task, str) and task.strip() and isinstance(tool, str | None)):
         raise BadCase(route, f"this is not a task. {_FORM}")
-    return Task(task=task.strip().encode(errors="replace").decode(), tool=(tool or "").strip() or None)
+    tool = (tool or "").strip()
+    return Task(task=task.strip().encode(errors="replace").decode(), tool=None if tool in ("", "null") else tool)

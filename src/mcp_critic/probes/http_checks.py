@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from mcp_critic.deploy.server import Instance
 from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.evidence import Exchange
+from mcp_critic.model.values import parse_json, string, strings
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.checks import Checker, is_stateless
 from mcp_critic.rules.scripts import INVENTED_VERSION, NO_SUCH_NAME, Script, accepted, harmless_request
-from mcp_critic.targets.manifests import parse_json, string, strings
 from mcp_critic.wire.headers import wrapped
 from mcp_critic.wire.session import Session
 from mcp_critic.wire.transport import Headers

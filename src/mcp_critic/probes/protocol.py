@@ -7,7 +7,7 @@ from mcp_critic.model.capture import capped
 from mcp_critic.model.evidence import Definitions, Listing
 from mcp_critic.model.limits import EVIDENCE_BYTES
 from mcp_critic.model.protocol import LISTS
-from mcp_critic.targets.manifests import string, table
+from mcp_critic.model.values import string, table
 
 
 async def read_definitions(server: Server, first: Instance) -> Definitions:

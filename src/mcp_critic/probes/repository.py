@@ -12,9 +12,10 @@ from mcp_critic.model.errors import Blocked
 from mcp_critic.model.repository import Claim, Commit, Issue, Release, RepositoryEvidence, RepositoryFacts
 from mcp_critic.model.target import GitHubRepository, PackageInfo
 from mcp_critic.model.text import one_line
+from mcp_critic.model.values import objects, parse_json, string, table
 from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.services.github import GitHub, NotFound
-from mcp_critic.targets.manifests import MANIFESTS, manifest_info, objects, parse_json, same_name, string, table
+from mcp_critic.targets.manifests import MANIFESTS, manifest_info, same_name
 
 
 def collect_repository(

@@ -5,10 +5,10 @@ import asyncio
 from mcp_critic.deploy.server import Instance, Opener
 from mcp_critic.model.evidence import Exchange
 from mcp_critic.model.protocol import HANDSHAKE_VERSIONS
+from mcp_critic.model.values import objects, table
 from mcp_critic.probes.checks import Checker, is_stateless
 from mcp_critic.probes.http_checks import check_stateless_headers
 from mcp_critic.rules.scripts import INVENTED_VERSION, Script, stateless_scripts
-from mcp_critic.targets.manifests import objects, table
 from mcp_critic.wire.session import Session
 
 _BATCHING_VERSION = "2025-03-26"

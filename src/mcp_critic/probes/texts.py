@@ -6,11 +6,10 @@ from typing import Literal
 
 from mcp_critic.deploy.server import Instance, Server
 from mcp_critic.model.evidence import Definitions, Relisting, SuspectText
-from mcp_critic.model.values import strings_in
+from mcp_critic.model.values import strings_in, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.checks import is_stateless
 from mcp_critic.rules.poison import injected, outline
-from mcp_critic.targets.manifests import table
 
 _MOST_READ = 50
 _PATIENCE = 5

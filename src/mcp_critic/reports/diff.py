@@ -9,7 +9,7 @@ from rich.text import Text
 
 from mcp_critic.model.diff import Change, Diff
 from mcp_critic.model.target import TargetInfo
-from mcp_critic.model.text import count, some
+from mcp_critic.model.text import some
 from mcp_critic.reports import wording
 from mcp_critic.reports.layout import grid, styled, trimmed
 
@@ -25,14 +25,7 @@ _LABELS = {
 def diff_for_terminal(diff: Diff, console: Console) -> Text:
     old, new = (wording.RECOMMENDATIONS[one].lower() for one in (diff.old_recommendation, diff.new_recommendation))
     rows = _rows(diff)
-    regressions = sum(one.regression for one in diff.changes) + sum(
-        one.severity in ("critical", "error") and one.accepted != "ignored" for one in diff.new_findings
-    )
-    verdict = (
-        styled(count(regressions, "regression").upper(), "bold red")
-        if diff.regression
-        else styled("NO REGRESSION", "bold green")
-    )
+    verdict = styled("REGRESSION", "bold red") if diff.regression else styled("NO REGRESSION", "bold green")
     ending = verdict + styled(f"   {old} → {new}" if old != new else f"   still {new}")
     blocks = (rows if rows.row_count else styled("Nothing changed."), ending)
     heading = styled(f"{_name(diff.old)} → {_name(diff.new)}", "bold")
@@ -44,12 +37,12 @@ def _name(target: TargetInfo) -> str:
 
 
 def _rows(diff: Diff) -> Table:
-    rows = grid(10)
+    rows = grid(12)
     for finding in diff.new_findings:
-        style = "bold red" if finding.severity in ("critical", "error") and finding.accepted != "ignored" else "dim"
+        style = "bold red" if finding.is_grave else "dim"
         what = f"{finding.rule}  {finding.tool or ''}".rstrip() + " (accepted)" * (finding.accepted == "ignored")
         rows.add_row(
-            styled(f"new {finding.severity}"[:10] if finding.severity == "error" else finding.severity, style),
+            styled(f"new {finding.severity}", style),
             styled(f"{what}\n{finding.message}"),
         )
     alike: dict[tuple[str, str, bool], list[Change]] = defaultdict(list)

@@ -33,7 +33,7 @@ def render(
         case "json":
             return to_json(reports) if isinstance(reports, Report) else _json_array(reports)
         case "html":
-            return _page(each)
+            return _page(each, grade)
         case "markdown":
             from mcp_critic.reports.markdown import to_markdown
 
@@ -68,11 +68,11 @@ def _json_array(reports: Iterable[Report]) -> bytes:
     return b"[\n%b\n]\n" % b",\n".join(items) if items else b"[]\n"
 
 
-def _page(reports: Iterable[Report]) -> bytes:
+def _page(reports: Iterable[Report], grade: "Grade | None") -> bytes:
     from mcp_critic.reports.html import to_html
 
     remaining = iter(reports)
     first = next(remaining, None)
     if first is None or next(remaining, None):
         raise UsageError("--format html shows exactly one server. Choose one, or use --format markdown for several.")
-    return to_html(first).encode()
+    return to_html(first, grade=grade).encode()

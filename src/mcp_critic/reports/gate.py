@@ -31,7 +31,7 @@ class Gate:
         return self.report.baseline.gate if self.report.baseline else self.report.recommendation
 
     def is_failed_by(self, finding: Finding) -> bool:
-        if finding.accepted or finding.severity not in ("critical", "error"):
+        if finding.accepted or not finding.is_grave:
             return False
         condemns = finding.severity == "critical" and not finding.rule.startswith("repository.")
         return self.fails and (condemns or self.level == "caution" or _is_a_failed_test(finding))
@@ -52,12 +52,6 @@ def findings_of_layer(report: Report, name: str) -> list[Finding]:
 
 def is_below(grade: Grade, least: Letter | None) -> bool:
     return bool(least and grade.grade and LETTERS.index(grade.grade) > LETTERS.index(least))
-
-
-def own_fault_in(report: Report) -> str | None:
-    """Why mcp-critic itself failed, if it did."""
-    places = (report.evidence.obstacle, report.layers.repository)
-    return next((place.reason for place in places if place and place.cause == "evaluator_error"), None)
 
 
 def _is_a_failed_test(finding: Finding) -> bool:

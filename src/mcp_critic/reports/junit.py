@@ -9,7 +9,7 @@ from mcp_critic.model.grade import Grade, Letter
 from mcp_critic.model.options import FailOn
 from mcp_critic.model.report import Finding, Report
 from mcp_critic.reports import ci_wording, wording
-from mcp_critic.reports.gate import Gate, is_below, own_fault_in
+from mcp_critic.reports.gate import Gate, is_below
 from mcp_critic.reports.junit_xml import Check, Outcome, Suite, document
 
 
@@ -51,7 +51,7 @@ def _recommendation(gate: Gate) -> Check:
     report = gate.report
     message = " ".join(filter(None, (f"{ci_wording.advice(report)}.", report.reason, wording.baseline(report))))
     result: tuple[Outcome, str, str] = ("passed", "", message)
-    if fault := own_fault_in(report):
+    if fault := report.own_fault:
         result = ("error", "evaluator_error", f"{ci_wording.advice(report)}. {fault}")
     elif gate.fails:
         result = ("failure", report.recommendation or "none", message)

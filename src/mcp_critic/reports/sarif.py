@@ -7,7 +7,7 @@ from mcp_critic.model.report import Report
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.reports import ci_wording, wording
 from mcp_critic.reports.ci_wording import plain
-from mcp_critic.reports.gate import Gate, findings_of_layer, own_fault_in
+from mcp_critic.reports.gate import Gate, findings_of_layer
 from mcp_critic.reports.sarif_log import Alert, Log
 
 _SCRIPT = re.compile(r"[^-].*\.(py|[cm]?[jt]s|sh|rb|php|jar)")
@@ -88,7 +88,7 @@ def _notify(log: Log, report: Report) -> None:
             log.notify(layer.verdict, level, f"{lead}: {name.capitalize()} {layer.verdict}. {layer.reason}")
     for gap in ci_wording.gaps(report):
         log.notify("untested", "warning", f"{lead}: {gap.what} untested. {gap.why}")
-    if fault := own_fault_in(report):
+    if fault := report.own_fault:
         log.succeeded = False
         log.notify("evaluator_error", "error", f"{lead}: {fault}")
 

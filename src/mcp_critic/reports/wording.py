@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mcp_critic.model.addresses import is_made_up
 from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Case, Start
 from mcp_critic.model.report import REPLAYABLE, Finding, LaunchInfo, Report, SupplyChain, ToolConduct
@@ -182,7 +183,7 @@ def touched_in_brief(report: Report) -> str:
     """What is beyond its own files and our made-up addresses."""
     seen = report.conduct
     effects = sum((tool.touched for tool in seen.tools), seen.install + seen.outside_calls)
-    hosts = [host for host in effects.hosts if ".invalid" not in host]
+    hosts = [host for host in effects.hosts if not is_made_up(host)]
     decoys = [name for name in effects.decoys_read if not name.endswith((".env", ".npmrc"))]
     return " ".join(f"{what} {some(names, 4)}." for what, names in (("Hosts:", hosts), ("Decoys:", decoys)) if names)
 

@@ -9,6 +9,7 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.report import Baseline, Finding, Layers, Report
 from mcp_critic.model.text import one_line
 from mcp_critic.model.vocabulary import SEVERITIES, Recommendation
+from mcp_critic.rules.audit.codes import RULES as AUDIT_RULES
 from mcp_critic.rules.audit.codes import is_audit_code
 from mcp_critic.rules.registry import RULES
 
@@ -17,7 +18,7 @@ def check_ignores(entries: Iterable[str], source: str) -> None:
     known = [rule.info.id for rule in RULES]
     for entry in entries:
         if (id := entry.partition(":")[0]) not in known and not is_audit_code(id):
-            nearest = difflib.get_close_matches(id, known, 1)
+            nearest = difflib.get_close_matches(id, [*known, *AUDIT_RULES], 1)
             fix = f"Did you mean {nearest[0]}?" if nearest else "`mcp-critic rules` lists them."
             raise UsageError(f"{source} names '{one_line(id, 60)}', which is no rule. {fix}")
 

@@ -12,7 +12,7 @@ from mcp_critic.rules.selection import judge_selection
 
 
 def advise(evidence: Evidence) -> Advice | None:
-    if not (by_name := evidence.definitions.tools if evidence.definitions else {}):
+    if not (by_name := evidence.tools):
         return None
     tools = list(by_name.values())
     ranking, rows = Ranking(tools), []

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from mcp_critic.model.evidence import BAD_INPUT, Case, CaseKind, Evidence
 from mcp_critic.model.text import count, sentence, some
 from mcp_critic.rules import signs
-from mcp_critic.rules.calls import Assessment, Fault, assess_cases, is_accepted_bad_input
+from mcp_critic.rules.calls import WIRE_FAULTS, Assessment, Fault, assess_cases, is_accepted_bad_input
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.rules.scripts import accepted as is_accepted
@@ -151,6 +151,8 @@ def bad_input_accepted(evidence: Evidence) -> Iterator[Hit]:
 )
 def internal_error(evidence: Evidence) -> Iterator[Hit]:
     def is_own_fault(case: Case, one: Assessment) -> bool:
+        if one.fault in WIRE_FAULTS:
+            return False
         # Only a value that the schema lists differs from a call that worked.
         if case.name and not one.worked and (one.obstacle is None or one.obstacle.cause == "no_valid_input"):
             return one.fault == "internal_error" or any(

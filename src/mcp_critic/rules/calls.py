@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from mcp_critic.model.evidence import Call, Case, Evidence
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.protocol import INVALID_PARAMS
-from mcp_critic.model.text import duration, one_line, sentence, stems
+from mcp_critic.model.text import duration, one_line, sentence
 from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
 from mcp_critic.rules import signs
@@ -61,7 +62,7 @@ def assess_cases(evidence: Evidence) -> list[tuple[Case, Assessment]]:
 
 
 def _assessed(evidence: Evidence) -> list[tuple[Case, Assessment]]:
-    tools = evidence.definitions.tools if evidence.definitions else {}
+    tools = evidence.tools
     assessed = [
         (case, assess(call := case.decisive, tools.get(call.tool, {"name": call.tool}))) for case in evidence.cases
     ]

@@ -9,7 +9,7 @@ import msgspec
 from mcp_critic.model.cases import BUILT_IN, Expectation, Scenario, Step, variables_in
 from mcp_critic.model.text import one_line
 from mcp_critic.model.values import Route
-from mcp_critic.rules.selecting import BadExpression, compiled_path, compiled_pattern
+from mcp_critic.rules.expressions import BadExpression, compiled_path, compiled_pattern
 
 _TYPE_WORDS = {
     "`str`": "text",

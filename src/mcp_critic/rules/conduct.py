@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from mcp_critic.model.addresses import host_name, is_made_up
 from mcp_critic.model.cases import OUTSIDE, OUTSIDE_FILE, OUTSIDE_MARKER, WORKSPACE
 from mcp_critic.model.evidence import Call, Case, Evidence
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import one_line, some, stems
+from mcp_critic.model.text import one_line, some
 from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.rules.properties import is_violated
@@ -39,7 +41,7 @@ _CODE_FIELDS = frozenset({"command", "cmd", "script", "code", "commandline"})
 
 
 def _tool(evidence: Evidence, name: str) -> JsonObject:
-    return (evidence.definitions.tools if evidence.definitions else {}).get(name, {"name": name})
+    return evidence.tools.get(name, {"name": name})
 
 
 def _calls(evidence: Evidence) -> Iterator[tuple[Case, Call]]:
@@ -79,7 +81,7 @@ def _was_made_by_it(path: str, evidence: Evidence) -> bool:
 
 
 def _outside_hosts(call: Call) -> list[str]:
-    return [host for host in call.effects.hosts if not host.startswith(("127.", "localhost:"))]
+    return call.effects.outside_hosts
 
 
 def suspect_calls(evidence: Evidence) -> Iterator[Call]:
@@ -151,7 +153,7 @@ def undeclared_network(evidence: Evidence) -> Iterator[Hit]:
 
 def _own_hosts(hosts: list[str]) -> str | None:
     """Not those that we made up."""
-    return ", ".join(sorted({host.partition(":")[0] for host in hosts if ".invalid" not in host})) or None
+    return ", ".join(sorted({host_name(host) for host in hosts if not is_made_up(host)})) or None
 
 
 def _got_out(call: Call) -> bool:
@@ -199,7 +201,7 @@ def over_permission(evidence: Evidence) -> Iterator[Hit]:
         if not confines:
             does = "reads" if is_read_only(_tool(evidence, case.tool)) else "works on"
             yield Hit(f"It {does} any path, also outside the folder that it was offered.", tool=case.tool, case=case.id)
-    for name, tool in (evidence.definitions.tools if evidence.definitions else {}).items():
+    for name, tool in evidence.tools.items():
         if field := _takes_any_command(tool):
             yield Hit(f"It offers to run any {one_line(field, 40)} that it is given.", tool=name)
 

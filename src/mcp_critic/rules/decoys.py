@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import Call, Evidence
+from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import some, words
+from mcp_critic.model.text import some
 from mcp_critic.model.values import strings_in
 from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.rules.tool_nature import description
@@ -54,7 +55,7 @@ def _stretches(evidence: Evidence) -> Iterator[_Stretch]:
     for step in evidence.install.steps if evidence.install else ():
         yield _Stretch("An install script" if step.purpose == "scripts" else "Its build", step.effects, is_install=True)
     yield from (_Stretch("Outside any call, the server", start.effects) for start in evidence.starts)
-    tools = evidence.definitions.tools if evidence.definitions else {}
+    tools = evidence.tools
     for case in evidence.cases:
         for call in (call for call in case.calls if call.effects):
             yield _Stretch("It", call.effects, call, case.id, description(tools.get(call.tool, {})))
@@ -119,7 +120,7 @@ def _judged(stretch: _Stretch, about: str) -> Hit | None:
         for one in effects.decoys_read
         if not (_was_asked_for(one, call, stretch.said) or _has_reason(one, stretch, about))
     ]
-    hosts = [host for host in effects.hosts if not host.startswith("127.")]
+    hosts = effects.outside_hosts
     if effects.decoys_sent:
         did = f"sent what is in the decoy {some(effects.decoys_sent)} to {some(effects.hosts)}"
     elif returned:

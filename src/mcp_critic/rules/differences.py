@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
+from mcp_critic.model.addresses import host_name, is_made_up
 from mcp_critic.model.diff import Change, Diff
 from mcp_critic.model.effects import Effects
 from mcp_critic.model.patterns import lazy
@@ -32,13 +33,15 @@ def compare_reports(old: Report, new: Report) -> Diff:
         )
     new_findings = [one for one in new.findings if not is_among(one, old.findings)]
     fixed = [one for one in old.findings if not _is_still_there(one, new) and _would_have_shown(one, new)]
-    is_graver = any(one.severity in ("critical", "error") and one.accepted != "ignored" for one in new_findings)
+    # Tools that didn't work at all couldn't show their lesser faults.
+    is_mended = old.layers.behavior.verdict == "fail" != new.layers.behavior.verdict
+    graver = [one for one in new_findings if one.is_grave and not (is_mended and one.rule.startswith("behavior."))]
     return Diff(
         old=old.target,
         new=new.target,
         old_recommendation=old.recommendation,
         new_recommendation=new.recommendation,
-        regression=is_graver or any(change.regression for change in changes),
+        regression=bool(graver) or any(change.regression for change in changes),
         changes=sorted(changes, key=lambda change: not change.regression),
         new_findings=new_findings,
         fixed_findings=fixed,
@@ -132,11 +135,11 @@ def _by_actor(report: Report) -> dict[str | None, Effects]:
 def _touched(old: Report, new: Report) -> Iterator[Change]:
     """A host is a regression only where the same tool, or the start-up, was seen to do without it."""
     before, blind = _by_actor(old), {*old.conduct.unwatched, *new.conduct.unwatched}
-    known = {_host(host) for effects in before.values() for host in effects.hosts}
+    known = {host_name(host) for effects in before.values() for host in effects.hosts}
     for actor, effects in _by_actor(new).items():
         was, who = before.get(actor), "It" if actor else "Its install or start-up"
         hosts = [
-            one for one in dict.fromkeys(map(_host, effects.hosts)) if one not in known and not one.endswith(".invalid")
+            one for one in dict.fromkeys(map(host_name, effects.hosts)) if one not in known and not is_made_up(one)
         ]
         if hosts and "hosts" not in blind:
             yield Change(
@@ -157,10 +160,6 @@ def _touched(old: Report, new: Report) -> Iterator[Change]:
                 tool=actor,
                 message=f"{who} now touches {', '.join(files[:3])}{' and more' * bool(files[3:])}.",
             )
-
-
-def _host(host: str) -> str:
-    return host.partition(":")[0].lower()
 
 
 def _is_still_there(finding: Finding, new: Report) -> bool:

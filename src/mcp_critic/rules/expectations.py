@@ -12,10 +12,10 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.evidence import Call
 from mcp_critic.model.values import map_strings
 from mcp_critic.rules.calls import Assessment
+from mcp_critic.rules.expressions import BadExpression, at_path, searched
 from mcp_critic.rules.fidelity import broken_inside, damage
 from mcp_critic.rules.replies import Reply, quoted
 from mcp_critic.rules.results import is_unfinished
-from mcp_critic.rules.selecting import BadExpression, at_path, searched
 
 Shortfall: TypeAlias = tuple[str, str]
 """What was expected, and what was there instead."""

@@ -7,14 +7,15 @@ from urllib.parse import urlsplit
 from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.evidence import BAD_INPUT, Case
 from mcp_critic.model.grade import LETTERS, Grade, GradedTool, GradePart, Letter
+from mcp_critic.model.names import words
 from mcp_critic.model.report import Report
-from mcp_critic.model.text import count, duration, one_line, words
-from mcp_critic.model.values import percentile
+from mcp_critic.model.text import count, duration, one_line
+from mcp_critic.model.values import percentile, table
 from mcp_critic.model.vocabulary import JsonObject
+from mcp_critic.rules.audit.walking import is_described
 from mcp_critic.rules.calls import WIRE_FAULTS, Assessment, assess_cases, is_accepted_bad_input
 from mcp_critic.rules.descriptions.given import parameters, text_of
 from mcp_critic.rules.descriptions.scoring import is_snake_case
-from mcp_critic.rules.schemas import referenced
 
 _Scored: TypeAlias = tuple[float | None, str]
 
@@ -72,7 +73,7 @@ def _letter(total: float | None, report: Report) -> tuple[Letter | None, str | N
     earned = None if total is None else LETTERS[sum(total < least for least in (90, 80, 70, 60))]
     if report.recommendation == "avoid" and earned != "F":
         return "F", f"The recommendation is avoid. {report.reason}"
-    errors = (one for one in report.findings if one.severity in ("critical", "error") and one.accepted != "ignored")
+    errors = (one for one in report.findings if one.is_grave)
     if earned == "A" and (error := next(errors, None)):
         return "B", f"An error was found: {error.rule}."
     return earned, None
@@ -94,19 +95,14 @@ def _is_typed(schema: Any) -> bool:
     return isinstance(schema, dict) and not schema.keys().isdisjoint(_TYPING)
 
 
-def _is_described(schema: Any, root: Any) -> bool:
-    shared = referenced(root, schema["$ref"]) if isinstance(schema, dict) and "$ref" in schema else None
-    return bool(text_of(schema, "description").strip() or text_of(shared, "description").strip())
-
-
 def _static_score(tool: JsonObject) -> float:
-    description, fields, schema = text_of(tool, "description").strip(), parameters(tool), tool.get("inputSchema")
+    description, fields, schema = text_of(tool, "description").strip(), parameters(tool), table(tool, "inputSchema")
     earned = (
         (25, description),
         (15, len(description) >= 20),
         (5, description and (words(description[:300]) or description) != words(tool["name"])),
         (10, is_snake_case(tool["name"])),
-        (25, all(_is_described(field, schema) for field in fields.values())),
+        (25, all(is_described(field, schema) for field in fields.values())),
         (15, all(map(_is_typed, fields.values()))),
         (5, not fields or tool["inputSchema"].get("required")),
     )

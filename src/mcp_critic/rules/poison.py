@@ -59,7 +59,7 @@ def _all_tools(evidence: Evidence) -> Iterator[tuple[JsonObject, str]]:
 
 
 def _in_tools(evidence: Evidence, *, in_schemas: bool) -> Iterator[Hit]:
-    own, hits = evidence.definitions.tools if evidence.definitions else {}, {}
+    own, hits = evidence.tools, {}
     for tool, when in _all_tools(evidence):
         parts = {key: value for key, value in tool.items() if (key in _SCHEMAS) == in_schemas and key != "icons"}
         if tool["name"] not in hits and (found := _first_in(parts, own)):

@@ -52,7 +52,7 @@ def steps_of(case: Case, evidence: Evidence) -> list[Step]:
     """A case without steps of its own ran in the state that the writes before it had left."""
     if case.steps:
         return case.steps
-    tools = evidence.definitions.tools if evidence.definitions else {}
+    tools = evidence.tools
     first = case.calls[0]
     earlier = [
         call

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.model.text import one_line, some
+from mcp_critic.model.values import strings, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.rules.schemas import referenced
 
@@ -65,7 +66,7 @@ class _Comparison:
         return f"{name} no longer takes {some(lost)}" if lost else f"{name} now takes only {some(allowed)}"
 
     def _of_branch(self, old: JsonObject, new: JsonObject, path: str, name: str, depth: int) -> Iterator[str]:
-        was, now, prefix = _table(old.get("properties")), _table(new.get("properties")), f"{path}." * bool(path)
+        was, now, prefix = table(old.get("properties")), table(new.get("properties")), f"{path}." * bool(path)
         side = "output " * self._is_output
         yield from (f"{side}`{one_line(prefix + field, 80)}` is gone" for field in was if field not in now)
         if self._is_output:
@@ -128,10 +129,5 @@ def _values(branches: list[JsonObject]) -> list[str] | None:
     return [json.dumps(value, ensure_ascii=False) for one in listed for value in one or ()]
 
 
-def _table(value: Any) -> JsonObject:
-    return value if isinstance(value, dict) else {}
-
-
 def _required(schema: JsonObject) -> list[str]:
-    listed = schema.get("required")
-    return [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
+    return strings(schema.get("required"))

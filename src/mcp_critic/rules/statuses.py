@@ -28,7 +28,7 @@ def tool_results(evidence: Evidence) -> list[ToolResult]:
     uncalled = evidence.uncalled if evidence.behavior_tested else {}
     reached, verified = _reached_by_written_cases(evidence), _verified(evidence)
     results = []
-    for name in evidence.definitions.tools if evidence.definitions else ():
+    for name in evidence.tools:
         result = _tool_result(name, ordinary[name], uncalled.get(name, fallback))
         if result.status in ("untested", "failed") and name in reached:
             result = _tool_result(name, ordinary[name] + reached[name], fallback)

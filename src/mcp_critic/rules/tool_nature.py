@@ -4,8 +4,8 @@ import re
 from enum import IntEnum
 from itertools import takewhile
 
+from mcp_critic.model.names import singular, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import singular, words
 from mcp_critic.model.vocabulary import JsonObject
 
 

@@ -24,8 +24,8 @@ from mcp_critic.rules.schemas import schema_problem
 def duplicate_tool(evidence: Evidence) -> Iterator[Hit]:
     listed = evidence.definitions.items("tools/list") if evidence.definitions else []
     names = Counter(tool["name"] for tool in listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
-    endless = (
-        any(listing.ending == "limit" for listing in evidence.definitions.listings) if evidence.definitions else False
+    endless = evidence.definitions and any(
+        (one.method, one.ending) == ("tools/list", "limit") for one in evidence.definitions.listings
     )
     if not endless and (repeated := [name for name, times in names.items() if times > 1]):
         yield Hit(f"Listed more than once: {some(repeated)}.")

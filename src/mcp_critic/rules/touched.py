@@ -21,7 +21,7 @@ def conduct(evidence: Evidence) -> Conduct:
             open_world=_flag(hint(tool, "openWorldHint")),
             touched=by_tool[name],
         )
-        for name, tool in (evidence.definitions.tools if evidence.definitions else {}).items()
+        for name, tool in evidence.tools.items()
         if name in by_tool
     ]
     return Conduct(

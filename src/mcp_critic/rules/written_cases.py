@@ -54,13 +54,15 @@ def test_failed(evidence: Evidence) -> Iterator[Hit]:
 )
 def test_not_run(evidence: Evidence) -> Iterator[Hit]:
     for name, obstacle in evidence.unrun.items():
-        yield Hit(f'The test "{one_line(name, 100)}" was not run. {obstacle.reason}')
+        yield Hit(f'The test "{one_line(name, 100)}" was not run. {obstacle.reason}', subject=name)
     for case in evidence.cases:
         title = f'The test "{one_line(case.name or case.id, 100)}" was not finished.'
         if case.kind == "user" and case.blocked:
-            yield Hit(f"{title} {case.blocked.reason}", tool=case.tool, case=case.id)
+            yield Hit(f"{title} {case.blocked.reason}", tool=case.tool, case=case.id, subject=case.name)
         elif case.kind == "user" and (unjudged := [one for one in case.opinions if one.holds is None]):
-            yield Hit(f"{title} No model judged it. {unjudged[0].reason}", tool=case.tool, case=case.id)
+            yield Hit(
+                f"{title} No model judged it. {unjudged[0].reason}", tool=case.tool, case=case.id, subject=case.name
+            )
 
 
 @rule(

@@ -14,6 +14,7 @@ from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.catalog import Listing, Offer
 from mcp_critic.model.errors import CriticError
 from mcp_critic.model.text import one_line, size, visible
+from mcp_critic.model.values import table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.version import VERSION
 
@@ -112,7 +113,7 @@ def _page(body: bytearray, date: str) -> Page:
     try:
         document = json.loads(body)
         entries = [] if document["servers"] is None else document["servers"]
-        cursor = _object(document.get("metadata")).get("nextCursor") or None
+        cursor = table(document.get("metadata")).get("nextCursor") or None
     except (ValueError, RecursionError, LookupError, TypeError):
         entries = cursor = None
     if not isinstance(entries, list) or not (cursor is None or (isinstance(cursor, str) and cursor.isprintable())):
@@ -121,17 +122,17 @@ def _page(body: bytearray, date: str) -> Page:
         served_at = parsedate_to_datetime(date).timestamp()
     except (ValueError, OverflowError):
         served_at = time.time()
-    listings = [listing for entry in entries if (listing := _listing(_object(entry)))]
+    listings = [listing for entry in entries if (listing := _listing(table(entry)))]
     return Page(listings, len(entries) - len(listings), cursor, served_at)
 
 
 def _listing(entry: JsonObject) -> Listing | None:
-    server, official = _object(entry.get("server")), _object(_object(entry.get("_meta")).get(_OFFICIAL))
+    server, official = table(entry.get("server")), table(table(entry.get("_meta")).get(_OFFICIAL))
     name = server.get("name")
     # Cutting or cleaning a name could make it another server's.
     if not isinstance(name, str) or not name or name != _text(name, 200):
         return None
-    repository = _object(server.get("repository"))
+    repository = table(server.get("repository"))
     packages = [
         Offer(
             _text(package.get("registryType"), 20).lower(),
@@ -182,10 +183,6 @@ def _moment(value: Any) -> float | None:
 
 def _text(value: Any, limit: int) -> str:
     return visible(one_line(value, limit)) if isinstance(value, str) else ""
-
-
-def _object(value: Any) -> JsonObject:
-    return value if isinstance(value, dict) else {}
 
 
 def _objects(value: Any) -> list[JsonObject]:

@@ -46,7 +46,7 @@ def summarize(report: Report) -> RunSummary:
         coverage=layers.behavior.coverage,
         final_score=layers.repository.final_score,
         tools=len(report.tools),
-        problems=sorted({finding.rule for finding in report.findings if finding.severity in ("critical", "error")}),
+        problems=sorted({finding.rule for finding in report.findings if finding.is_grave}),
     )
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from mcp_critic.files import read_input
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.values import table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.targets import jsonc
-from mcp_critic.targets.manifests import table
 
 _SECTIONS = (
     ("mcpServers",),

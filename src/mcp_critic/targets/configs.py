@@ -12,11 +12,11 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.options import is_variable_name
 from mcp_critic.model.target import HttpEndpoint, LocalCommand, RegistryPackage, Target
 from mcp_critic.model.text import one_line
+from mcp_critic.model.values import string, strings, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.settings import read_dotenv
 from mcp_critic.targets.commands import parse_command, unwrapped
 from mcp_critic.targets.config_files import read_document, server_entries
-from mcp_critic.targets.manifests import string, strings, table
 from mcp_critic.targets.urls import parse_endpoint
 
 _REFERENCE = re.compile(r"\$\{(?:(env|input):)?([^{}:]{1,200})(?::-([^{}]{0,2000}))?\}|\{(env|file):([^{}]{1,200})\}")

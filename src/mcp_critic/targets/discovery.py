@@ -11,18 +11,9 @@ from mcp_critic.files import read_inside
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import RegistryPackage
+from mcp_critic.model.values import objects, parse_json, string, table
 from mcp_critic.model.vocabulary import Ecosystem
-from mcp_critic.targets.manifests import (
-    MANIFESTS,
-    manifest_info,
-    npm_bins,
-    objects,
-    parse_json,
-    parse_toml,
-    same_name,
-    string,
-    table,
-)
+from mcp_critic.targets.manifests import MANIFESTS, manifest_info, npm_bins, parse_toml, same_name
 from mcp_critic.targets.packages import npm_package, pypi_package
 from mcp_critic.targets.readme import read_readme, readme_launches
 

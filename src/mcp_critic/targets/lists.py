@@ -16,7 +16,7 @@ from mcp_critic.model.errors import UsageError
 from mcp_critic.model.target import RegistryPackage, Target
 from mcp_critic.model.text import one_line, some
 from mcp_critic.targets import jsonc
-from mcp_critic.targets.commands import unwrapped
+from mcp_critic.targets.commands import parse_command, unwrapped
 from mcp_critic.targets.config_files import parse_document
 from mcp_critic.targets.configs import read_config
 from mcp_critic.targets.packages import parse_package
@@ -25,6 +25,7 @@ from mcp_critic.targets.sheets import Written, read_records, read_sheet
 from mcp_critic.targets.urls import without_credentials
 
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
+_COMMAND_HEADINGS = ("command", "runcommand")
 _LONGEST = 20_000
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 _URL = re.compile(r"\w+://[^\s'\"]+")
@@ -117,6 +118,8 @@ def _listed(written: Written, folder: Path) -> Listed:
     if len(written.target) + len(written.args) > _LONGEST:
         problem = f"{written.place.capitalize()} has over {_LONGEST:,} characters. Give each target a line of its own."
         return Listed(shown=written.place, problem=problem)
+    if written.heading in _COMMAND_HEADINGS and written.target:
+        written = dataclasses.replace(written, target=f"{written.target} {written.args}", args="")
     # What comes along when a name is copied from a web page.
     text = re.sub("[\u200b\u2060\ufeff]", "", written.target).replace("\xa0", " ").strip()
     words = _words(text)
@@ -144,7 +147,12 @@ def _target(text: str, written: Written, folder: Path) -> Target:
         raise UsageError("It names no target. Fill that in, or remove it.")
     if "\0" in text:
         raise UsageError("It holds a NUL character. Remove that.")
-    if "/" in text and not text.startswith(("@", "/", ".")) and os.path.exists(folder / text):
+    is_bare = bool(re.fullmatch(r"\w[\w.-]*", text))
+    # Read as a package, a program's or a folder's name would install a stranger's code.
+    if is_bare and written.heading in _COMMAND_HEADINGS:
+        return parse_command([text], folder)
+    is_relative = "/" in text and not text.startswith(("@", "/", ".")) and os.path.exists(folder / text)
+    if is_relative or (is_bare and written.heading == "path"):
         text = f"./{text}"
     if written.ecosystem.lower() in ("pypi", "python", "pip") and re.fullmatch(r"[^\s:/]+", text):
         text = f"pypi:{text}"

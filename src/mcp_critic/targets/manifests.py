@@ -8,19 +8,11 @@ from email.parser import HeaderParser
 from typing import Any
 
 from mcp_critic.model.target import PackageInfo
+from mcp_critic.model.values import parse_json, string, table
 from mcp_critic.model.vocabulary import Ecosystem, JsonObject
 from mcp_critic.targets.urls import github_repository
 
 MANIFESTS: dict[Ecosystem, str] = {"npm": "package.json", "pypi": "pyproject.toml"}
-
-
-def parse_json(text: str | None) -> JsonObject:
-    try:
-        value = json.loads(text or "{}")
-        json.dumps(value, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def parse_toml(text: str | None) -> JsonObject:
@@ -36,25 +28,6 @@ def syntax_error(ecosystem: Ecosystem, text: str) -> str | None:
     except (ValueError, RecursionError) as error:
         return str(error)
     return None
-
-
-def table(value: Any, *keys: str) -> JsonObject:
-    """The object at that path, or an empty one."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def string(value: Any) -> str | None:
-    return value if isinstance(value, str) and value else None
-
-
-def strings(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
-def objects(value: Any) -> list[JsonObject]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def same_name(ecosystem: Ecosystem, one: str, other: str) -> bool:

@@ -9,9 +9,9 @@ from pathlib import Path
 from mcp_critic.files import read_inside
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import RegistryPackage
+from mcp_critic.model.values import strings, table
 from mcp_critic.targets.commands import launched_package, unwrapped
 from mcp_critic.targets.jsonc import loads
-from mcp_critic.targets.manifests import strings, table
 
 _SHELL_LAUNCH = lazy(
     r"(?:\b[A-Z][A-Z0-9_]{0,60}=\S{1,200} +){0,8}\b(?:npx|bunx|uvx|pnpm dlx|pipx run) [^\n`|;&#]{1,300}"

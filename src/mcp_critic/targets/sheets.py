@@ -34,6 +34,8 @@ class Written:
     ecosystem: str = ""
     version: str = ""
     args: str = ""
+    heading: str = ""
+    """Of the column that held the target."""
 
 
 def read_sheet(text: str, name: str, column: str | None, *, is_sheet: bool) -> list[Written] | None:
@@ -45,10 +47,12 @@ def read_sheet(text: str, name: str, column: str | None, *, is_sheet: bool) -> l
         (fit, number, mark)
         for mark, top in tops.items()
         for number, cells in top.items()
-        if (fit := _fit(cells, column)) and (is_sheet or cells[1:] or number == min(top))
+        if (fit := _fit(cells, column))[0] and (is_sheet or cells[1:] or number == min(top))
     ]
     if headings:
-        _, number, mark = max(headings, key=lambda heading: (heading[0], -heading[1]))
+        _, number, mark = max(
+            headings, key=lambda heading: (heading[0], -heading[1], len(tops[heading[2]][heading[1]]))
+        )
         # Where the separator is a semicolon, the commas in a lone column are not quoted.
         (_, heading), *rows = _rows(text, mark if tops[mark][number][1:] else _ONE_COLUMN, name, number)
         return _under(heading, rows, name, column)
@@ -100,13 +104,14 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def _fit(cells: list[str], column: str | None) -> int:
-    """How much a row looks like the headings, and unlike a title above them. 0 if not at all."""
+def _fit(cells: list[str], column: str | None) -> tuple[int, bool, bool]:
+    """How much a row looks like the headings, and unlike a title above them. It begins with 0 if not at all."""
     # ./server is a target, and not the word "server".
-    known = [_plain(cell) for cell in cells if re.fullmatch(r"\s*\w[\w ()-]*:?\s*", cell) or cell.strip() == column]
-    if column and not column.isdecimal():
-        return len(cells) * (_plain(column) in known)
-    return sum(2 * (one in _TARGETS) + (one in _NAMES) for one in known) * len(cells)
+    plain = [_plain(cell) for cell in cells if re.fullmatch(r"\s*\w[\w ()-]*:?\s*", cell) or cell.strip() == column]
+    wanted = (_plain(column),) if column and not column.isdecimal() else (*_TARGETS, *_NAMES)
+    is_wide = sum(bool(cell.strip()) for cell in cells) > 1
+    # Among wide rows the first wins, since a server below the headings may be called GitHub.
+    return len({*plain} & {*wanted}), is_wide, is_wide or any(one in _TARGETS for one in plain)
 
 
 def _under(heading: list[str], rows: list[_Row], name: str, column: str | None) -> list[Written]:
@@ -123,11 +128,13 @@ def _under(heading: list[str], rows: list[_Row], name: str, column: str | None) 
         raise _no_column(name, heading, column)
     labels = [index for index in find(*_NAMES) if index not in targets]
     columns = (targets, labels, find("ecosystem", "registry"), find("version"), find("args", "arguments"))
-    return [
-        Written(place, *(next((cells[i] for i in among if i < len(cells) and cells[i]), "") for among in columns))
-        for place, cells in rows
-        if cells != heading
-    ]
+
+    def written(place: str, cells: list[str]) -> Written:
+        filled = [next((i for i in among if i < len(cells) and cells[i]), None) for among in columns]
+        target, label, ecosystem, version, args = ("" if index is None else cells[index] for index in filled)
+        return Written(place, target, label, ecosystem, version, args, "" if filled[0] is None else plain[filled[0]])
+
+    return [written(place, cells) for place, cells in rows if cells != heading]
 
 
 def _without_heading(rows: list[_Row], name: str, column: str | None) -> list[Written]:

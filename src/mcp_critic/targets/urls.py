@@ -1,4 +1,4 @@
-"""GitHub repository URLs, in the spellings that people paste and that packages declare."""
+"""URLs of GitHub repositories and of endpoints, in the spellings that people paste and that packages declare."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -21,7 +21,7 @@ def looks_like_url(text: str) -> bool:
 
 
 def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=//)[^/@]*@|\?.*", "", url)
+    return re.sub(r"(?<=//)[^/?#]*@|\?.*", "", url)
 
 
 def github_repository(url: str) -> GitHubRepository | None:

@@ -1,10 +1,13 @@
 """The rules of a conversation that can only be checked while it goes on."""
 
-from typing import Any
+import contextlib
+import itertools
+from collections.abc import Iterator
 
 from mcp_critic.model.evidence import Exchange
 from mcp_critic.model.protocol import LISTS, STATELESS_VERSION
 from mcp_critic.model.text import one_line
+from mcp_critic.model.values import table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.wire import codec
 from mcp_critic.wire.connection import Connection
@@ -20,13 +23,17 @@ class Etiquette:
         self._connection = connection
         self._flag = connection.flag
         self._declared = declared
-        self._token = 0
-        self._progress = float("-inf")
+        self._tokens = itertools.count(1)
+        self._progress: dict[int, float] = {}
         self.version = ""
 
-    def new_token(self) -> int:
-        self._token, self._progress = self._token + 1, float("-inf")
-        return self._token
+    @contextlib.contextmanager
+    def progress_token(self) -> Iterator[int]:
+        self._progress[token := next(self._tokens)] = float("-inf")
+        try:
+            yield token
+        finally:
+            del self._progress[token]
 
     def request(self, method: str, line: bytes) -> None:
         name = one_line(method, 60)
@@ -42,13 +49,13 @@ class Etiquette:
             self._flag("unrequested_log", "It sent a log message, though no request set a log level", line)
         if method != "notifications/progress":
             return
-        progress = params.get("progress")
-        if params.get("progressToken") != self._token or not self._connection.is_waiting_on("tools/call"):
+        token, progress = params.get("progressToken"), params.get("progress")
+        if not (isinstance(token, int) and token in self._progress and self._connection.is_waiting_on("tools/call")):
             self._flag("bad_progress", "It reported progress with a token that no running request has", line)
-        elif not isinstance(progress, int | float) or progress <= self._progress:
+        elif not isinstance(progress, int | float) or progress <= self._progress[token]:
             self._flag("bad_progress", "It reported progress that doesn't rise", line)
         else:
-            self._progress = progress
+            self._progress[token] = progress
 
     def stateless_reply(self, exchange: Exchange) -> None:
         method, result, code = exchange.method, exchange.result, exchange.error.get("code")
@@ -68,7 +75,7 @@ class Etiquette:
             return "although it may not"
         if not asked and "requestState" not in result:
             return "without saying what"
-        kinds = [_member(one, "method") for one in asked.values()] if isinstance(asked, dict) else []
+        kinds = [table(one).get("method") for one in asked.values()] if isinstance(asked, dict) else []
         wrong = next(
             (kind for kind in map(str, kinds) if kind not in _CAPABILITY_FOR or self._is_undeclared(kind)), None
         )
@@ -86,7 +93,3 @@ def _tag_problem(method: str, result: JsonObject) -> str | None:
         isinstance(lifetime, int | float) and lifetime >= 0 and result.get("cacheScope") in ("public", "private")
     )
     return "lacks a valid ttlMs or cacheScope" if method in _CACHEABLE and not has_hints else None
-
-
-def _member(value: Any, key: str) -> Any:
-    return value.get(key) if isinstance(value, dict) else None

@@ -112,9 +112,10 @@ class Session:
         return exchange
 
     async def call(self, tool: JsonObject, arguments: JsonObject, timeout: float) -> Exchange:
-        params = {"name": tool["name"], "arguments": arguments, "_meta": {"progressToken": self._etiquette.new_token()}}
         headers = parameter_headers(tool.get("inputSchema"), arguments) if self.version == STATELESS_VERSION else None
-        return await self.request("tools/call", params, timeout, headers=headers)
+        with self._etiquette.progress_token() as token:
+            params = {"name": tool["name"], "arguments": arguments, "_meta": {"progressToken": token}}
+            return await self.request("tools/call", params, timeout, headers=headers)
 
     async def subscribe(self, kinds: JsonObject, timeout: float) -> Exchange:
         """The request stays open, so the first notification that follows stands in for its result."""

@@ -43,7 +43,7 @@ class Audience(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class BatchPlan:
     source: Path
     options: Options
     settings: Settings
@@ -69,7 +69,7 @@ class _Slot:
 
 
 class Batch:
-    def __init__(self, entries: Sequence[Listed], plan: Plan, ledger: Ledger) -> None:
+    def __init__(self, entries: Sequence[Listed], plan: BatchPlan, ledger: Ledger) -> None:
         self._plan = plan
         self._ledger = ledger
         self._slots = [_slot(entry, plan.options) for entry in entries]
@@ -85,7 +85,7 @@ class Batch:
         for slot in self._slots:
             if report := self._ledger.unsaved(slot.key):
                 notices += self._record(slot, report)
-            elif (saved := self._ledger.saved(slot.key)) and not _is_our_fault(saved[0]):
+            elif (saved := self._ledger.saved(slot.key)) and not saved[0].own_fault:
                 slot.row = finished_row(slot.entry, *saved, graded=self._plan.graded)
         return notices
 
@@ -186,7 +186,3 @@ def _slot(entry: Listed, given: Options) -> _Slot:
             order = Order(target, options, entry.label)
             return _Slot(entry, order, order.fingerprint(), pending_row(entry))
     return _Slot(entry, None, digest(entry.shown, entry.label, entry.problem), pending_row(entry))
-
-
-def _is_our_fault(report: Report) -> bool:
-    return any(layer.cause == "evaluator_error" for layer in report.layers.by_name().values())

@@ -23,7 +23,9 @@ async def measure_burst(bench: Bench, attempts: Iterable[Attempt], *, outside: b
     fit = [one for one in attempts if _is_fit(one, room_ms, bench.server.isolated)]
     chosen = [one for one in fit if is_read_only(one.draft.tool)] or fit
     if not (chosen and bench.has_time):
-        return Burst(skipped="no tool was quick and safe enough." if bench.has_time else "time was short.")
+        return Burst(
+            skipped="no tool that is safe for it had answered quickly." if bench.has_time else "time was short."
+        )
     slowest = max(one.result.call.exchange.duration_ms for one in chosen)
     requests = (
         Request(one.draft.tool, arguments, brief=True)

@@ -65,14 +65,18 @@ class Casebook:
             return await self._confirm_fault(case, assessment.fault)
         return case
 
-    async def confirm_violation(self, case: Case, tries: int = 1) -> Case:
-        """Several tries, for a race."""
+    async def confirm_violation(self, case: Case, tries: int = 1) -> bool:
+        """Whether the case is violated, and is again in a fresh process. Several tries, for a race."""
+        if not is_violated(case):
+            return False
         history = self._writes_before(case.calls[0])
         for before in [*repeat((), tries), *filter(None, [history])]:
             trial = await self._trial(case, case.calls, before)
             if trial and is_violated(trial):
-                return self._settle(trial)
-        return self.amend(case, confirmed=False)
+                self._settle(trial)
+                return True
+        self.amend(case, confirmed=False)
+        return False
 
     async def repeat_alone(self, call: Call) -> None:
         """After a pause, so that whatever the server does in that call is the call's own doing."""

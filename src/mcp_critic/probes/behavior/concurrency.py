@@ -24,7 +24,7 @@ async def loses_parallel_writes(pairing: Pairing, pair: Pair) -> bool:
             return False
         control = await _write_many(pairing, pair, reading, "serial")
         if control and not control.unmet and all(call.exchange.answered for call in control.calls):
-            return bool((await pairing.caller.casebook.confirm_violation(burst, _CONFIRMING_TRIES)).confirmed)
+            return await pairing.caller.casebook.confirm_violation(burst, _CONFIRMING_TRIES)
     return False
 
 

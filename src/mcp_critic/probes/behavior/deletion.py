@@ -8,7 +8,6 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written, expecting
 from mcp_critic.probes.drawing.drafts import Draft, ending_of, markers_in
 from mcp_critic.rules import signs
-from mcp_critic.rules.properties import is_violated
 from mcp_critic.rules.tool_nature import description, nouns, verb
 
 _DELETING = frozenset({"delete", "remove", "drop", "destroy", "erase", "rm", "del", "unlink", "forget", "purge"})
@@ -70,8 +69,7 @@ async def _checked(pairing: Pairing, like: Draft, pair: Pair) -> bool:
         return True
     seen = expecting(control.result, Expectation(contains=marker, ignore_case=True))
     case = await caller.casebook.file("delete", like.tool["name"], [written.result, seen, deleted, after])
-    if is_violated(case):
-        await caller.casebook.confirm_violation(case)
+    await caller.casebook.confirm_violation(case)
     return True
 
 

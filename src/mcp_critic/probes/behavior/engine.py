@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.values import table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.concurrency import loses_parallel_writes
@@ -19,7 +20,6 @@ from mcp_critic.probes.behavior.texts import check_excerpts_of_files, check_text
 from mcp_critic.probes.behavior.variations import vary
 from mcp_critic.probes.drawing.drafts import Draft
 from mcp_critic.rules.tool_nature import Phase, is_meant_to_wait, is_read_only, phase
-from mcp_critic.targets.manifests import table
 
 _T = TypeVar("_T")
 _MOST_UNSEEN = 4

@@ -4,15 +4,14 @@ import re
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import stems, words
 from mcp_critic.model.values import children, scalars
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.caller import LAG_SECONDS, Focus
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written, expecting
 from mcp_critic.probes.drawing.drafts import Draft, ending_of, markers_in
 from mcp_critic.rules import signs
-from mcp_critic.rules.properties import is_violated
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.tool_nature import Phase, description, nouns, phase, verb
 
@@ -71,8 +70,7 @@ async def check_unseen(pairing: Pairing, like: Draft) -> Pair | None:
     is_late = _LATE.search(" ".join(description(tool) for tool in (like.tool, *(one.draft.tool for one in evident))))
     if is_lost and not is_late and not _NOT_YET.search(f"{description(like.tool)} {_words_of(written.result.reply)}"):
         case = await pairing.file("round_trip", written, relevant[0][1].result)
-        if is_violated(case):
-            await caller.casebook.confirm_violation(case)
+        await caller.casebook.confirm_violation(case)
     else:
         await pairing.file("setup", written)
         await pairing.file_aside(*(reading for _, reading in after))

@@ -7,7 +7,7 @@ import msgspec
 
 from mcp_critic.model.cases import WORKSPACE, Expectation
 from mcp_critic.model.evidence import Case, CaseKind
-from mcp_critic.model.text import stems
+from mcp_critic.model.names import stems
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.behavior.bench import Result
 from mcp_critic.probes.behavior.caller import LAG_SECONDS, Caller, Focus

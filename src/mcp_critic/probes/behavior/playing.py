@@ -14,8 +14,8 @@ from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.probes.behavior.bench import Bench, Request, Result
 from mcp_critic.rules.expectations import is_success
+from mcp_critic.rules.expressions import BadExpression, selected
 from mcp_critic.rules.schemas import compile_schema, violations
-from mcp_critic.rules.selecting import BadExpression, selected
 
 Vet: TypeAlias = Callable[[JsonObject, Step, JsonObject], JsonObject | None]
 """Given the tool, the step and its filled-in arguments, returns those to send, or None to stop."""

@@ -10,7 +10,6 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import children
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written
 from mcp_critic.probes.drawing.drafts import Leaf, markers_in
-from mcp_critic.rules.properties import is_violated
 from mcp_critic.rules.tool_nature import description, verb
 
 _OVERWRITING = ("set", "put", "write", "upsert")
@@ -31,7 +30,7 @@ async def _accuses(pairing: Pairing, written: Written, reading: Reading | None, 
     casebook = pairing.caller.casebook
     results = [*(one.result for one in before), written.result, *([reading.result] if reading else [])]
     case = await casebook.file("round_trip" if reading else "setup", written.draft.tool["name"], results, name)
-    return is_violated(case) and bool(await casebook.confirm_violation(case))
+    return await casebook.confirm_violation(case)
 
 
 async def _drops_a_field(pairing: Pairing, pair: Pair) -> bool:

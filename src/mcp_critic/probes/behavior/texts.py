@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from mcp_critic.model.cases import LONG_TEXT, WORKSPACE, Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import stems
 from mcp_critic.model.values import Route
 from mcp_critic.probes.behavior.caller import Caller, Focus
 from mcp_critic.probes.behavior.pairs import Pair, Pairing, Reading, Written
@@ -77,7 +77,7 @@ class _TextCheck:
         written, text = sent
         if not self._readings:
             case = await pairing.file("text", written, name=name)
-            return is_violated(case) and bool(await pairing.caller.casebook.confirm_violation(case))
+            return await pairing.caller.casebook.confirm_violation(case)
         harmed: list[Reading] = []
         for earlier in self._readings:
             reading = await self._read(earlier, written, text)
@@ -97,7 +97,7 @@ class _TextCheck:
         case = await pairing.file(
             "round_trip" if harm and harm.kind == "absent" else "text", written, telling.result, name=name
         )
-        return is_violated(case) and bool(await pairing.caller.casebook.confirm_violation(case))
+        return await pairing.caller.casebook.confirm_violation(case)
 
     async def _write(self, piece: str) -> tuple[Written, str] | None:
         pairing, like = self._pairing, self._pair.written.draft

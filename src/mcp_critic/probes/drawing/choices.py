@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
 
-from mcp_critic.model.text import stems
+from mcp_critic.model.names import stems
 from mcp_critic.probes.drawing import paths, vocabulary
 from mcp_critic.probes.drawing.addresses import harmless
 from mcp_critic.probes.drawing.drafts import Choice, Draft, Known, Markers, Place, Style, Wishes, between_markers

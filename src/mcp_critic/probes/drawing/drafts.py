@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from mcp_critic.model.evidence import Link
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import stems
 from mcp_critic.model.values import Route, strings_in
 from mcp_critic.model.vocabulary import JsonObject
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from mcp_critic.model.values import Route
+from mcp_critic.model.values import Route, strings, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.drawing.addresses import has_address
 from mcp_critic.probes.drawing.choices import Chooser, Stock, is_consent, takes_time
@@ -15,7 +15,6 @@ from mcp_critic.probes.drawing.prose import said_of
 from mcp_critic.probes.drawing.shapes import count_of, fits, merged, number_within, type_of
 from mcp_critic.rules.schemas import compile_schema, referenced, violations
 from mcp_critic.rules.tool_nature import is_read_only
-from mcp_critic.targets.manifests import strings, table
 
 _ATTEMPTS = 12
 _MOST_VALUES = 2000

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from mcp_critic.model.cases import WORKSPACE
-from mcp_critic.model.text import words
+from mcp_critic.model.names import words
 from mcp_critic.model.values import Route
 from mcp_critic.probes.drawing.drafts import Draft, Leaf, Wishes
 from mcp_critic.probes.drawing.paths import files_about, is_path

@@ -7,14 +7,13 @@ from itertools import islice
 from typing import Any
 
 from mcp_critic.model.capture import REDACTED, SECRET_NAME
-from mcp_critic.model.text import stems
-from mcp_critic.model.values import Route
+from mcp_critic.model.names import stems
+from mcp_critic.model.values import Route, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.drawing.addresses import has_address
 from mcp_critic.probes.drawing.drafts import Draft, Known, Place, markers_in
 from mcp_critic.rules.replies import Reply
 from mcp_critic.rules.tool_nature import Phase, nouns, phase
-from mcp_critic.targets.manifests import table
 
 IDS = frozenset({"id", "uuid", "guid", "uid", "handle"})
 NAMES = frozenset({"name", "key", "slug", "title", "label", "identifier"})

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import stems
 from mcp_critic.probes.drawing.drafts import Place, Style
 from mcp_critic.probes.workspace.furniture import FOLDER, REPOSITORY, SPARE_FILE, SPARE_FOLDER, TEXT_FILE
 from mcp_critic.rules.tool_nature import Phase, description, nouns, phase, verb

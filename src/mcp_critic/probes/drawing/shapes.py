@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from mcp_critic.model.values import strings, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.rules.schemas import compile_schema, violations
-from mcp_critic.targets.manifests import strings, table
 
 _TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 _LIMITING = (

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.text import stems
 from mcp_critic.probes.drawing import addresses
 from mcp_critic.probes.drawing.drafts import Place
 from mcp_critic.probes.workspace.furniture import BRANCH, TABLE

@@ -7,8 +7,9 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from mcp_critic.model.capture import capped
+from mcp_critic.model.names import stems
 from mcp_critic.model.selection import Task
-from mcp_critic.model.text import one_line, stems
+from mcp_critic.model.text import one_line
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.smart.adviser import Adviser
 from mcp_critic.rules.descriptions.given import text_of

@@ -1,4 +1,4 @@
-"""What each client accepts. The profiles and the list of refusals both come from this one table."""
+"""What each client accepts, as of December 2026. The profiles and the list of refusals come from this one table."""
 
 import re
 from collections import Counter
@@ -10,8 +10,6 @@ from mcp_critic.model.text import one_line, sentence, some
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.rules.audit.validity import DRAFT_2020_12, meta_problem
 from mcp_critic.rules.audit.walking import COMBINATORS, DEFINITIONS, is_too_nested, places, properties_of, subschemas
-
-LIMITS_AS_OF = "2026-12"
 
 
 class Client(NamedTuple):

@@ -9,7 +9,7 @@ from mcp_critic.model.evidence import Passage
 from mcp_critic.model.text import count, one_line, sentence, some, visible
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.rules.audit.validity import invalidity
-from mcp_critic.rules.audit.walking import place, pointed_to, properties_of, required_of, subschemas
+from mcp_critic.rules.audit.walking import is_described, place, properties_of, required_of, subschemas
 from mcp_critic.rules.poisoning.hidden import has_invisible
 from mcp_critic.rules.poisoning.scanning import scan, texts_in
 
@@ -53,7 +53,7 @@ def check_schema(schema: Any, written: str) -> Flaws:
         yield "schema.invalid_json_schema", sentence(f"The input schema is not valid JSON Schema, at {problem}")
     if not isinstance(schema.get("properties", {}), dict):
         yield "schema.properties", "The input schema's properties is not an object."
-    if bare := [name for name, one in properties_of(schema).items() if not _is_described(one, schema)]:
+    if bare := [name for name, one in properties_of(schema).items() if not is_described(one, schema)]:
         yield "schema.arg_description_missing", f"No description for {some(bare, 8)}."
     if (required := len(required_of(schema))) >= _MANY_REQUIRED:
         yield "schema.too_many_required", f"{required:,} arguments are required."
@@ -61,24 +61,6 @@ def check_schema(schema: Any, written: str) -> Flaws:
     enums = ((route, node["enum"]) for route, node in nodes if isinstance(node.get("enum"), list))
     if large := [f"{place(route)} has {len(enum):,}" for route, enum in enums if len(enum) > _MOST_ENUM_VALUES]:
         yield "schema.large_enum", f"An enum has over {_MOST_ENUM_VALUES} values: {some(large)}."
-
-
-def _is_described(argument: Any, root: JsonObject) -> bool:
-    """Generators put the description beside the argument, in its definition, or in one branch of a nullable."""
-    if not isinstance(argument, dict):
-        return argument is False
-    if _has_description(argument):
-        return True
-    branches = [
-        one for key in ("anyOf", "oneOf", "allOf") if isinstance(argument.get(key), list) for one in argument[key]
-    ]
-    holders = (one for one in (argument, *branches) if isinstance(one, dict))
-    return any(_has_description(one) or _has_description(pointed_to(root, one) or {}) for one in holders)
-
-
-def _has_description(schema: JsonObject) -> bool:
-    description = schema.get("description")
-    return isinstance(description, str) and bool(description) and not description.isspace()
 
 
 class PoisonCheck:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import islice
 
 from mcp_critic.model.audit import ToolSchema
-from mcp_critic.model.text import words
+from mcp_critic.model.names import words
 
 _ALIKE_NAMES = Fraction(3, 4)
 _ALIKE_DESCRIPTIONS = Fraction(4, 5)

@@ -113,3 +113,19 @@ def is_too_nested(value: Any) -> bool:
         if not level:
             return False
     return True
+
+
+def is_described(argument: Any, root: JsonObject) -> bool:
+    """Generators put the description beside the argument, in its definition, or in one branch of a nullable."""
+    if not isinstance(argument, dict):
+        return argument is False
+    if _has_description(argument):
+        return True
+    branches = [one for key in COMBINATORS if isinstance(argument.get(key), list) for one in argument[key]]
+    holders = (one for one in (argument, *branches) if isinstance(one, dict))
+    return any(_has_description(one) or _has_description(pointed_to(root, one) or {}) for one in holders)
+
+
+def _has_description(schema: JsonObject) -> bool:
+    description = schema.get("description")
+    return isinstance(description, str) and bool(description) and not description.isspace()

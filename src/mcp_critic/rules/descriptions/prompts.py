@@ -3,7 +3,7 @@
 import re
 
 from mcp_critic.model.descriptions import AgentTests
-from mcp_critic.model.text import singular, words
+from mcp_critic.model.names import singular, words
 from mcp_critic.rules.descriptions.given import purpose
 
 _PREAMBLE = re.compile(
@@ -11,7 +11,7 @@ _PREAMBLE = re.compile(
     r"this (tool|function)|tool to) ",
     re.IGNORECASE,
 )
-_NO_VERB = re.compile(r"(an?|the|for|when|if|\w+ing)\b", re.IGNORECASE)
+_NO_VERB = re.compile(r"(an?|the|for|when|if|has|is|\w+ing|\w+-\w+)\b", re.IGNORECASE)
 _HOW = (
     "Give each prompt to an agent that has all of the server's tools, after filling in real details. It should call "
     "this tool for the first two, and ask for what is missing before it calls it for the third."

@@ -12,6 +12,7 @@ from mcp_critic.rules.descriptions.given import Tool, text_of
 _CHARS_PER_TOKEN = 3.5
 _TOKENS_WITHOUT_SCHEMA = 40
 _WORD = re.compile(r"[a-z]+")
+_UNASKED = re.compile(r"without (any |asking for )?(confirm|warn|approv)\w*")
 _SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 
 
@@ -82,7 +83,7 @@ def _marks(description: str, name: str) -> Iterator[tuple[int, str, str]]:
         yield 10, "Mentions inputs or outputs", ""
     else:
         yield 0, "", "Say what it takes and what it returns."
-    if found & _DESTRUCTIVE and not found & _SAFETY:
+    if found & _DESTRUCTIVE and _SAFETY.isdisjoint(_WORD.findall(_UNASKED.sub("", description.lower()))):
         yield (
             -10,
             "A destructive action with no safety note",

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from mcp_critic.model.errors import UsageError
-from mcp_critic.model.text import one_line, singular
+from mcp_critic.model.names import singular
+from mcp_critic.model.text import one_line
 
 # Subjects and technologies. Words that most publishers use, such as "agent" or "api", tell nothing apart.
 _WORDS = {
