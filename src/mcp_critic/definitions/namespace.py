@@ -123,7 +123,7 @@ class Namespace:
             pairs = [(key, item) for key, item in zip(node.keys, node.values, strict=True)]
         else:
             pairs = [(ast.Constant(one.arg) if one.arg else None, one.value) for one in node.keywords]
-        merged = {}
+        merged: dict[Any, Any] = {}
         for key, item in pairs:
             name, part = key and self.value(key), self.value(item)
             if part is UNKNOWN or not (isinstance(name, str) if key else isinstance(part, dict)):
