@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,6 +7,12 @@ from tests.support import containers, machine
 from tests.support.github import FakeGitHub, description
 from tests.support.model import ScriptedModel
 from tests.support.registries import NpmRegistry, PythonIndex
+
+
+def pytest_collection_finish():
+    """What the test modules have imported is large, and never garbage."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

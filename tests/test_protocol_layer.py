@@ -216,7 +216,7 @@ def test_a_secret_appears_in_no_report_however_it_is_echoed():
 @pytest.mark.parametrize(
     ("variant", "versions"),
     [
-        ("healthy", ["2025-06-18"]),
+        ("refuses_newer_revisions", ["2025-06-18"]),
         ("every_revision", ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]),
         ("echoes_any_revision", ["2025-11-25"]),
     ],

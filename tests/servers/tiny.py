@@ -40,8 +40,9 @@ class Server:
         self.handlers[name] = handler
 
     def initialize(self, params):
+        asked = params["protocolVersion"]
         return {
-            "protocolVersion": self.version,
+            "protocolVersion": asked if asked in ("2024-11-05", "2025-03-26") else self.version,
             "capabilities": self.capabilities,
             "serverInfo": {"name": "tiny", "version": "1"},
         }

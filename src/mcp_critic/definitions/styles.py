@@ -31,8 +31,8 @@ def entries_in(document: Any, *, is_named: bool) -> Entries | None:
     entries = list(_entries(document, ()))
     if any(_is_surely_a_tool(entry) for _, entry in entries):
         return entries
-    # A manifest lists its tools by name alone, and has a version.
-    is_listed = not (isinstance(document, dict) and "version" in document)
+    # A manifest, and our own reports and grades, list tools by name alone.
+    is_listed = not (isinstance(document, dict) and document.keys() & {"version", "layers"})
     for route, entry in entries:
         is_tool_like = isinstance(entry, dict) and bool(entry.keys() & {"name", "description"})
         if is_tool_like and ((is_listed and "tools" in route) or (is_named and entry.keys() <= _TOOL_FIELDS)):
