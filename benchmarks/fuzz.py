@@ -130,9 +130,10 @@ def config(path: Path) -> object:
 
 
 def audited(path: Path) -> object:
-    to_json(compile_file(path, "openai", strict=True, compact=True))
+    json.dumps(compile_file(path, "openai", strict=True, compact=True))
     return [
-        to_json(audit_file(path, profile=one, all_public=True).as_dict()) for one in ("openai", "anthropic", "gemini")
+        json.dumps(audit_file(path, profile=one, all_public=True).as_dict())
+        for one in ("openai", "anthropic", "gemini")
     ]
 
 
