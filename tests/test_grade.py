@@ -67,6 +67,11 @@ def test_a_crash_under_the_burst_costs_points_and_changes_no_verdict():
     assert (scores(grade_report(report))["L5"], report.layers.protocol.verdict, report.findings) == (75, "pass", [])
 
 
+def test_a_crash_at_the_first_call_costs_the_bursts_points():
+    grade = grade_report(evaluate_variant("crashes_on_any_call", smart=False, burst=True))
+    assert (scores(grade)["L5"], "pass --behavioral" in grade.summary) == (75, True)
+
+
 def test_an_endpoint_gets_a_burst_only_when_asked_and_may_be_down():
     with serving("streamable") as origin:
         quiet, asked = (cli("grade", f"{origin}/mcp", "--json", *more) for more in ([], ["--burst"]))

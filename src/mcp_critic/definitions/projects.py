@@ -14,6 +14,7 @@ from mcp_critic.definitions.errors import Unreadable
 from mcp_critic.definitions.reading import mode_of, read_file
 from mcp_critic.model.audit import Audit, AuditFinding, ToolAudit, ToolSchema
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.text import sentence
 from mcp_critic.rules.audit.auditing import audit_catalog, audit_each
 from mcp_critic.rules.audit.codes import codes_meant, finding
 
@@ -50,7 +51,7 @@ def audit_paths(paths: Sequence[Path], config: Config, *, execute: bool, all_pub
 def audited(tools: list[ToolSchema], failures: list[AuditFinding], config: Config, source: str | None) -> Audit:
     general = [*failures, *audit_catalog(tools, config.profile)]
     if not tools and not failures:
-        general.append(finding("catalog.no_tools", f"No tools were found{f' in {source}' if source else ''}."))
+        general.append(finding("catalog.no_tools", sentence(f"No tools were found{f' in {source}' if source else ''}")))
 
     @cache
     def ignored_in(path: str | None) -> set[tuple[str, str]]:

@@ -9,15 +9,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from mcp_critic.deploy.registry_access import CONFIG_FOLDER, RegistryAccess
 from mcp_critic.files import remove_tree
 from mcp_critic.model.capture import Redactor
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.effects import Effects
 from mcp_critic.model.evidence import InstallStep, Purpose
 from mcp_critic.model.limits import EVIDENCE_BYTES, GIB, SandboxLimits
 from mcp_critic.model.text import without_color
 from mcp_critic.sandbox.base import Sandbox
-from mcp_critic.sandbox.job import Completed, Job, Mount
+from mcp_critic.sandbox.job import HOME, Completed, Job, Mount
 from mcp_critic.sandbox.scratch import hand_over
 from mcp_critic.sandbox.watching.decoys import Decoys
 from mcp_critic.sandbox.watching.observer import Watching
@@ -108,9 +111,14 @@ class Workshop:
                 duration_ms=round((time.perf_counter() - started) * 1000),
                 output=self._redactor.excerpt(without_color(output).strip(), EVIDENCE_BYTES),
                 limit_hit=done.limit_hit,
-                effects=done.effects,
+                effects=_without_npms_own(done.effects),
             )
         )
         if check and done.exit_code:
             raise StepFailed
         return done
+
+
+def _without_npms_own(effects: Effects) -> Effects:
+    """npm writes its cache and logs whichever package it handles."""
+    return replace(effects, created=[path for path in effects.created if not path.startswith(f"{HOME}/.npm/")])

@@ -88,7 +88,13 @@ def _summary(
     sentences = [f"{letter}, with {total:g} of 100."]
     sentences += [f"Capped at {letter}. {capped}"] * bool(capped)
     sentences += [f"Left out: {', '.join(left_out)}."] * bool(left_out)
+    sentences += ["The one call that was made failed, so pass --behavioral."] * _first_call_failed(report)
     return " ".join(sentences)
+
+
+def _first_call_failed(report: Report) -> bool:
+    is_quick = not report.evidence.behavior_tested
+    return is_quick and any(one.rule == "protocol.first_call_failed" and one.is_grave for one in report.findings)
 
 
 def _is_typed(schema: Any) -> bool:
@@ -179,11 +185,12 @@ def _ops(report: Report, tools: Sequence[JsonObject]) -> _Scored:
     url, burst = report.target.name, report.evidence.burst
     is_secure = report.target.kind != "http" or urlsplit(url).scheme == "https" or is_loopback(url)
     is_typed = all(_is_typed(field) for tool in tools for field in parameters(tool).values())
+    without_burst = False if _first_call_failed(report) else None
     score = _percent(
         (35, is_secure),
         (20, bool(tools)),
         (20, is_typed if tools else None),
-        (25, burst.graceful >= 0.9 * burst.calls if burst and burst.calls else None),
+        (25, burst.graceful >= 0.9 * burst.calls if burst and burst.calls else without_burst),
     )
     facts = ["A secure transport" if is_secure else "Plain HTTP"]
     facts += [("all inputs typed" if is_typed else "some inputs untyped") if tools else "no tools"]
