@@ -68,6 +68,11 @@ def test_when_nothing_helps_one_cause_is_named(variant, cause, rules):
     assert (report.layers.protocol.cause, rules_of(report), len(report.findings)) == (cause, rules, len(rules))
 
 
+def test_a_fetch_that_fails_just_after_the_handshake_is_a_lack_of_network(tmp_path):
+    report = evaluate_variant("answers_once_before_a_fetch_fails", sandbox="none", env={"STARTED": f"{tmp_path}/once"})
+    assert (report.layers.protocol.cause, report.findings) == ("needs_network", [])
+
+
 def test_the_search_ends_where_only_the_network_is_lacking():
     report = evaluate_variant("needs_the_network_behind_its_key")
     assert (report.layers.protocol.cause, len(attempts(report)), report.launch.works) == ("needs_network", 2, False)

@@ -100,6 +100,14 @@ def needs_the_network_behind_its_key(server):
     sys.exit("Usage: notes <folder>\nTypeError: fetch failed")
 
 
+def answers_once_before_a_fetch_fails(server):
+    if not os.path.exists(os.environ["STARTED"]):
+        os.mkdir(os.environ["STARTED"])
+        server.notified = lambda message: sys.exit("TypeError: fetch failed")
+        server.serve()
+    sys.exit("TypeError: fetch failed")
+
+
 def is_broken_behind_its_key(server):
     wants_two_variables(server)
     __import__("undeclared_dependency")

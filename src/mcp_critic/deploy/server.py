@@ -16,7 +16,7 @@ from mcp_critic.model.effects import NO_EFFECTS, Effects
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.evidence import Exchange, Resource, Start
 from mcp_critic.model.limits import EVIDENCE_BYTES
-from mcp_critic.rules.obstacles import FAIR_START_SECONDS
+from mcp_critic.rules.obstacles import FAIR_START_SECONDS, start_obstacle
 from mcp_critic.sandbox.process import SandboxedProcess
 from mcp_critic.wire.session import Session
 from mcp_critic.wire.transcript import Transcript
@@ -144,6 +144,9 @@ class Server(ABC):
         if instance is None or instance.broken:
             instance = await self._replace(Start(purpose="restart", ending="stopped"))
         if not instance.ready:
+            # One that dies of a fetch in the background may or may not get its handshake in first.
+            if (why := start_obstacle(self._describe(instance), None)) and why.cause == "needs_network":
+                raise Blocked(why.cause, why.reason)
             raise Blocked("unavailable", "The server answered once, but not again. The report has what it said.")
         return instance
 

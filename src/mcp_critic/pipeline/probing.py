@@ -55,11 +55,11 @@ class _Launched:
             return
         may_go_online = self._sandbox.isolates and policy.is_open and run.options.smart
         withheld = passes.stand_ins(given) if may_go_online else {}
-        await self._whole_pass({**given, **withheld}, NetworkPolicy())
+        await self._offline_pass({**given, **withheld})
         if withheld and passes.needs_its_keys(run.evidence) and not passes.is_dangerous(run.evidence):
             run.stage("Starting it again, with your keys in place of stand-ins")
             self._forget()
-            await self._whole_pass(given, NetworkPolicy())
+            await self._offline_pass(given)
         if self._sandbox.isolates:
             await self._network_pass()
 
@@ -87,6 +87,14 @@ class _Launched:
             if first:
                 await _use(run, server, first, self._exerciser)
 
+    async def _offline_pass(self, env: Mapping[str, str]) -> None:
+        try:
+            await self._whole_pass(env, NetworkPolicy())
+        except Blocked as blocked:
+            if blocked.obstacle.cause != "needs_network" or self._run.evidence.cases:
+                raise
+            self._run.record(obstacle=blocked.obstacle)
+
     def _forget(self) -> None:
         kept = self._run.evidence
         self._run.evidence = Evidence(
@@ -107,6 +115,7 @@ class _Launched:
             run.record(kept_offline=run.redactor.text(why_not))
         elif to_start and self._plan:
             self._plan = dataclasses.replace(self._plan, remedy="let it reach the network through the gate")
+            run.record(obstacle=None)
             await self._whole_pass(run.options.env, policy)
         else:
             run.stage("Letting it reach the network through the gate")

@@ -58,6 +58,11 @@ class Result:
     def worked(self) -> bool:
         return self.assessment.worked
 
+    def abridged(self) -> "Result":
+        """For keeping: with as much of the reply as the evidence has."""
+        kept = Reply.of(self.call.exchange)
+        return replace(self, reply=kept, unredacted=kept)
+
 
 @dataclass
 class Bench:

@@ -43,7 +43,7 @@ async def persist(caller: Caller, draft: Draft | None, focus: Focus, most: int) 
     attempts: list[Attempt] = []
     tried: list[object] = []
     while draft and len(attempts) < most and (outline := _outline(draft)) not in tried:
-        name, result = draft.tool["name"], await caller.send(draft)
+        name, result = draft.tool["name"], (await caller.send(draft)).abridged()
         attempts.append(attempt := Attempt(draft, result, await caller.casebook.file("guess", name, [result])))
         if attempt.case.kind == "sequence" and len(attempts) == 1:
             caller.spent.discard(name)
