@@ -50,7 +50,7 @@ def _docker_host():
         yield address
 
 
-@pytest.fixture(params=["bubblewrap", "podman"])
+@pytest.fixture(params=["bubblewrap", pytest.param("podman", marks=pytest.mark.slow)])
 def backend(request, monkeypatch):
     """The name of a backend that is ready to use. Parametrize it indirectly for others."""
     if request.param in ("podman", "docker"):

@@ -34,7 +34,11 @@ def checkout(tmp_path):
 
 
 @pytest.mark.usefixtures("shared_cache")
-@pytest.mark.parametrize(("source", "backend"), [("wheel", "podman"), ("git", "bubblewrap")], indirect=["backend"])
+@pytest.mark.parametrize(
+    ("source", "backend"),
+    [("wheel", "podman"), pytest.param("git", "bubblewrap", marks=pytest.mark.slow)],
+    indirect=["backend"],
+)
 def test_installed_outside_the_checkout_it_evaluates_a_package(checkout, tmp_path, source, backend):
     installer, venv = uv.find_uv_bin(), tmp_path / "venv"
     requirement = f"git+{checkout.as_uri()}"
@@ -54,6 +58,7 @@ def test_installed_outside_the_checkout_it_evaluates_a_package(checkout, tmp_pat
     assert not (installed / "src").exists()
 
 
+@pytest.mark.slow
 def test_scripts_run_sets_up_once_on_stderr_and_keeps_the_callers_folder(checkout):
     write_files(Path.cwd(), {"typer.py": "raise SystemExit('imported from the callers folder')"})
     first, second = (sh(checkout / "scripts/run", "test-command", "--json", "--", *command()) for _ in range(2))

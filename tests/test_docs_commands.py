@@ -61,6 +61,7 @@ def test_commands_on_local_servers(page, project, npm_registry, monkeypatch):
 
 
 @pytest.mark.parametrize("line", [line for page in PAGES for line in commands(page, published=True)])
+@pytest.mark.slow
 def test_commands_on_published_servers(line, shared_cache):
     run("bash", "-c", line)
 

@@ -48,6 +48,7 @@ def run(*more):
     return cli(*RUN[3:], *more)
 
 
+@pytest.mark.slow
 def test_a_kill_at_each_stage_leaves_no_process_and_the_next_run_sweeps_up(home):
     for stage in STAGES:
         with subprocess.Popen(RUN, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as critic:

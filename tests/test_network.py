@@ -47,6 +47,7 @@ def fetching(**options):
         return mcp_critic.evaluate(["node", "fetching.js"], evaluate=False, **options)
 
 
+@pytest.mark.parametrize("backend", ["bubblewrap", "podman"], indirect=True)
 def test_it_is_untested_without_its_api_and_key_and_passes_with_them(backend, api):
     given = api.reached_by(sandbox=backend)
     keyless = fetching(**{**given, "env": {"API_URL": api.url}}).layers.behavior

@@ -48,9 +48,9 @@ def test_the_memory_server_works_but_loses_parallel_writes(backend):
     ("spec", "untested"),
     [
         (EVERYTHING, {"simulate-research-query": "no_valid_input"}),
-        (f"{FILESYSTEM}@2026.8.31", {}),
+        pytest.param(f"{FILESYSTEM}@2026.8.31", {}, marks=pytest.mark.slow),
         (TIME, {}),
-        ("pypi:mcp-server-git==2026.10.19", {}),
+        pytest.param("pypi:mcp-server-git==2026.10.19", {}, marks=pytest.mark.slow),
     ],
     ids=["everything", "filesystem", "time", "git"],
 )
@@ -60,17 +60,20 @@ def test_it_passes_and_has_its_tools_exercised(spec, untested):
     assert {tool.name: tool.cause for tool in report.tools if tool.cause} == untested
 
 
+@pytest.mark.slow
 def test_a_release_that_mangles_edits_is_caught_and_its_case_passes_on_the_fixed_one():
     report = mcp_critic.evaluate(f"{FILESYSTEM}@2025.12.18")
     assert ("behavior.corrupted_text", "edit_file") in errors_of(report)
     assert {one.outcome for one in mcp_critic.replay(report, target=f"{FILESYSTEM}@2026.8.31")} == {"passes"}
 
 
+@pytest.mark.slow
 def test_a_release_whose_schemas_come_out_empty_is_to_be_avoided():
     report = mcp_critic.evaluate(f"{FILESYSTEM}@2025.8.21")
     assert (rules_of(report), report.recommendation) == ({"protocol.invalid_input_schema": "critical"}, "avoid")
 
 
+@pytest.mark.slow
 def test_the_quick_check_from_a_checkout_claims_nothing_about_behavior(tmp_path):
     options = ["--no-smart", "--no-evaluate", "--no-db-export", "--output-dir", tmp_path / "reports"]
     command = [sys.executable, "-m", "src.main", "test-package", "@upstash/context7-mcp@4.1.1", *options]
@@ -142,5 +145,6 @@ def test_a_server_on_the_python_sdk_gets_no_finding(argument, transport):
 
 
 @pytest.mark.parametrize(("argument", "transport"), [("streamableHttp", "http"), ("sse", "sse")])
+@pytest.mark.slow
 def test_a_server_on_the_typescript_sdk_gets_no_protocol_error_over_http(argument, transport):
     assert_no_protocol_error(mcp_critic.evaluate(EVERYTHING, args=[argument]), transport)

@@ -24,7 +24,9 @@ from mcp_critic.settings import load_settings
 from tests.support.loopback import Loopback
 from tests.support.machine import ROOT, eventually, processes_with, write_files
 
-pytestmark = pytest.mark.parametrize("backend", ["bubblewrap", "podman", "docker"], indirect=True)
+pytestmark = pytest.mark.parametrize(
+    "backend", ["bubblewrap", "podman", pytest.param("docker", marks=pytest.mark.slow)], indirect=True
+)
 
 
 @contextlib.asynccontextmanager

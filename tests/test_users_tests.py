@@ -93,7 +93,7 @@ def test_a_pattern_cannot_hang_the_run():
     assert "took over 1 s" in evaluate_variant(tests=file_with([case])).findings[0].observed
 
 
-@pytest.mark.parametrize("name", ["suite.yaml", "suite.json"])
+@pytest.mark.parametrize("name", ["suite.yaml", pytest.param("suite.json", marks=pytest.mark.slow)])
 def test_a_saved_suite_passes_and_then_catches_a_regression(name):
     assert f": {name}" in run("notes", "--save-tests", name).stderr
     same = evaluate_variant("notes", tests=Path(name).absolute())

@@ -70,7 +70,9 @@ def docker_api():
         pytest.skip("the docker client is not installed")
     socket = _FOLDER / f"api-{os.getpid()}.sock"
     command = ["podman", "system", "service", "--time", "0", f"unix://{socket}"]
-    with subprocess.Popen(command, env=os.environ | podman_environment(), stderr=subprocess.DEVNULL) as service:
+    env = os.environ | podman_environment()
+    # It outlives the folder of the test that starts it.
+    with subprocess.Popen(command, cwd=_FOLDER, env=env, stderr=subprocess.DEVNULL) as service:
         try:
             assert eventually(socket.exists)
             yield f"unix://{socket}"
