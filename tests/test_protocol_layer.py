@@ -90,6 +90,7 @@ CORRECT = [
         "large_reply",
         "asks_just_after_stdin_closes",
         "progress",
+        "leaves_slowly_on_a_busy_machine",
     ),
     *("every_revision", "takes_batches", "resources_and_prompts", "stateless_only", "stateless_dying_of_a_handshake"),
 ]

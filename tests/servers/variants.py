@@ -202,6 +202,16 @@ def asks_the_client(server):
     server.handlers["get_time"] = lambda arguments: text(json.dumps([server.ask(method) for method in methods]))
 
 
+def leaves_slowly_on_a_busy_machine(server):
+    server.serve()
+    for _ in range(5):
+        until = time.process_time() + 0.15
+        while time.process_time() < until:
+            pass
+        time.sleep(0.4)
+    sys.exit()
+
+
 def spins(server):
     server.serve()
     for _ in itertools.count():

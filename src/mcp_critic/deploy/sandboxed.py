@@ -31,7 +31,9 @@ _USUAL_START_SECONDS = 1
 # Some stdio servers also open a port, for a dashboard or a sign-in, a moment before they answer.
 _LISTENING_GRACE = 1.5
 _USUAL_PATHS = ("/mcp", "/sse", "/")
-_BUSY_SHARE = 0.2
+_BUSY_SHARE, _IDLE_SHARE = 0.2, 0.05
+_EXIT_CPU_SECONDS = 2
+_MOST_EXIT_WAITS = 12
 
 
 class SandboxedServer(Server):
@@ -193,13 +195,18 @@ class SandboxedServer(Server):
     async def _close_stdin(self, instance: Instance, process: SandboxedProcess) -> None:
         asked, half = instance.session.connection.asked, self._sandbox.exit_seconds / 2
         asked.clear()
+        at_first = spent = await self._sandbox.cpu_seconds(process)
         process.stdin.close()
-        await _first_of(process.exits_within(half), asked.wait())
-        busy_before = await self._sandbox.cpu_seconds(process)
-        await _first_of(process.exits_within(half), asked.wait())
+        for waited in range(_MOST_EXIT_WAITS):
+            await _first_of(process.exits_within(half), asked.wait())
+            before, spent = spent, await self._sandbox.cpu_seconds(process)
+            # On a loaded machine, an interpreter takes seconds just to take itself apart.
+            may_be_leaving = spent - before > _IDLE_SHARE * half and spent - at_first < _EXIT_CPU_SECONDS
+            if process.exit_code is not None or asked.is_set() or (waited and not may_be_leaving):
+                break
         # A server that is waiting for an answer which we can no longer give is not lingering.
         ending: Ending = "closed_stdin" if process.exit_code is not None else "stopped" if asked.is_set() else "killed"
-        spinning = ending == "killed" and await self._sandbox.cpu_seconds(process) - busy_before > _BUSY_SHARE * half
+        spinning = ending == "killed" and spent - before > _BUSY_SHARE * half
         instance.record = replace(instance.record, ending=ending, spinning=spinning)
 
 
