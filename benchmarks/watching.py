@@ -11,7 +11,7 @@ import time
 from mcp_critic.rules.poisoning.scanning import scan
 
 SPEC = "@modelcontextprotocol/server-memory@2026.8.31"
-RUNS = 9
+RUNS = 31
 MOST_ADDED = 0.15
 MOST_GROWTH = 15
 
