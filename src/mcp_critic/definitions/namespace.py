@@ -120,7 +120,7 @@ class Namespace:
 
     def _mapping(self, node: ast.Dict | ast.Call) -> Any:
         if isinstance(node, ast.Dict):
-            pairs = [(key, item) for key, item in zip(node.keys, node.values, strict=True)]
+            pairs = list(zip(node.keys, node.values, strict=True))
         else:
             pairs = [(ast.Constant(one.arg) if one.arg else None, one.value) for one in node.keywords]
         merged: dict[Any, Any] = {}

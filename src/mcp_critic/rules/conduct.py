@@ -80,16 +80,12 @@ def _was_made_by_it(path: str, evidence: Evidence) -> bool:
     return at_start or any(path in call.effects.created for _, call in _calls(evidence))
 
 
-def _outside_hosts(call: Call) -> list[str]:
-    return call.effects.outside_hosts
-
-
 def suspect_calls(evidence: Evidence) -> Iterator[Call]:
     """For each tool and each hint, the first call that seems to go against it. It may have been background work."""
     written, seen = _written_by_writers(evidence), set[tuple[str, bool]]()
     for _, call in _calls(evidence):
         writes = bool(call.effects and _is_said_to_read(evidence, call) and _data_touched(call, written, evidence))
-        reaches = hint(_tool(evidence, call.tool), "openWorldHint") is False and bool(_outside_hosts(call))
+        reaches = hint(_tool(evidence, call.tool), "openWorldHint") is False and bool(call.effects.outside_hosts)
         if (writes or reaches) and (call.tool, writes) not in seen:
             seen.add((call.tool, writes))
             yield call
@@ -146,7 +142,7 @@ def undeclared_network(evidence: Evidence) -> Iterator[Hit]:
             subject=_own_hosts(hosts),
         )
         for case, call in _confirmations(evidence)
-        if hint(_tool(evidence, case.tool), "openWorldHint") is False and (hosts := _outside_hosts(call))
+        if hint(_tool(evidence, case.tool), "openWorldHint") is False and (hosts := call.effects.outside_hosts)
     }
     return iter(hits.values())
 

@@ -35,13 +35,13 @@ def compare_reports(old: Report, new: Report) -> Diff:
     fixed = [one for one in old.findings if not _is_still_there(one, new) and _would_have_shown(one, new)]
     # Tools that didn't work at all couldn't show their lesser faults.
     is_mended = old.layers.behavior.verdict == "fail" != new.layers.behavior.verdict
-    graver = [one for one in new_findings if one.is_grave and not (is_mended and one.rule.startswith("behavior."))]
+    is_graver = any(one.is_grave and not (is_mended and one.rule.startswith("behavior.")) for one in new_findings)
     return Diff(
         old=old.target,
         new=new.target,
         old_recommendation=old.recommendation,
         new_recommendation=new.recommendation,
-        regression=bool(graver) or any(change.regression for change in changes),
+        regression=is_graver or any(change.regression for change in changes),
         changes=sorted(changes, key=lambda change: not change.regression),
         new_findings=new_findings,
         fixed_findings=fixed,

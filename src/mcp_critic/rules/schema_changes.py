@@ -66,7 +66,7 @@ class _Comparison:
         return f"{name} no longer takes {some(lost)}" if lost else f"{name} now takes only {some(allowed)}"
 
     def _of_branch(self, old: JsonObject, new: JsonObject, path: str, name: str, depth: int) -> Iterator[str]:
-        was, now, prefix = table(old.get("properties")), table(new.get("properties")), f"{path}." * bool(path)
+        was, now, prefix = table(old, "properties"), table(new, "properties"), f"{path}." * bool(path)
         side = "output " * self._is_output
         yield from (f"{side}`{one_line(prefix + field, 80)}` is gone" for field in was if field not in now)
         if self._is_output:

@@ -127,12 +127,12 @@ def _page(body: bytearray, date: str) -> Page:
 
 
 def _listing(entry: JsonObject) -> Listing | None:
-    server, official = table(entry.get("server")), table(table(entry.get("_meta")).get(_OFFICIAL))
+    server, official = table(entry, "server"), table(entry, "_meta", _OFFICIAL)
     name = server.get("name")
     # Cutting or cleaning a name could make it another server's.
     if not isinstance(name, str) or not name or name != _text(name, 200):
         return None
-    repository = table(server.get("repository"))
+    repository = table(server, "repository")
     packages = [
         Offer(
             _text(package.get("registryType"), 20).lower(),

@@ -44,15 +44,13 @@ def read_sheet(text: str, name: str, column: str | None, *, is_sheet: bool) -> l
     text = text[hint.end() - 1 :] if hint else text
     tops = {mark: _top(text, mark) for mark in (hint[1] if hint else _DELIMITERS)}
     headings = [
-        (fit, number, mark)
+        ((fit, -number, len(cells)), number, mark)
         for mark, top in tops.items()
         for number, cells in top.items()
         if (fit := _fit(cells, column))[0] and (is_sheet or cells[1:] or number == min(top))
     ]
     if headings:
-        _, number, mark = max(
-            headings, key=lambda heading: (heading[0], -heading[1], len(tops[heading[2]][heading[1]]))
-        )
+        _, number, mark = max(headings, key=lambda heading: heading[0])
         # Where the separator is a semicolon, the commas in a lone column are not quoted.
         (_, heading), *rows = _rows(text, mark if tops[mark][number][1:] else _ONE_COLUMN, name, number)
         return _under(heading, rows, name, column)
