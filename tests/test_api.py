@@ -12,7 +12,8 @@ from tests.support.evaluating import command
 def test_it_returns_a_typed_report_and_writes_nothing_unasked():
     report = mcp_critic.evaluate(command())
     assert isinstance(report, mcp_critic.Report)
-    assert (report.recommendation, report.layers.protocol.protocol_versions[0]) == ("use", "2025-06-18")
+    versions = ["2025-06-18", "2025-03-26", "2024-11-05"]
+    assert (report.recommendation, report.layers.protocol.protocol_versions) == ("use", versions)
     assert list(Path.cwd().iterdir()) == []
     with pytest.raises(AttributeError):
         report.recommendation = "avoid"

@@ -49,9 +49,8 @@ def test_installed_outside_the_checkout_it_evaluates_a_package(checkout, tmp_pat
     sh(installer, "pip", "install", "--python", venv, "--constraints", ROOT / "requirements.txt", requirement)
     shutil.rmtree(checkout)
 
-    options = ["--json", "--no-smart", "--sandbox", backend]
-    report = json.loads(sh(venv / "bin/mcp-critic", "test-package", MEMORY, *options).stdout)
-    assert (report["layers"]["protocol"]["verdict"], len(report["tools"])) == ("pass", 9)
+    report = json.loads(sh(venv / "bin/mcp-critic", "test-package", MEMORY, "--json", "--sandbox", backend).stdout)
+    assert (report["recommendation"], len(report["tools"])) == ("caution", 9)
     assert "<style>" in next(Path("data/test_results").glob("*.html")).read_text()
     installed = next(venv.glob("lib/*/site-packages"))
     assert (installed / "mcp_critic/data/report.schema.json").exists()

@@ -80,7 +80,7 @@ def test_the_contract_holds_for_an_ordinary_user(tmp_path):
         if done.stdout or "Unable to apply mount flags" not in done.stderr:
             break
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "[100%]" in done.stdout
+    assert " passed" in done.stdout
 
 
 @pytest.mark.parametrize("through_a_shim", [False, True])
