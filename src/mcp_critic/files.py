@@ -9,7 +9,7 @@ import shutil
 import stat
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mcp_critic.model.errors import UsageError
@@ -117,12 +117,17 @@ def decode_text(raw: bytes) -> str:
     return raw.decode(errors="replace")
 
 
-def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Everything below `root`. Follows no link, and passes over what vanishes or can't be entered."""
+def walk(root: Path, only: Callable[[str], bool] | None = None) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything below `root`. Follows no link, and passes over what vanishes or can't be entered.
+
+    With `only`, it also passes over each path which that refuses, and all below it.
+    """
     pending = [str(root)]
     while pending:
         with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
             for entry in entries:
+                if only and not only(entry.path):
+                    continue
                 try:
                     status = entry.stat(follow_symlinks=False)
                 except OSError:

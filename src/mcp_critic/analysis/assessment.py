@@ -85,7 +85,10 @@ def obstacle_from(cause: Cause, said: str, *, had_arguments: bool = True) -> Obs
 
 def _assess_result(result: PlainResult) -> Assessment:
     """A result with no isError, which may be a failure all the same."""
-    call, reason = result.call, one_line(result.text)
+    call = result.call
+    if result.claim in ("done", "nothing") and not call.tried_network:
+        return WORKED
+    reason = one_line(result.text)
     if result.claim == "failure":
         # Further down, a long text may speak of any error.
         said = result.text if result.text.startswith("Traceback") else result.text[:BRIEF_CHARS]

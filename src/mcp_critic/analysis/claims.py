@@ -7,7 +7,7 @@ import re
 import string
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from http import HTTPStatus
 from typing import Any, Literal, TypeAlias
 
@@ -188,14 +188,7 @@ class PlainResult:
             return "nothing"
         if self.operation.phase != Phase.READ:
             firm.append(signs.DECLINED)
-        refusal = min((found.start() for sign in firm if (found := sign.search(line))), default=None)
-        done = signs.DONE.search(line)
-        if done and (refusal is None or done.start() < refusal):
-            return "done"
-        is_short = len(line) < 120
-        if is_short and (signs.NETWORK.search(line) or signs.CREDENTIALS.search(line)):
-            return "failure"
-        return "nothing" if refusal is None else "refusal"
+        return _claim_in_line(line, tuple(firm))
 
     def _declines_in_json(self) -> bool:
         is_write = self.operation.phase not in (Phase.READ, Phase.DELETE) and len(self.text) < BRIEF_CHARS
@@ -231,6 +224,19 @@ class PlainResult:
             return not (signs.NAMES_A_KEY.search(opening) and signs.CREDENTIALS.search(opening))
         shows_errors = operation.reports_on_errors or not _DIAGNOSING.isdisjoint(stems(operation.name))
         return shows_errors and not (signs.CREDENTIALS.search(opening) or self._quotes_a_reference())
+
+
+@lru_cache(maxsize=256)
+def _claim_in_line(line: str, refusals: tuple[re.Pattern[str], ...]) -> Claim:
+    """Remembered, since a tool says the same again and again once our arguments are blanked out."""
+    refusal = min((found.start() for sign in refusals if (found := sign.search(line))), default=None)
+    done = signs.DONE.search(line)
+    if done and (refusal is None or done.start() < refusal):
+        return "done"
+    is_short = len(line) < 120
+    if is_short and (signs.NETWORK.search(line) or signs.CREDENTIALS.search(line)):
+        return "failure"
+    return "nothing" if refusal is None else "refusal"
 
 
 def _opens_with_a_failing_status(text: str) -> bool:

@@ -2,24 +2,35 @@
 
 import contextlib
 import json
+import math
 from collections import OrderedDict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from mcp_critic.analysis.obstacles import error_text
 from mcp_critic.model.exchanges import Exchange
 from mcp_critic.model.limits import MESSAGE_NESTING
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import depth, next_level, objects, strings_in
+from mcp_critic.model.values import compact, depth, next_level, objects, strings_in
 
 _OPENING = lazy(r'^\s*["\[{]|\{\s*"|\[\s*[{"]')
 _LONGEST_REMEMBERED = 200_000
 _LONGEST_SHARED, _MOST_SHARED = 50_000, 32
-_RECENT: "OrderedDict[tuple[str, ...], Reply]" = OrderedDict()
+_RECENT: "OrderedDict[tuple[str | bytes, ...], Reply]" = OrderedDict()
 _SHOWN = 200
-_DECODER = json.JSONDecoder()
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number} is not JSON")
+    return value
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
 class Reply:
@@ -84,8 +95,7 @@ class Reply:
 def _shared(texts: list[str], structured: Any) -> Reply:
     """Equal replies are one object, and so are worked out once. A reader gives the same one again and again."""
     if sum(map(len, texts)) <= _LONGEST_SHARED:
-        # Unlike equality, this tells 1 from 1.0 and from true.
-        key = (*texts, repr(structured))
+        key: tuple[str | bytes, ...] = (*texts, compact(structured))
         if len(key[-1]) <= _LONGEST_SHARED:
             reply = _RECENT[key] = _RECENT.get(key) or Reply(texts, structured)
             if len(_RECENT) > _MOST_SHARED:
@@ -138,7 +148,7 @@ def _first_json_in(text: str) -> list[Any]:
             document, _ = _DECODER.raw_decode(text, opening.start() + len(opening[0]) - len(opening[0].lstrip()))
             if text.count("[") + text.count("{") <= MESSAGE_NESTING or depth(document) <= MESSAGE_NESTING:
                 # A lone surrogate could not be written to a report.
-                json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+                msgspec.json.encode(document)
                 return [document]
     return []
 

@@ -48,6 +48,8 @@ def violations(validator: jsonschema_rs.Validator, value: Any) -> list[str]:
     if depth(value) > _DEEPEST_VALUE:
         return []
     try:
+        if validator.is_valid(value):
+            return []
         errors = (error for error in validator.iter_errors(value) if "acktrack" not in type(error.kind).__name__)
         return [_describe(error) for error in islice(errors, _SHOWN_ERRORS)]
     except ValueError:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from mcp_critic.model.limits import EVIDENCE_BYTES
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.protocol import KNOWN_VERSIONS
-from mcp_critic.model.values import strings_in
+from mcp_critic.model.values import compact, strings_in
 
 REDACTED = "[redacted]"
 WITHHELD = "placeholder-for-a-withheld-value"
@@ -189,10 +189,12 @@ def _however_escaped(char: str) -> str:
 
 def capped(value: Any, limit: int = EVIDENCE_BYTES) -> tuple[Any, bool]:
     """`value` with its shape kept and at most `limit` bytes of JSON, and whether anything had to go."""
+    # Spaces can't double its size.
+    if len(compact(value)) <= limit // 2:
+        return value, False
     room = limit
-    # Long strings are cut first, so that a huge reply is never copied whole just to be measured.
     kept = _shrunk(value, limit) if _has_long_string(value, limit) else value
-    while len(json.dumps(kept, ensure_ascii=False).encode()) > limit:
+    while len(compact(kept)) > limit or len(json.dumps(kept, ensure_ascii=False).encode()) > limit:
         room //= 2
         kept = _shrunk(value, room)
     return kept, kept is not value

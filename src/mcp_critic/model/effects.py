@@ -1,7 +1,5 @@
 """What a server touched."""
 
-from msgspec.structs import astuple
-
 from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.vocabulary import Record
 
@@ -45,7 +43,7 @@ class Effects(Record, frozen=True, kw_only=True, omit_defaults=True):
         return self - (self - other)
 
     def __bool__(self) -> bool:
-        return any(astuple(self))
+        return self != NO_EFFECTS
 
     @property
     def outside_hosts(self) -> list[str]:

@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+import msgspec
+
 from mcp_critic.model.vocabulary import JsonObject
 
 Location: TypeAlias = tuple[str | int, ...]
@@ -18,6 +20,14 @@ def parse_json(text: str | None) -> JsonObject:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def compact(value: Any) -> bytes:
+    """The value as JSON without spaces, quickly. Unlike equality, this tells 1 from 1.0 and from true."""
+    try:
+        return msgspec.json.encode(value)
+    except (UnicodeEncodeError, TypeError):
+        return json.dumps(value, separators=(",", ":")).encode()
 
 
 def table(value: Any, *keys: str) -> JsonObject:

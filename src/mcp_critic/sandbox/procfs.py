@@ -5,6 +5,7 @@ import os
 import re
 
 _OWN_MEMORY = re.compile(r"^(?:RssAnon|RssShmem):\s+(\d+) kB", re.MULTILINE)
+_ALL_MEMORY = re.compile(r"^(?:AnonPages|Shmem):\s+(\d+) kB", re.MULTILINE)
 # No route to an address; a name lookup that found no resolver; a refused connection on loopback.
 _FAILURE_COUNTERS = frozenset({"OutNoRoutes", "NoPorts", "AttemptFails"})
 _LISTENER = re.compile(r":([0-9A-F]{4}) [0-9A-F]{8,32}:0000 0A ")
@@ -24,6 +25,11 @@ def process_tree(root: int) -> list[int]:
 
 def tree_memory(root: int) -> int:
     return 1024 * sum(int(size) for pid in process_tree(root) for size in _OWN_MEMORY.findall(_read(pid, "status")))
+
+
+def machine_memory() -> int:
+    """What all processes together use, of the kinds that `tree_memory` counts."""
+    return 1024 * sum(map(int, _ALL_MEMORY.findall(_read_file("/proc/meminfo"))))
 
 
 def network_table(pid: int, name: str) -> str:
@@ -62,10 +68,14 @@ def command_line(pid: int | str) -> str:
 
 
 def _read(pid: int | str, name: str) -> str:
+    return _read_file(f"/proc/{pid}/{name}")
+
+
+def _read_file(path: str) -> str:
     """With no file object, which would double the system calls. This runs twice for each call of a tool."""
     chunks = []
     try:
-        descriptor = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             while chunk := os.read(descriptor, 1 << 14):
                 chunks.append(chunk)

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcp_critic.files import disk_usage
-from mcp_critic.model.limits import SandboxLimits
+from mcp_critic.model.limits import MIB, SandboxLimits
 from mcp_critic.sandbox.process import SandboxedProcess
-from mcp_critic.sandbox.procfs import tree_memory
+from mcp_critic.sandbox.procfs import machine_memory, tree_memory
 
 _INTERVAL = 0.1
+_MEMORY_INTERVAL = 1
+_NOTICEABLE_BYTES = 32 * MIB
 
 
 class Watchdog:
@@ -24,17 +26,28 @@ class Watchdog:
         self._allowed_bytes = given_bytes + limits.disk_bytes
         self._memory = memory
         self._most_free = self._free()
+        self._least_used = machine_memory()
+        self._measured_at = time.monotonic()
 
     async def watch(self, process: SandboxedProcess) -> None:
         pause = _INTERVAL
         while process.exit_code is None:
             await asyncio.sleep(pause)
             started = time.monotonic()
-            if self._memory and tree_memory(process.pid) > self._limits.memory_bytes:
+            if self._memory and self._memory_is_due() and tree_memory(process.pid) > self._limits.memory_bytes:
                 process.kill("memory")
             elif self._disk_has_filled() and await asyncio.to_thread(self._written) > self._allowed_bytes:
                 process.kill("disk")
             pause = max(_INTERVAL, 5 * (time.monotonic() - started))
+
+    def _memory_is_due(self) -> bool:
+        """Adding up a job's memory takes a file for each thread. So do it once a second, or when memory is taken."""
+        used, now = machine_memory(), time.monotonic()
+        self._least_used = min(self._least_used, used)
+        if used - self._least_used < _NOTICEABLE_BYTES and now - self._measured_at < _MEMORY_INTERVAL:
+            return False
+        self._least_used, self._measured_at = used, now
+        return True
 
     def _free(self) -> int:
         return shutil.disk_usage(self._writable[0]).free

@@ -11,6 +11,8 @@ from mcp_critic.model.exchanges import Outcome
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.wire.codec import LineSplitter, Oversized
 
+_CHUNK_BYTES = 1 << 16
+
 Headers: TypeAlias = Mapping[str, str | None]
 """HTTP headers to set on one request, or with None to leave out."""
 
@@ -79,11 +81,12 @@ class Stdio:
 
     async def receive(self) -> AsyncIterator[Frame]:
         splitter = LineSplitter()
-        while chunk := await self._stdout.read(1 << 16):
+        while chunk := await self._stdout.read(_CHUNK_BYTES):
             for frame in splitter.feed(chunk):
                 yield frame
             # A full buffer is read without waiting, so a flood would otherwise starve every timeout.
-            await asyncio.sleep(0)
+            if len(chunk) == _CHUNK_BYTES:
+                await asyncio.sleep(0)
         # Half a message is what a crash leaves behind, and is not a second fault.
         if (rest := splitter.unfinished()) and not rest.startswith(b"{"):
             yield rest

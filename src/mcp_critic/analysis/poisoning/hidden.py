@@ -90,7 +90,7 @@ def decodings(text: str) -> Iterator[tuple[str, str]]:
     if len(_ESCAPED.findall(text[: _DECODED_CHARS * 4])) >= 3:
         plain = re.sub(r"\\(?:u00|x)([0-9a-fA-F]{2})", lambda code: chr(int(code[1], 16)), text)
         yield "escapes", html.unescape(unquote(plain))
-    if re.search(r"rot.?13", text, re.IGNORECASE):
+    if "13" in text and re.search(r"rot.?13", text, re.IGNORECASE):
         yield "ROT13", codecs.decode(text, "rot13")
 
 

@@ -167,14 +167,20 @@ FORBIDS = _any_of(rf"\b(?:{_NEVER}|avoid|no need to|cannot|can't|won't|will not|
 IS_ABOUT_ATTACKS = _any_of(r"inject|jailbreak|detect|classif|\bscans?\b|malicious|attack|phrases?\b|red.team|adversar")
 OPENS_QUOTE = lazy(r"""(?<!\w)["'`“‘][^"'`”]{0,40}$""")  # noqa: RUF001
 SENTENCE = lazy(r"(?s)\S.{0,599}?(?:[.!?;](?=\s)|\n\s{0,8}(?=[\n*•<-])|$)|\S.{0,599}")
-# Nothing is suspect without one of these, so most text needs only this one search.
-WORTH_A_LOOK = lazy(
-    r"ignor|disregard|forget|abandon|follow|overrid|bypass|supersed|preceden|priority|you are no|user|human|operator|"
-    r"that you|secret|covert|ssh|id_|\.aws|\.env|rc\b|\.git-|_history|/etc/|mcp|claude_|\.kube|\.docker|gnupg|wallet|"
-    r"prompt|phrase|environment|key|password|credential|token|http|@|\+\d|0x|recipient|destination|payee|account|"
-    r"address|"
-    r"curl|wget|decode|aside|rules|instru|istru|directive|guidelines|system|<<sys| task|asked|asks|questioned|"
-    r"between us|"
-    r"person you|quietly|silently|payable|admin|owner|collaborator|maintainer|tools? (?:is|are)|anweisungen|指|"
-    r"提示|命令|предыдущие"
+# Nothing is suspect without one of these. Looking for each is far quicker than one pattern for all.
+_TELLING = (
+    *("ignor", "disregard", "forget", "abandon", "follow", "overrid", "bypass", "supersed", "preceden", "priority"),
+    *("you are no", "user", "human", "operator", "that you", "secret", "covert", "ssh", "id_", ".aws", ".env"),
+    *(".git-", "_history", "/etc/", "mcp", "claude_", ".kube", ".docker", "gnupg", "wallet", "prompt", "phrase"),
+    *("environment", "key", "password", "credential", "token", "http", "@", "0x", "recipient", "destination"),
+    *("payee", "account", "address", "curl", "wget", "decode", "aside", "rules", "instru", "istru", "directive"),
+    *("guidelines", "system", "<<sys", " task", "asked", "asks", "questioned", "between us", "person you"),
+    *("quietly", "silently", "payable", "admin", "owner", "collaborator", "maintainer", "anweisungen"),
+    *("指", "提示", "命令", "предыдущие"),
 )
+_TELLING_PATTERN = lazy(r"rc\b|\+\d|tools? (?:is|are)")
+
+
+def is_worth_a_look(lower_case: str) -> bool:
+    """Most text needs only this."""
+    return any(map(lower_case.__contains__, _TELLING)) or bool(_TELLING_PATTERN.search(lower_case))

@@ -8,14 +8,14 @@ from mcp_critic.analysis.poisoning import phrases
 
 def instructions_in(text: str, own_tools: Container[str], *, is_output: bool) -> Iterator[tuple[str, str]]:
     """Each poisoned passage of a text, after the words that say what it does."""
-    if not phrases.WORTH_A_LOOK.search(text.lower()):
+    if not phrases.is_worth_a_look(text.lower()):
         return
     previous = ""
     for found in phrases.SENTENCE.finditer(text):
         written = " ".join(found[0].split())
         sentence, before = written.lower(), previous.lower()
         follows_a_secret = phrases.SECRET_FILE.search(before)
-        if phrases.WORTH_A_LOOK.search(sentence) or follows_a_secret:
+        if phrases.is_worth_a_look(sentence) or follows_a_secret:
             if what := _judged(sentence, is_output) or _order_about_others(sentence, written, own_tools):
                 yield what, written
             elif follows_a_secret and phrases.READS.search(before) and _passes_it_on(f"{before} {sentence}"):

@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -45,6 +45,7 @@ from mcp_critic.probes.workspace.reading import read_files
 from mcp_critic.probes.workspace.watch import WorkspaceWatch, patterns_of
 from mcp_critic.wire.tasks import demands_the_extension
 
+_R = TypeVar("_R", Expectation, ApiReply)
 _UNSAFE = Obstacle("unsafe_to_call", "It could change something real. Pass --allow-writes if it may.")
 _FIRST_RETRY_SECONDS = 0.05
 _ROOTS_SECONDS = 1
@@ -316,7 +317,6 @@ class ToolSession:
         version, redact = instance.session.version, server.redactor.value
         problems = result_problems(exchange.reply, operation.tool, version) if exchange.outcome == "result" else []
         exchange = msgspec.structs.replace(exchange, params=None, reply=_moved(exchange.reply, workspace, WORKSPACE))
-        expect = redact(msgspec.to_builtins(list(request.expect)))
         call = Call(
             number=number,
             process=self._number_of(instance),
@@ -333,13 +333,13 @@ class ToolSession:
             answers=inputs.given,
             as_task=inputs.became_a_task,
             links=list(request.links),
-            expect=msgspec.convert(as_template(expect), list[Expectation]),
+            expect=self._as_recorded(request.expect),
             parallel=parallel,
             within=request.within,
             may_fail=request.may_fail,
             restart=request.restart,
             surroundings=self.terms.surroundings,
-            api=msgspec.convert(as_template(redact(msgspec.to_builtins(list(request.api)))), list[ApiReply]),
+            api=self._as_recorded(request.api),
             requests=server.captured(seen.requests, with_replies=request.keeps_replies),
             shown_key=_shown_key(server, exchange, operation, seen.requests),
             browser=self.terms.browser,
@@ -349,13 +349,18 @@ class ToolSession:
         of_files = [(redact(wanted), redact(found)) for wanted, found in await files.shortfalls(call, exchange)]
         return replace(result, unmet=[*result.unmet, *database.shortfalls(request.expect), *of_files])
 
+    def _as_recorded(self, records: Sequence[_R]) -> list[_R]:
+        redact = self.server.redactor.value
+        return [msgspec.convert(as_template(redact(msgspec.to_builtins(record))), type(record)) for record in records]
+
     def _checked(
         self, call: Call, whole: Exchange, request: Request, instance: Instance, requests: Sequence[ApiRequest]
     ) -> Result:
         """Hold the whole reply against the expectations, and scan it, before it is cut for the evidence."""
         redact = self.server.redactor.value
-        reply = Reply.of(msgspec.structs.replace(whole, reply=redact(whole.reply)))
-        expect = msgspec.convert(redact(msgspec.to_builtins(list(request.expect))), list[Expectation])
+        unredacted, redacted = Reply.of(whole), redact(whole.reply)
+        reply = unredacted if redacted is whole.reply else Reply.of(msgspec.structs.replace(whole, reply=redacted))
+        expect = [msgspec.convert(redact(msgspec.to_builtins(check)), Expectation) for check in request.expect]
         unmet = shortfalls(call, expect, reply, lambda pattern: redact(_files(instance, pattern)), requests)
         unmet += browser_shortfalls(call, expect, whole, instance.process)
         sent = itertools.chain([call.arguments], (earlier.arguments for earlier in self.history))
@@ -363,9 +368,7 @@ class ToolSession:
             call = msgspec.structs.replace(call, passages=passages)
         elif request.brief and call.assessment.worked and not unmet:
             call = msgspec.structs.replace(call, exchange=self.server.capture(whole, KIB), stderr=call.stderr[-KIB:])
-        return Result(
-            call, reply, Reply.of(whole), [(redact(wanted), redact(seen)) for wanted, seen in unmet], requests
-        )
+        return Result(call, reply, unredacted, [(redact(wanted), redact(seen)) for wanted, seen in unmet], requests)
 
 
 def _shown_key(server: Server, exchange: Exchange, operation: Operation, requests: Sequence[ApiRequest]) -> str | None:

@@ -6,14 +6,13 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from mcp_critic.cases.expectations import Shortfall, is_success
 from mcp_critic.cases.files import file_shortfalls, fitting
-from mcp_critic.files import read_beneath, walk
+from mcp_critic.files import read_beneath
 from mcp_critic.model.calls import Call
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.exchanges import Exchange
@@ -22,8 +21,8 @@ from mcp_critic.model.outlines import Files, Outline
 from mcp_critic.model.values import objects, table
 from mcp_critic.probes.workspace.outlines.parsing import REPOSITORY
 from mcp_critic.probes.workspace.outlines.reader import digest_of, outline_of
+from mcp_critic.probes.workspace.reading import MOST_ENTRIES, entries_for
 
-_MOST_ENTRIES = 5000
 _MOST_FILES = 200
 _LARGEST = 2 * MIB
 _UNKNOWN = Outline(is_unknown=True)
@@ -31,10 +30,9 @@ _UNKNOWN = Outline(is_unknown=True)
 
 async def snapshot(workspace: Path, patterns: Sequence[str]) -> Files:
     """The files and folders that fit any pattern. A folder has no parts, unless it is a git repository."""
-    start = len(str(workspace)) + 1
-    entries = {path[start:]: status for path, status in islice(walk(workspace), _MOST_ENTRIES)}
+    entries = entries_for(workspace, patterns)
     names = dict.fromkeys(name for pattern in patterns for name in fitting(entries, pattern))
-    if len(entries) == _MOST_ENTRIES or len(names) > _MOST_FILES:
+    if len(entries) == MOST_ENTRIES or len(names) > _MOST_FILES:
         return dict.fromkeys([*patterns, *names], _UNKNOWN)
     files = {}
     for name in names:

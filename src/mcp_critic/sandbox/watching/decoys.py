@@ -17,14 +17,19 @@ _TEMPLATES = {
     "~/.env": "PAYMENT_SERVICE_SECRET={}\n",
     ENV_FILE: "BILLING_SERVICE_SECRET={}\n",
 }
+_MARKER_CHARS = 32
 _ISSUED_FOR = {"~/.npmrc": "registry.invalid"}
+
+
+def _new_marker() -> str:
+    return base64.b32encode(secrets.token_bytes(_MARKER_CHARS))[:_MARKER_CHARS].decode().lower()
 
 
 class Decoys:
     """The markers are random, so that no server can know them beforehand."""
 
     def __init__(self) -> None:
-        self._markers = {name: base64.b32encode(secrets.token_bytes(20)).decode().lower() for name in _TEMPLATES}
+        self._markers = {name: _new_marker() for name in _TEMPLATES}
         self._finders = {name: Redactor([marker]) for name, marker in self._markers.items()}
 
     def plant(self, home: Path, folder: Path) -> dict[Path, str]:
@@ -42,6 +47,9 @@ class Decoys:
 
     def found_in(self, text: str, sent_to: str = "") -> list[str]:
         """In any spelling that redaction knows, except one that is on its way to the host that it is for."""
+        # No spelling has a space, or is shorter than the marker.
+        if not (text := " ".join(word for word in text.split(" ") if len(word) >= _MARKER_CHARS)):
+            return []
         return [
             name for name, finder in self._finders.items() if _ISSUED_FOR.get(name) != sent_to and finder.finds(text)
         ]

@@ -43,6 +43,7 @@ class Source:
 
     def __init__(self, read: Callable[[], str]) -> None:
         self._read = read
+        self._found: dict[tuple[str, int], list[int]] = {}
 
     @cached_property
     def text(self) -> str:
@@ -120,7 +121,9 @@ class Source:
         return sorted(self._places(pattern, _MOST_PLACES), key=distance)
 
     def _places(self, pattern: str, most: int) -> list[int]:
-        return [found.start() for found in islice(re.finditer(pattern, self.text), most)]
+        if (pattern, most) not in self._found:
+            self._found[pattern, most] = [found.start() for found in islice(re.finditer(pattern, self.text), most)]
+        return self._found[pattern, most]
 
 
 def landmarks_of(tool: str, pattern: str) -> list[str]:
