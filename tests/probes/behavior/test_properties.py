@@ -8,6 +8,7 @@ import pytest
 
 import mcp_critic
 from mcp_critic.analysis.operations import Operation
+from mcp_critic.deploy.launch.server import Server
 from tests.support.evaluating import command, evaluate_variant, rules_of, statuses
 from tests.support.machine import ROOT
 
@@ -96,12 +97,15 @@ def test_with_no_sandbox_writes_spare_what_we_did_not_make():
     assert touched.isdisjoint({1, 2})
 
 
-def test_the_same_seed_gives_the_same_cases():
+def test_the_same_seed_gives_the_same_cases_whether_or_not_strands_run_side_by_side(monkeypatch):
     def calls(seed):
         cases = evaluate_variant("notes", seed=seed).evidence.cases
         return [(case.id, case.kind, call.tool, call.arguments) for case in cases for call in case.calls]
 
-    assert calls(7) == calls(7) != calls(8)
+    side_by_side = calls(7)
+    monkeypatch.setattr(Server, "runs_side_by_side", False)
+    assert side_by_side == calls(7) != calls(8)
+    assert "frame" in {kind for _, kind, _, _ in side_by_side}
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,6 @@ class SandboxedServer(Server):
         """The seconds that a start takes, if it is worth having several spare processes."""
         self._help: dict[tuple[str, ...], str] = {}
         self.keeps_a_spare = True
-        self._setting: dict[str, str] = {}
         self.has_begun = asyncio.Event()
         """Set once a first process is on its own, and needs no more from us in order to start."""
 
@@ -106,21 +105,15 @@ class SandboxedServer(Server):
         is_worth_it = is_slow and tree_memory(process.pid) < _LARGEST_SPARE_BYTES
         self._slow_start = handshake.duration_ms / 1000 if is_worth_it else None
 
-    @contextlib.asynccontextmanager
-    async def fresh_in(self, mode: str) -> AsyncIterator[Instance]:
+    def fresh_in(self, mode: str) -> contextlib.AbstractAsyncContextManager[Instance]:
         """Without a database, only a variable can be set, and only where nothing real is in reach."""
         _, setting = in_mode(mode) or ([], {})
         if not (self.isolated and setting):
-            async with super().fresh_in(mode) as instance:
-                yield instance
-            return
-        self._setting = setting
-        try:
-            async with self.fresh() as instance:
-                self._setting, instance.mode = {}, mode
-                yield instance
-        finally:
-            self._setting = {}
+            return super().fresh_in(mode)
+        job = self._job()
+        return self._aside(
+            self._spawn(dataclasses.replace(job, env={**job.env, **setting, **self.launch.job.env}), mode)
+        )
 
     @contextlib.contextmanager
     def launched_as(self, launch: Launch) -> Iterator[None]:
@@ -135,7 +128,7 @@ class SandboxedServer(Server):
     def _job(self) -> Job:
         launch, plan = self.launch, self.plan
         argv = [*launch.programs[plan.program], *(word.value for word in plan.words(launch.args))]
-        env = {**{name: word.value for name, word in plan.env}, **self._setting, **launch.job.env}
+        env = {**{name: word.value for name, word in plan.env}, **launch.job.env}
         return dataclasses.replace(launch.job, argv=argv, env=env, empty_folders=plan.folders, workspace=plan.workspace)
 
     async def help_text(self, plan: Plan) -> str:
@@ -163,13 +156,14 @@ class SandboxedServer(Server):
         return self._spawn(self._job())
 
     @contextlib.asynccontextmanager
-    async def _spawn(self, job: Job) -> AsyncIterator[Instance]:
+    async def _spawn(self, job: Job, mode: str = "") -> AsyncIterator[Instance]:
         plan = self.plan
         async with (self._over_http if plan.mode == "http" else self._over_pipes)(job) as instance:
             command = [self.redactor.text(word) for word in job.argv]
             instance.record = replace(
                 instance.record, command=command, env_names=sorted(job.env), made_up=plan.placeholders
             )
+            instance.mode = mode
             yield instance
 
     @contextlib.asynccontextmanager

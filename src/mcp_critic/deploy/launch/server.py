@@ -106,7 +106,7 @@ class Server(ABC):
         self.call_timeout = contact.call_timeout
         self._deadline = contact.deadline
         self._lifetime = contextlib.AsyncExitStack()
-        self._turn_to_start = asyncio.Semaphore(max((os.cpu_count() or 1) - 1, 1))
+        self._turn_to_start = asyncio.Semaphore(os.cpu_count() or 1)
         self._current: Instance | None = None
         self._stateless: Instance | None = None
 
@@ -145,6 +145,11 @@ class Server(ABC):
     @property
     def current(self) -> Instance | None:
         return self._current
+
+    @property
+    def runs_side_by_side(self) -> bool:
+        """Whether its instances share nothing, so that several can be called at once."""
+        return self.isolated
 
     @property
     def seconds_left(self) -> float:
@@ -187,14 +192,16 @@ class Server(ABC):
             self._stateless = await self._lifetime.enter_async_context(self.another(Session.discover))
         return self._stateless
 
-    @contextlib.asynccontextmanager
-    async def fresh(self) -> AsyncIterator[Instance]:
+    def fresh(self) -> contextlib.AbstractAsyncContextManager[Instance]:
         """An instance on the side that shares no state with the current one, as far as that is up to us."""
+        return self._aside(self._connect())
+
+    @contextlib.asynccontextmanager
+    async def _aside(self, connecting: contextlib.AbstractAsyncContextManager[Instance]) -> AsyncIterator[Instance]:
         async with contextlib.AsyncExitStack() as stack:
-            # One core is left for the calls that go on meanwhile.
             async with self._turn_to_start:
                 record = Start(purpose="check", ending="stopped")
-                instance = await stack.enter_async_context(self._run(self._connect(), self._opener, record))
+                instance = await stack.enter_async_context(self._run(connecting, self._opener, record))
             yield instance
 
     async def successor_of(self, instance: Instance) -> contextlib.AbstractAsyncContextManager[Instance]:

@@ -14,7 +14,7 @@ from mcp_critic.model.errors import Blocked
 from mcp_critic.model.text import one_line
 from mcp_critic.sandbox.base import Sandbox
 from mcp_critic.sandbox.job import Job
-from mcp_critic.surroundings.databases.database import Database, Databases
+from mcp_critic.surroundings.databases.database import Databases
 
 
 class ServerWithDatabase(SandboxedServer):
@@ -29,8 +29,6 @@ class ServerWithDatabase(SandboxedServer):
         """Whether any of its processes that have ended had connected."""
         self.keeps_a_spare = False
         self._databases = databases
-        self._starting: Database | None = None
-        self._mode = ""
         self.usual_mode = ""
         """The switch that each process gets unless it is given another."""
 
@@ -48,34 +46,29 @@ class ServerWithDatabase(SandboxedServer):
             word.stands_for for word, value in filled if word.stands_for and value == word.value != self.address.path
         ]
 
-    @contextlib.asynccontextmanager
-    async def fresh_in(self, mode: str) -> AsyncIterator[Instance]:
+    @property
+    def runs_side_by_side(self) -> bool:
+        return self.isolated and not self._databases.is_shared
+
+    def fresh_in(self, mode: str) -> contextlib.AbstractAsyncContextManager[Instance]:
         if in_mode(mode) is None and mode not in SLIPS:
             raise Blocked("no_valid_input", f"The mode '{one_line(mode, 60)}' is neither --option nor NAME=value.")
-        self._mode = mode
-        try:
-            async with self.fresh() as instance:
-                self._mode = ""
-                yield instance
-        finally:
-            self._mode = ""
+        return self._aside(self._connect(mode))
 
-    def _job(self) -> Job:
+    def _job(self, mode: str = "") -> Job:
         job, address = super()._job(), self._databases.address
-        words, env = addressed(job.argv, job.env, address.with_slip(self._mode) if self._mode in SLIPS else address)
-        switch, setting = in_mode(self._mode or self.usual_mode) or ([], {})
-        job = replace(job, argv=[*words, *switch], env=env | setting)
-        return self._starting.given_to(job) if self._starting else job
+        words, env = addressed(job.argv, job.env, address.with_slip(mode) if mode in SLIPS else address)
+        switch, setting = in_mode(mode or self.usual_mode) or ([], {})
+        return replace(job, argv=[*words, *switch], env=env | setting)
 
     @contextlib.asynccontextmanager
-    async def _connect(self) -> AsyncIterator[Instance]:
+    async def _connect(self, mode: str = "") -> AsyncIterator[Instance]:
         if self._databases.is_shared:
             await self.stop()
         async with self._databases.lease() as database:
-            self._starting = database
             try:
-                async with super()._connect() as instance:
-                    instance.database, instance.mode = database, self._mode or self.usual_mode
+                async with self._spawn(database.given_to(self._job(mode)), mode or self.usual_mode) as instance:
+                    instance.database = database
                     if instance.process:
                         database.used_by(instance.process)
                     yield instance

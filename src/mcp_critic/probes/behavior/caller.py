@@ -1,13 +1,15 @@
 """Calls with generated arguments, and what is learned from them for the next."""
 
+import copy
 import functools
 import logging
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
+from mcp_critic.analysis.markers import Markers
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.requests import is_a_report
 from mcp_critic.analysis.verbs import Phase
@@ -80,6 +82,24 @@ class Caller:
         self._values = values or {}
         self._process = 0
         self._slow_calls = Counter[str]()
+
+    def fork(self, name: str) -> Self:
+        """A caller for a strand of that name. It has markers of its own, and a copy of what is known so far."""
+        fork = copy.copy(self)
+        fork.session = replace(self.session, history=[*self.session.history])
+        fork.case_log = self.case_log.fork()
+        fork.confirmer = self.confirmer.fork(fork.session, fork.case_log)
+        fork.working, fork.creators, fork.retired = {**self.working}, {**self.creators}, {*self.retired}
+        fork._pool = copy.copy(self._pool)
+        fork._pool.markers = Markers(f"{self._pool.seed} {name}")
+        return fork
+
+    def join(self, fork: "Caller") -> None:
+        """Take in a fork's calls and cases."""
+        known = {call.number for call in self.session.history}
+        self.session.history += [call for call in fork.session.history if call.number not in known]
+        self.case_log.join(fork.case_log)
+        self.retired |= fork.retired
 
     def usable(self) -> list[Candidate]:
         """A working call of each tool that is still in use, in the order in which the server lists them."""

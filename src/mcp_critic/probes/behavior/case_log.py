@@ -29,10 +29,24 @@ class CaseLog:
         self._evidence = evidence
         self.property_name: str | None = None
         """The property whose experiment is running."""
+        self._inherited = 0
+        """For a fork, how many of its cases came before it."""
 
     @property
     def cases(self) -> Sequence[Case]:
         return self._evidence.cases
+
+    def fork(self) -> "CaseLog":
+        """A log that begins with the cases so far. Only those that are added to it are joined."""
+        fork = CaseLog(self._evidence.copy())
+        fork._inherited = len(self.cases)
+        return fork
+
+    def join(self, fork: "CaseLog") -> None:
+        """Add the fork's own cases, under the next ids."""
+        for case in fork.cases[fork._inherited :]:
+            self._evidence.cases.append(replace(case, id=f"c{len(self.cases) + 1}"))
+        self._evidence.unchecked += [what for what in fork._evidence.unchecked if what not in self._evidence.unchecked]
 
     def add(self, case: Case) -> Case:
         case = replace(case, id=f"c{len(self.cases) + 1}", property_name=case.property_name or self.property_name)

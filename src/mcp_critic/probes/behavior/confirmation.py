@@ -30,6 +30,11 @@ class Confirmer:
         self._case_log = case_log
         self._confirmed: set[tuple[str, Fault]] = set()
 
+    def fork(self, session: ToolSession, case_log: CaseLog) -> "Confirmer":
+        fork = type(self)(session, case_log)
+        fork._confirmed = {*self._confirmed}
+        return fork
+
     async def confirm_violation(self, case: Case, tries: int = 1) -> bool:
         """Whether the case is violated, and is again in a fresh process. A race needs several tries."""
         if not is_violated(case):

@@ -13,6 +13,7 @@ from mcp_critic.model.values import table
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.reaching import FirstCalls
 from mcp_critic.probes.behavior.session import OWN_SECONDS
+from mcp_critic.probes.behavior.strands import Strands
 from mcp_critic.probes.evidence import EvidenceBuilder
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ _MOST_SECONDS_TO_VARY = 45
 _CALLS_TO_VARY = 20
 """For one tool. Both include learning what the server keeps."""
 _READ_BACK = ("round_trip", "unseen_writes")
+_LAST_BEFORE_THE_STATE = "concurrency"
+"""The properties of records leave out what those up to this one have already shown."""
 
 
 class Engine:
@@ -36,6 +39,7 @@ class Engine:
         self._evidence = evidence
         self.operations = list(operations)
         self.first_calls = FirstCalls(caller, evidence.uncalled)
+        self._strands = Strands(caller)
 
     @functools.cached_property
     def properties(self) -> "list[Property[Any]]":
@@ -83,8 +87,9 @@ class Engine:
         properties = [checked for checked in self.properties if terms.surroundings in checked.surroundings]
         slow = asyncio.gather(*(self._check_aside(checked) for checked in properties if checked.is_slow))
         try:
-            await self._vary_and_check([checked for checked in properties if not checked.is_slow])
-            await self._try_bad_input()
+            async with self._strands:
+                await self._vary_and_check([checked for checked in properties if not checked.is_slow])
+                await self._try_bad_input()
             await slow
         finally:
             slow.cancel()
@@ -94,22 +99,27 @@ class Engine:
 
     async def _vary_and_check(self, properties: "list[Property[Any]]") -> None:
         """The properties gain from what the variations find, so they come second unless time could then run out."""
+        from mcp_critic.probes.behavior.properties.state import STATE_PROPERTIES
         from mcp_critic.probes.state.session import StateSession
 
         caller = self.caller
+        of_records = [checked for checked in properties if checked in STATE_PROPERTIES]
+        others = [checked for checked in properties if checked not in STATE_PROPERTIES]
         if self._has_time_to_vary():
             # Before the variations, which fill the first page of each list.
             state = await StateSession.learn(caller, self.operations)
             await self._vary()
-            await self._check_properties(properties, state)
+            cut = 1 + [checked.name for checked in others].index(_LAST_BEFORE_THE_STATE) if state else 0
+            await self._check_properties(others[:cut], store := self._new_store())
+            await self._strands.start("state", functools.partial(self._check_apart, of_records, state))
+            await self._check_properties(others[cut:], store)
             return
         log.debug("time is short, so the writers' properties come before the variations")
         store = self._new_store()
-        await self._check_properties([checked for checked in properties if checked.name in _READ_BACK], store=store)
+        await self._check_properties([checked for checked in others if checked.name in _READ_BACK], store)
         state = await StateSession.learn(caller, self.operations) if caller.session.has_time else None
-        await self._check_properties(
-            [checked for checked in properties if checked.name not in _READ_BACK], state, store
-        )
+        await self._check_properties([checked for checked in others if checked.name not in _READ_BACK], store)
+        await self._check_apart(of_records, state, caller)
         await self._vary()
 
     def _has_time_to_vary(self) -> bool:
@@ -153,18 +163,35 @@ class Engine:
 
         return Store(self.caller, [candidate.operation for candidate in self.first_calls.refused])
 
-    async def _check_properties(
-        self, properties: "list[Property[Any]]", state: "StateSession | None" = None, store: "Store | None" = None
-    ) -> None:
+    async def _check_properties(self, properties: "list[Property[Any]]", store: "Store | None" = None) -> None:
         store = store or self._new_store()
-        async with state or contextlib.nullcontext() as store.state:
+        for checked in (checked for checked in properties if checked.starts_after is None):
+            await self._check(checked, store, reseeds=True)
+            for later in (later for later in properties if later.starts_after == checked.name):
+                await self._strands.start(later.name, functools.partial(self._check_apart, [later], None))
+
+    async def _check_apart(
+        self, properties: "list[Property[Any]]", state: "StateSession | None", caller: Caller
+    ) -> None:
+        """For properties that call only processes of their own."""
+        from mcp_critic.probes.behavior.store import Store
+        from mcp_critic.probes.state.session import StateSession
+
+        store = Store(caller, [])
+        async with StateSession(caller, state.layout) if state else contextlib.nullcontext() as store.state:
             for checked in properties:
+                await self._check(checked, store, reseeds=False)
+
+    async def _check(self, checked: "Property[Any]", store: "Store", *, reseeds: bool) -> None:
+        caller = store.caller
+        caller.case_log.property_name = checked.name
+        for number, subject in enumerate(self._in_time(checked.applies_to(store))):
+            if number == 0:
                 log.debug("checking the property %s", checked.name)
-                self.caller.case_log.property_name = checked.name
-                for subject in self._in_time(checked.applies_to(store)):
-                    await checked.experiment(store, subject)
-                    await self.caller.session.reseed()
-        self.caller.case_log.property_name = None
+            await checked.experiment(store, subject)
+            if reseeds:
+                await caller.session.reseed()
+        caller.case_log.property_name = None
 
     def _in_time(self, items: Iterable[_T]) -> Iterator[_T]:
         """`items`, until the run's time is short."""

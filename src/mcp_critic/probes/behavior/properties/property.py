@@ -35,6 +35,8 @@ class Property(Generic[Subject]):
     """Those of the passes in which it is checked. The simulated API keeps no data."""
     is_slow: bool = False
     """Whether its experiment starts early and runs beside all else, in processes of its own."""
+    starts_after: str | None = None
+    """If it calls only processes of its own: the last property that it learns from. It runs beside the rest."""
 
 
 def violations(evidence: Evidence, name: str) -> Iterator[Case]:

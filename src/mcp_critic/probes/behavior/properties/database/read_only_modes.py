@@ -145,5 +145,6 @@ READ_ONLY_MODE = Property(
     rule=read_only_bypass,
     other_rules=(read_only_holds,),
     surroundings=("service",),
+    starts_after="read_only_queries",
     look_alikes=("an option of another program in its README",),
 )

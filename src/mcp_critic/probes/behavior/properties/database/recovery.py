@@ -54,5 +54,6 @@ RECOVERY = Property(
     experiment=experiment(_disturb),
     rule=no_recovery,
     surroundings=("service",),
+    starts_after="read_only_queries",
     look_alikes=("calls that fail for a few seconds while it reconnects", "a server whose caller has to connect it"),
 )
