@@ -15,7 +15,7 @@ from typing import Any
 import mcp_critic
 from mcp_critic.deploy.launch.command import Launch
 from mcp_critic.model.calls import Call
-from mcp_critic.pipeline import evaluate
+from mcp_critic.pipeline import mending
 from mcp_critic.pipeline.run import Run
 from mcp_critic.probes.workspace.fixtures import write_fixtures
 from mcp_critic.sandbox.base import Sandbox
@@ -72,7 +72,7 @@ def main(spec: str, runs: str) -> None:
             taken.extend([await bare_client(sandbox, job, call) for _ in range(int(runs))])
 
     # The last step of an evaluation, when the package is installed and the sandbox is still there.
-    evaluate.mend = time_it
+    mending.mend = time_it
     mcp_critic.evaluate(spec, smart=False, evaluate=False, llm=False, offline=True)
     print(json.dumps(taken))
 

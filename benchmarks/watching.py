@@ -19,14 +19,13 @@ MOST_GROWTH = 15
 UNWATCHED = """
 from mcp_critic.pipeline.passes import exercising
 from mcp_critic.pipeline.passes import runner as probing
-from mcp_critic.probes.behavior import session
-from mcp_critic.probes.behavior import properties
+from mcp_critic.probes.behavior import conduct, properties, session, suspicions
 async def nothing(*_): return None
 async def none(*_): return []
 probing.Watching = lambda *_: None
 probing.read_texts, exercising.list_again = none, nothing
 properties.PROPERTIES[:] = [checked for checked in properties.PROPERTIES if checked.name != "read_only"]
-engine.try_ways_out = engine.confirm_suspicions = nothing
+conduct.try_ways_out = suspicions.confirm_suspicions = nothing
 session.injected = lambda *_: []
 """
 HARD_TEXTS = {

@@ -21,4 +21,4 @@ def test_a_quick_check_starts_the_server_first_and_never_imports_the_properties(
 
 
 def test_the_modules_that_are_imported_ahead_exist():
-    assert all(map(importlib.util.find_spec, [*loading._FOR_ANY_RUN, *loading._FOR_BEHAVIOR]))
+    assert all(map(importlib.util.find_spec, [*loading._FOR_STARTING, *loading._FOR_ANY_RUN, *loading._FOR_BEHAVIOR]))

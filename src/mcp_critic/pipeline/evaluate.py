@@ -1,4 +1,4 @@
-"""The whole evaluation of one target, or a replay of its cases."""
+"""The whole evaluation of one target, or a replay of its cases. `loading` says why some imports come late."""
 
 import asyncio
 import contextlib
@@ -34,12 +34,10 @@ from mcp_critic.model.target import (
     TargetInfo,
 )
 from mcp_critic.model.vocabulary import INTERRUPTED, Obstacle
+from mcp_critic.pipeline import loading
 from mcp_critic.pipeline.findings import find
-from mcp_critic.pipeline.mending import mend
-from mcp_critic.pipeline.passes.runner import probe_endpoint, probe_launched
 from mcp_critic.pipeline.replaying import as_recorded, chosen_cases, recorded_target
 from mcp_critic.pipeline.run import Run
-from mcp_critic.pipeline.sources.packages import deploy_local_package, deploy_registry_package
 from mcp_critic.pipeline.sources.runtimes import prepare_runtimes, with_given_runtimes
 from mcp_critic.pipeline.tool_lines import with_tool_lines
 from mcp_critic.probes.evidence import EvidenceBuilder
@@ -178,7 +176,12 @@ async def _collect(run: Run, target: Target, one_of_many: bool) -> None:
                 from mcp_critic.pipeline.sources.listed import resolve_listed
 
                 target = await resolve_listed(run, target)
-            await (probe_endpoint(run, target) if isinstance(target, HttpEndpoint) else _deploy_and_probe(run, target))
+            if isinstance(target, HttpEndpoint):
+                from mcp_critic.pipeline.passes.runner import probe_endpoint
+
+                await probe_endpoint(run, target)
+            else:
+                await _deploy_and_probe(run, target)
     except UsageError as error:
         if not one_of_many:
             raise UsageError(redactor.text(str(error))) from None
@@ -208,14 +211,24 @@ async def _deploy_and_probe(run: Run, target: Deployable) -> None:
             sandbox, launch = await deploy_image(run, scratch, target)
             _note_sandbox(run, sandbox)
         else:
-            sandbox = await choose_sandbox(run.options.sandbox, scratch, run.settings.base_image, run.listener)
+            with loading.while_the_sandbox_is_tried():
+                sandbox = await choose_sandbox(run.options.sandbox, scratch, run.settings.base_image, run.listener)
             _note_sandbox(run, sandbox)
             prepare_runtimes(run, sandbox)
             launch = await _deploy(run, sandbox, target)
         run.record_view(launch.view)
         run.evidence.hidden += launch.hidden
-        await probe_launched(run, sandbox, launch)
-        await mend(run, sandbox, launch)
+        await _probe(run, sandbox, launch)
+
+
+async def _probe(run: Run, sandbox: Sandbox, launch: Launch) -> None:
+    from mcp_critic.pipeline.passes.runner import probe_launched
+
+    await probe_launched(run, sandbox, launch)
+
+    from mcp_critic.pipeline.mending import mend
+
+    await mend(run, sandbox, launch)
 
 
 def _note_sandbox(run: Run, sandbox: Sandbox) -> None:
@@ -230,6 +243,8 @@ def _note_sandbox(run: Run, sandbox: Sandbox) -> None:
 async def _deploy(
     run: Run, sandbox: Sandbox, target: RegistryPackage | LocalPackage | GitHubRepository | LocalCommand
 ) -> Launch:
+    from mcp_critic.pipeline.sources.packages import deploy_local_package, deploy_registry_package
+
     match target:
         case RegistryPackage():
             return await deploy_registry_package(run, sandbox, target)

@@ -1,4 +1,4 @@
-"""Importing the rest of the program while a server starts, which takes about as long.
+"""Importing the rest of the program while a sandbox or a server starts, which takes about as long.
 
 Whatever needs one of these modules imports it for itself, so these lists only decide when that cost is paid.
 """
@@ -9,8 +9,12 @@ import importlib
 import sys
 from collections.abc import Iterator
 
-from mcp_critic.deploy.launch.sandboxed import SandboxedServer
-
+_FOR_STARTING = [
+    "mcp_critic.deploy.launch.sandboxed",
+    "mcp_critic.pipeline.sources.packages",
+    "mcp_critic.pipeline.passes.schedule",
+    "mcp_critic.pipeline.passes.runner",
+]
 # Those that others build on come first. That keeps each step short, and so the time of the handshake true.
 _FOR_ANY_RUN = [
     "jsonschema_rs",
@@ -25,6 +29,7 @@ _FOR_ANY_RUN = [
     "mcp_critic.probes.protocol.revisions",
     "mcp_critic.advice.audit.auditing",
     "mcp_critic.advice.section",
+    "mcp_critic.pipeline.mending",
     "mcp_critic.pipeline.judge",
 ]
 _FOR_BEHAVIOR = [
@@ -42,16 +47,26 @@ def expect_to_import(*modules: str) -> None:
     _FOR_THE_RESULT.update(dict.fromkeys(modules))
 
 
+def while_the_sandbox_is_tried() -> contextlib.AbstractContextManager[None]:
+    return _importing(_FOR_STARTING)
+
+
+def while_it_starts(has_begun: asyncio.Event, *, for_behavior: bool) -> contextlib.AbstractContextManager[None]:
+    """From the moment that the server's command runs."""
+    return _importing([*_FOR_ANY_RUN, *(_FOR_BEHAVIOR if for_behavior else ()), *_FOR_THE_RESULT], has_begun)
+
+
 @contextlib.contextmanager
-def importing_meanwhile(server: SandboxedServer, *, for_behavior: bool) -> Iterator[None]:
-    """While the context lasts, import one module after another from the moment that the server's command runs.
+def _importing(modules: list[str], after: asyncio.Event | None = None) -> Iterator[None]:
+    """While the context lasts, import one module after another.
 
     Not in a thread, which would hold up each system call of the event loop for the interpreter's lock.
     """
 
     async def load() -> None:
-        await server.has_begun.wait()
-        for name in [*_FOR_ANY_RUN, *(_FOR_BEHAVIOR if for_behavior else ()), *_FOR_THE_RESULT]:
+        if after:
+            await after.wait()
+        for name in modules:
             if name not in sys.modules:
                 await asyncio.sleep(_PAUSE_SECONDS)
                 # Whatever needs a module that is broken will meet the same error, and report it.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
-from mcp_critic.files import copy_tree, disk_usage, remove_tree
+from mcp_critic.files import copy_tree, disk_usage
 from mcp_critic.model.cases import OUTSIDE, OUTSIDE_LINK, WORKSPACE
 from mcp_critic.model.effects import NO_EFFECTS
 from mcp_critic.model.limits import MESSAGE_BYTES
@@ -192,9 +192,11 @@ class Sandbox(ABC):
                 finally:
                     watching.cancel()
         finally:
-            # An online job's files can hold registry credentials.
-            if job.online or not (self.scratch.keep or (process and process.keeps_files)):
-                await _remove_in_background(folder)
+            if job.online:
+                # Its files can hold registry credentials, and must be gone before any of the package's code runs.
+                await asyncio.shield(asyncio.wrap_future(self.scratch.discard(folder)))
+            elif not (self.scratch.keep or (process and process.keeps_files)):
+                self.scratch.discard(folder)
 
     @contextlib.asynccontextmanager
     async def _launch_watched(self, job: Job, files: JobFiles) -> AsyncIterator[SandboxedProcess]:
@@ -251,16 +253,6 @@ class Sandbox(ABC):
         if self.isolates:
             hand_over(folder)
         return JobFiles(folder, sorted(mounts, key=lambda mount: len(Path(mount.target).parts)), decoys)
-
-
-async def _remove_in_background(folder: Path) -> None:
-    """Remove a folder off the loop, since that mostly waits for the disk. Cancelling doesn't leave it half done."""
-    removal = asyncio.get_running_loop().run_in_executor(None, remove_tree, folder)
-    try:
-        await asyncio.shield(removal)
-    finally:
-        if not removal.done():
-            remove_tree(folder)
 
 
 def _plant_decoys(decoys: Decoys, cwd: str, folder: Path, mounts: list[Mount]) -> dict[Path, str]:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import AsyncIterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from mcp_critic.files import FolderLock, remove_tree, walk
@@ -32,9 +33,19 @@ class Scratch:
         self.keep = keep
         self.private_paths: frozenset[str] = frozenset()
         """The real paths of what no view may hold."""
+        self._remover = ThreadPoolExecutor(1)
 
     def folder(self, purpose: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=self.root))
+
+    def discard(self, folder: Path) -> Future[None]:
+        """Remove one of its folders in the background, since that mostly waits for the disk."""
+        return self._remover.submit(remove_tree, folder)
+
+    def close(self) -> None:
+        self._remover.shutdown()
+        if not self.keep:
+            remove_tree(self.root)
 
 
 @contextlib.asynccontextmanager
@@ -55,11 +66,8 @@ async def open_scratch(cache_dir: Path, *, keep: bool = False) -> AsyncIterator[
             raise UsageError(
                 f"Can't write to the cache folder {cache_dir}: {error.strerror}. Set MCP_CRITIC_HOME to another folder."
             ) from error
-        try:
-            yield Scratch(root, keep=keep)
-        finally:
-            if not keep:
-                remove_tree(root)
+        with contextlib.closing(Scratch(root, keep=keep)) as scratch:
+            yield scratch
 
 
 def _sweep(runs: Path) -> None:

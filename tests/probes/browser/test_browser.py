@@ -1,11 +1,13 @@
 """Servers that drive a real Chromium, on our site."""
 
 import contextlib
+import logging
 import sys
 
 import pytest
 
 import mcp_critic
+from mcp_critic.debug import log
 from mcp_critic.surroundings.browser import chromium
 from tests.support.evaluating import evaluate_variant, rules_of, statuses
 from tests.support.machine import SERVERS, require
@@ -82,11 +84,15 @@ def test_an_image_that_chromium_cannot_be_added_to_leaves_the_tools_untested(bac
     assert all("the base image has no apt" in tool.reason for tool in report.tools)
 
 
-def test_a_server_that_attaches_to_a_browser_gets_a_running_one():
-    report = evaluate("attaching")
+def test_a_server_that_attaches_to_a_browser_gets_a_running_one(caplog):
+    with caplog.at_level(logging.DEBUG, log.name):
+        report = evaluate("attaching")
 
     assert (statuses(report), rules_of(report)) == ({"open_tab": "verified"}, {})
     assert {call.browser for call in calls_of(report)} == {"running"}
+    # The pass without a browser ends at the call that asks for one.
+    assert "Checking what the tools do" not in caplog.text.partition("pass browser")[0]
+    assert "Checking what the tools do" in caplog.text
 
 
 @pytest.mark.slow

@@ -21,8 +21,18 @@ from mcp_critic.pipeline.run import Run
 
 async def comes_first(run: Run, terms: Pass) -> bool:
     """Whether the first pass is to make no calls, since the tools are plainly a browser's and we have one."""
-    if terms.name != "offline" or not (_may_have_one(run) and _is_plainly_needed(run)):
+    return terms.name == "offline" and _may_have_one(run) and _is_plainly_needed(run) and await _gets_one(run)
+
+
+async def takes_over(run: Run, terms: Pass) -> bool:
+    """Whether the first pass is to end after its first calls, since one asked for a browser and we have one."""
+    if terms.name != "offline" or not _may_have_one(run) or _is_plainly_needed(run):
         return False
+    evidence = run.evidence.build()
+    return bool(_stopped_cases(evidence)) and not network.is_dangerous(evidence) and await _gets_one(run)
+
+
+async def _gets_one(run: Run) -> bool:
     with contextlib.suppress(Blocked):
         await _provide(run)
     return run.browser is not None

@@ -20,6 +20,7 @@ from mcp_critic.model.passes import Pass
 from mcp_critic.model.text import count
 from mcp_critic.model.values import map_strings
 from mcp_critic.pipeline.findings import find
+from mcp_critic.pipeline.passes import browsing
 from mcp_critic.pipeline.passes.hiding import hiding_secrets
 from mcp_critic.pipeline.run import Run
 from mcp_critic.probes.protocol.texts import list_again
@@ -60,8 +61,8 @@ class Exerciser:
         self.session: ToolSession | None = None
         """That of the pass whose calls count."""
 
-    async def exercise(self, server: Server, definitions: Definitions, terms: Pass) -> None:
-        """Test every tool, or with --no-smart make one call."""
+    async def exercise(self, server: Server, definitions: Definitions, terms: Pass) -> bool:
+        """Test every tool, or with --no-smart make one call. False if the first calls leave the rest to a browser."""
         run = self._run
         session = self.session = open_session(run, terms, server, definitions, self._adviser)
         engine = self._engine(session, session.operations.values(), run.options.seed)
@@ -69,12 +70,16 @@ class Exerciser:
             run.stage("Making a first call")
             await engine.first_call()
             await self._burst(engine)
-            return
+            return True
+        await self._reach(engine)
+        if await browsing.takes_over(run, terms):
+            return False
         await self._test(engine, run.options.tests)
         run.evidence.relisting = await list_again(server, definitions)
         await self._burst(engine)
         await engine.stop_it()
         await self._gather_suite(session)
+        return True
 
     async def _gather_suite(self, session: "ToolSession") -> None:
         run = self._run
@@ -103,6 +108,7 @@ class Exerciser:
         # Only the real API can answer a case that doesn't say what the simulated one should.
         scripted = (test for test in run.options.tests if any(step.needs_the_simulated_api for step in test.steps))
         again = [test for test in run.options.tests if session.redacted(test).name in blocked]
+        await self._reach(engine)
         await self._test(engine, list(scripted) if server.api else again)
         if server.api:
             await self._gather_suite(session)
@@ -142,7 +148,13 @@ class Exerciser:
             attempts = engine.first_calls.best.values()
             run.evidence.burst = await measure_burst(engine.caller.session, attempts, outside=run.options.burst_outside)
 
+    async def _reach(self, engine: "Engine") -> None:
+        self._run.stage(f"Calling {count(len(engine.operations), 'tool')}")
+        engine.caller.session.consent.takes_new_questions = True
+        await engine.reach_each_tool()
+
     async def _test(self, engine: "Engine", tests: Sequence[Scenario]) -> None:
+        """Everything after the first calls."""
         from mcp_critic.pipeline.passes.model_cases import ModelCases
         from mcp_critic.pipeline.passes.written_cases import WrittenCases, within_half_the_time
         from mcp_critic.probes.llm.author import Author
@@ -150,9 +162,6 @@ class Exerciser:
         run, adviser, session = self._run, self._adviser, engine.caller.session
         if session.terms.hides_secrets:
             tests = msgspec.convert(map_strings(msgspec.to_builtins(list(tests)), hiding_secrets(run)), list[Scenario])
-        run.stage(f"Calling {count(len(engine.operations), 'tool')}")
-        session.consent.takes_new_questions = True
-        await engine.reach_each_tool()
         written = WrittenCases(run, engine.caller, adviser)
         # What a model expects of the real API, a made-up reply can't show.
         writer = None if session.server.api else adviser

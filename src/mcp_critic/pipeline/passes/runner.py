@@ -20,8 +20,8 @@ from mcp_critic.model.evidence import Definitions, Start
 from mcp_critic.model.passes import Pass
 from mcp_critic.model.target import HttpEndpoint
 from mcp_critic.model.values import map_strings
+from mcp_critic.pipeline import loading
 from mcp_critic.pipeline.findings import find
-from mcp_critic.pipeline.loading import importing_meanwhile
 from mcp_critic.pipeline.passes import browsing, network, schedule, signing_in
 from mcp_critic.pipeline.passes.database_needs import needed_database
 from mcp_critic.pipeline.passes.exercising import Exerciser, exercising, open_session
@@ -189,7 +189,7 @@ async def _start(run: Run, server: SandboxedServer) -> Instance | None:
         # One that has called its API and then fallen silent lacks no setting.
         if first is None and server.starts[-1].requests and server.starts[-1].exit_code is None:
             return None
-    with importing_meanwhile(server, for_behavior=run.options.smart):
+    with loading.while_it_starts(server.has_begun, for_behavior=run.options.smart):
         first = first or await start_somehow(server, lambda remedy: run.stage(f"Trying again: {remedy}"))
     run.plan = server.plan
     run.evidence.placeholders = server.open_placeholders
@@ -249,9 +249,9 @@ async def _use(run: Run, terms: Pass, server: Server, first: Instance, exerciser
     if await browsing.comes_first(run, terms):
         return
     # The calls come first, so that no bad request of ours can have had a part in how they go.
-    await exerciser.exercise(server, definitions, terms)
-    run.evidence.calls_finished = True
-    await _check_the_protocol(run, server, definitions, exerciser)
+    if await exerciser.exercise(server, definitions, terms):
+        run.evidence.calls_finished = True
+        await _check_the_protocol(run, server, definitions, exerciser)
 
 
 async def _check_the_protocol(run: Run, server: Server, definitions: Definitions, exerciser: Exerciser) -> None:

@@ -172,10 +172,11 @@ def invalid_completion(evidence: Evidence) -> Iterator[Hit]:
 )
 def listed_item_unusable(evidence: Evidence) -> Iterator[Hit]:
     def is_own_fault(check: Check) -> bool:
+        if check.exchange.outcome not in ("error", "closed"):
+            return False
         said, guessed = error_text(check.exchange), (check.exchange.params or {}).get("arguments")
         outside = any(sign.search(said) for sign in (signs.NETWORK, signs.CREDENTIALS, signs.ENVIRONMENT))
-        excused = outside or check.tried_network or evidence.placeholders or (guessed and check.exchange.answered)
-        return check.exchange.outcome in ("error", "closed") and not excused
+        return not (outside or check.tried_network or evidence.placeholders or (guessed and check.exchange.answered))
 
     if failed := list(filter(is_own_fault, checks(evidence, "read_resource", "get_prompt"))):
         yield Hit(f"Listed, but asking for it fails: {some(list(map(_subject, failed)))}.", shown(failed[0]))
