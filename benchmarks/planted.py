@@ -49,7 +49,7 @@ def choose(set_name: str, names: list[str]) -> list[Variant]:
     for path in sorted((FOLDER / set_name).glob("*.py")):
         twin = Variant(path.stem)
         faults = [fault for fault in faults_of(path) if any(name in fault.name for name in names or [""])]
-        if faults or any(name in twin.name for name in names):
+        if faults or any(name in twin.name for name in names or [""]):
             chosen += [twin, *faults]
     if unknown := [name for name in names if not any(name in variant.name for variant in chosen)]:
         raise BadInput(f"The set {set_name} has no server or fault like {', '.join(unknown)}.")
