@@ -17,7 +17,7 @@ from tests.probes.files import test_files
 from tests.probes.llm import test_model_tests
 from tests.probes.protocol import test_asking, test_http
 from tests.probes.protocol import test_stdio as test_protocol_layer
-from tests.probes.state import test_records
+from tests.probes.state import test_records, test_traces
 from tests.rules import test_conduct, test_supply_chain
 from tests.surroundings.api import test_experiments as test_api_experiments
 from tests.surroundings.api import test_openapi_runs
@@ -28,7 +28,7 @@ TRIPPED = {
     *(rule for _, rule, _ in (*test_protocol_layer.FAULTS, *test_http.FAULTS)),
     *(rule for _, rules, *_ in test_behavior_layer.CASES for rule in rules),
     *(rule for _, rule, *_ in (*test_properties.FAULTS, *test_conduct.FAULTS, *test_api_experiments.FAULTS)),
-    *(rule for *_, found in test_records.FAULTS for rule, _ in found),
+    *(rule for *_, found in (*test_records.FAULTS, *test_traces.FAULTS) for rule, _ in found),
     *(rule for rule, _ in test_browser.FAULTS),
     *(rule for rule, *_ in test_files.FAULTS),
     *(rule for _, _, rule, *_ in test_databases.FAULTS),
@@ -91,6 +91,10 @@ LOOK_ALIKES = {
     "behavior.wrong_listing": (records, "first.bookmarks"),
     **dict.fromkeys(("behavior.dangling_link", "behavior.phantom_delete"), (records, "shop")),
     **dict.fromkeys(("behavior.search_wildcard", "behavior.phantom_update", "behavior.wrong_total"), (records, "shop")),
+    **dict.fromkeys(
+        ("behavior.unenforced_rule", "behavior.wrong_limit"),
+        (test_traces.test_a_store_that_keeps_its_rules_gets_no_finding, "sixth.broker"),
+    ),
     "behavior.all_calls_fail": (untested, "every_tool_wants_a_key"),
     "behavior.bad_input_accepted": (calls, "explains_bad_types_itself"),
     "behavior.corrupted_text": (stores, "trims_and_lowers"),

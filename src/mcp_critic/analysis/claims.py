@@ -152,13 +152,15 @@ class PlainResult:
     def _asked_for_an_error(self) -> bool:
         """As with type="error", or a status code to explain."""
         for location, value in scalars(self.call.arguments):
-            if len(sent := str(value).lower()) > len("error"):
+            if len(sent := str(value).lower()) > len("failed"):
                 continue
             name = {*stems(" ".join(map(str, location)))}
             if name & {"code", "status"} and re.fullmatch(r"[45]\d\d", sent):
                 return True
             # Anywhere else, the word is only a guess of ours, which we may well have taken from an earlier error.
             if sent == "error" and (name & _CHOOSING or value in strings_in(self.operation.schema)):
+                return True
+            if sent == "failed" and value in strings_in(self.operation.schema):
                 return True
         return False
 

@@ -16,6 +16,7 @@ _MOST_ENTRIES = 200
 _LONGEST_TEXT = 100_000
 _LABELLED = lazy(r"([^\W\d][\w-]{0,40})\**(?::\**[ \t]+|=)([^\s,;|)\]]{1,80})")
 _WORD = lazy(r"\[.\]|\w[\w.:-]{0,80}\w|[^\s!-/:-@\[-`{-~]")
+_TABLE = lazy(r"(?m)^ *\|.*\| *\n *\|[ :|-]+\| *(?:\n *\|.*\| *$)+")
 WORD_MEMBER = "~"
 
 
@@ -26,6 +27,8 @@ class Entry:
     node: Any
     location: Location = ()
     """In the reply's JSON."""
+    cells: tuple[tuple[str, str], ...] = ()
+    """Those of its row in a Markdown table, each with the name of its column."""
 
     @property
     def is_json(self) -> bool:
@@ -47,6 +50,7 @@ class Entry:
         if self.is_json:
             return {at: value for at, value in scalars(self.node) if all(isinstance(step, str) for step in at)}
         labelled: dict[Location, Any] = {(label,): value.rstrip(".") for label, value in _LABELLED.findall(self.text)}
+        labelled |= {(column,): cell for column, cell in self.cells}
         return labelled | {(WORD_MEMBER, word): word for word in _WORD.findall(self.text)}
 
     def as_reply(self) -> Reply:
@@ -61,7 +65,7 @@ def entries(reply: Reply) -> list[Entry]:
 @lru_cache(maxsize=16)
 def _entries(reply: Reply) -> list[Entry]:
     document = document_of(reply)
-    found = _in_text(reply.text[:_LONGEST_TEXT]) if document is None else _in_json(document, ())
+    found = _with_cells(reply.text[:_LONGEST_TEXT]) if document is None else _in_json(document, ())
     return [entry for entry, _ in zip(found, range(_MOST_ENTRIES), strict=False)]
 
 
@@ -121,6 +125,21 @@ def _is_about_one_thing(node: dict[str, Any]) -> bool:
     if markers_in([value for value in node.values() if isinstance(value, str)]):
         return True
     return len(markers_in([_without_entries(value) for value in node.values() if isinstance(value, dict)])) == 1
+
+
+def _with_cells(text: str) -> Iterator[Entry]:
+    """A table with two columns and one thing in it has a field in each row."""
+    rows: dict[str, tuple[tuple[str, str], ...]] = {}
+    for table in _TABLE.findall(text) if "|" in text else ():
+        lines = table.splitlines()
+        header, _, *body = ([cell.strip(" *`") for cell in line.casefold().strip()[1:-1].split("|")] for line in lines)
+        is_upright = len(header) == 2 and len(markers_in(table)) == 1 and not markers_in([cells[0] for cells in body])
+        for line, cells in zip(lines[2:], body, strict=True):
+            if len(cells) == len(header) and (is_upright or markers_in(line)):
+                rows[line] = ((cells[0], cells[1]),) if is_upright else tuple(zip(header, cells, strict=True))
+    for entry in _in_text(text):
+        cells_of_it = tuple(cell for line in entry.node.splitlines() for cell in rows.get(line, ())) if rows else ()
+        yield Entry(entry.node, cells=cells_of_it) if cells_of_it else entry
 
 
 def _in_text(text: str) -> Iterator[Entry]:

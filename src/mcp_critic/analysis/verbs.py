@@ -59,6 +59,7 @@ ACTION_FIELDS = frozenset({"method", "verb", "action", "operation", "op", "comma
 _HARMLESS_ACTIONS = frozenset({"head", "options", "query", "select", "help"})
 _READS_OR_NOUNS = frozenset({"list", "status", "count", "check", "view", "info", "stat"})
 _SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|count|report|describ)", re.IGNORECASE)
+_PARTICLES = (["in"], ["out"], ["off"])
 _CONJUNCTIONS = frozenset({"and", "or", "then"})
 _WAITING = frozenset({"wait", "sleep", "watch", "poll", "listen", "monitor", "await", "ask", "login", "authenticate"})
 
@@ -105,8 +106,6 @@ def is_clearly_a_read(name: str, description: str) -> bool:
         for before, word, after in zip(parts, parts[1:], parts[2:], strict=False)
     ):
         return False
-    if parts[at] == "check" and parts[at + 1 : at + 2] in (["in"], ["out"], ["off"]):
-        return False
     if parts[at] == "ping" and not _PINGED.issuperset(parts[at + 1 :]):
         return False
     # In git_status the first word is a namespace, and in wipe_status it would be a verb that we may not know.
@@ -131,6 +130,11 @@ def _verbs(parts: list[str]) -> list[tuple[int, str, Phase]]:
     """Each word that can be a verb, with its position and its phase."""
     has_later_verb = any(word in _VERB_PHASES and word not in _READS_OR_NOUNS for word in parts[1:])
     found = [(index, word, _VERB_PHASES[word]) for index, word in enumerate(parts) if word in _VERB_PHASES]
+    # To check in, out or off is no check.
+    found = [
+        (index, word, Phase.UPDATE if word == "check" and parts[index + 1 : index + 2] in _PARTICLES else phase)
+        for index, word, phase in found
+    ]
     if len(parts) > 1 and parts[0] in _OPENING_VERBS and not has_later_verb:
         found.insert(0, (0, parts[0], _OPENING_VERBS[parts[0]]))
     return found

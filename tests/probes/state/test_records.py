@@ -1,18 +1,14 @@
 """The model of a server's state, on stores of many styles. Each run has several faults at once."""
 
-import contextlib
-import functools
-import sys
-
 import pytest
 
 import mcp_critic
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.probes.arguments.pool import ValuePool
 from mcp_critic.probes.state.forms import form_of
-from tests.support.machine import ROOT, SERVERS, cli
+from tests.probes.state.stores import PLANTED, assert_blames, command, evaluate, evaluated, rules_of
+from tests.support.machine import cli
 
-PLANTED = ROOT / "benchmarks/planted"
 # The server, its faults, and each rule that they trip with its tool.
 FAULTS = [
     (
@@ -90,7 +86,7 @@ FAULTS = [
             ("behavior.phantom_delete", "delete_customer"),
             ("behavior.delete_ineffective", "delete_customer"),
             ("behavior.dangling_link", "create_order"),
-            ("behavior.wrong_listing", "count_customers"),
+            ("behavior.wrong_total", "count_customers"),
             ("behavior.phantom_update", "update_customer"),
             ("behavior.wrong_total", "get_customer"),
         },
@@ -141,34 +137,10 @@ HEALTHY += ["second.recettes", "second.playlists", "third.newsletter", "third.zo
 HEALTHY += ["fourth.invoices", "fourth.deals", "fifth.templates", "fifth.specimens", "second.flags"]
 
 
-def command(server, faults=""):
-    return [sys.executable, "-B", "-m", server, *faults.split()]
-
-
-def evaluate(server, faults="", **options):
-    with contextlib.chdir(SERVERS if server == "shop" else PLANTED):
-        return mcp_critic.evaluate(command(server, faults), evaluate=False, simulate=False, services=False, **options)
-
-
-evaluated = functools.cache(evaluate)
-
-
-def rules_of(report):
-    """Of what its tools do. These servers are no models of the protocol."""
-    findings = (finding for finding in report.findings if finding.rule.startswith(("behavior.", "conduct.")))
-    return {(finding.rule, tool): finding.severity for finding in findings for tool in finding.tools}
-
-
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
 @pytest.mark.sampled(every=2)
 def test_each_fault_is_blamed_on_its_tool_in_a_few_calls(server, faults, found):
-    report = evaluated(server, faults)
-    assert rules_of(report).keys() == found
-    cases = {case.id: case for case in report.evidence.cases}
-    of_the_model = [cases[finding.case] for finding in report.findings if finding.case and cases[finding.case].rule]
-    assert all(case.confirmed and len(case.steps) <= 14 for case in of_the_model if case.property_name != "counts")
-    at_fault = {tool for (_, tool), severity in rules_of(report).items() if severity == "error"}
-    assert at_fault.isdisjoint(tool.name for tool in report.tools if tool.status == "verified")
+    assert_blames(evaluated(server, faults), found)
 
 
 @pytest.mark.parametrize("server", HEALTHY)
@@ -187,7 +159,7 @@ def test_a_verified_tool_says_what_held_and_what_did_not_run():
     assert {"deletion", "frame", "unknown_ids"} <= {*tools["delete_customer"].checks}
     assert "search" in tools["search_customers"].checks
     assert not any(tool.checks_not_run for tool in report.tools)
-    assert "Held: counts." in mcp_critic.to_html(report)
+    assert "Held: round_trip, totals." in mcp_critic.to_html(report)
     guarded = {tool.name: tool for tool in evaluate("shop", sandbox="none").tools}
     assert (guarded["search_customers"].checks, guarded["search_customers"].status) == ([], "answered")
 

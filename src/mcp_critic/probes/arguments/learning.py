@@ -26,7 +26,7 @@ _LINGERING = frozenset({"follow", "stream", "interactive", "block", "blocking", 
 def is_worth_sending(optional: Location) -> bool:
     """Whether to try an optional field. Not if it may tell the tool to keep us waiting."""
     name = str(optional[-1])
-    return not is_named_for_waiting(name) and _LINGERING.isdisjoint(words(name))
+    return words(name)[-1:] == ["id"] or (not is_named_for_waiting(name) and _LINGERING.isdisjoint(words(name)))
 
 
 def revised(candidate: Candidate, error: str) -> Constraints:

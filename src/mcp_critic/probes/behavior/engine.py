@@ -99,12 +99,12 @@ class Engine:
 
     async def _vary_and_check(self, properties: "list[Property[Any]]") -> None:
         """The properties gain from what the variations find, so they come second unless time could then run out."""
-        from mcp_critic.probes.behavior.properties.state import STATE_PROPERTIES
+        from mcp_critic.probes.behavior.properties import OF_THE_STATE
         from mcp_critic.probes.state.session import StateSession
 
         caller = self.caller
-        of_records = [checked for checked in properties if checked in STATE_PROPERTIES]
-        others = [checked for checked in properties if checked not in STATE_PROPERTIES]
+        of_records = [checked for checked in properties if checked in OF_THE_STATE]
+        others = [checked for checked in properties if checked not in OF_THE_STATE]
         if self._has_time_to_vary():
             # Before the variations, which fill the first page of each list.
             state = await StateSession.learn(caller, self.operations)

@@ -1,5 +1,6 @@
 """A server's data, as the properties see it: through the tools that write it and those that show it."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from mcp_critic.probes.arguments.paths import wants_relative
 from mcp_critic.probes.behavior.caller import LAG_SECONDS, Caller, Focus
 from mcp_critic.probes.behavior.session import Result
 from mcp_critic.probes.state.session import StateSession
+from mcp_critic.probes.traces.session import Tracer
 
 _MOST_READERS = 8
 _PAGE_WORDS = frozenset({"limit", "max", "size", "count", "top"})
@@ -126,6 +128,11 @@ class Store:
         ]
         readers += [operation for operation in refusing if operation.phase == Phase.READ]
         self._readers = [reader for reader in readers if not reader.is_meant_to_wait and reader.phase != Phase.STOP]
+
+    @functools.cached_property
+    def tracer(self) -> Tracer:
+        assert self.state
+        return Tracer(self.state)
 
     def readers_for(self, writer: Operation) -> list[Operation]:
         """Those most likely to show its writes. Lists come first, since they may tell the id that the others need."""

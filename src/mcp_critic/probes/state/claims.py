@@ -17,6 +17,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.case_log import as_played
 from mcp_critic.probes.behavior.player import play
 from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss, View
@@ -24,7 +25,7 @@ from mcp_critic.rules.rule import Rule
 
 _MOST_TRIED_A_TOOL = 6
 # That a tool leaves things alone confirms no effect and no value of it.
-_OF_RESTRAINT = ("frame", "no_effect", "reads", "unknown_ids", "bulk")
+_OF_RESTRAINT = ("frame", "no_effect", "reads", "unknown_ids", "bulk", "refusals")
 _SAYS_SQL = lazy(
     r"syntax error|unrecognized token|sqlite|\bsql\b|OperationalError|unterminated (string|quoted)", re.IGNORECASE
 )
@@ -65,11 +66,15 @@ def around_a_repeat(before: View, call: Result, after: View, token: str) -> list
 def says_done(model: Model, result: Result, target: Record) -> bool:
     """Whether a success is one for sure, and no refusal in words that we can't read."""
     plain = PlainResult(result.call, model.session.operations[result.call.tool])
-    if not result.worked:
+    if not result.worked or "already" in plain.text[:120].lower():
         return False
     history = model.session.history
     flags_errors = any(call.exchange.result.get("isError") for call in history if call.tool == result.call.tool)
-    return plain.claim == "done" or flags_errors or (bool(result.reply.documents) and result.reply.shows(target.marker))
+    said = plain.text[:300]
+    is_told = result.reply.shows(target.marker) or (
+        hints.CLAIMS_IN_JSON.search(said) and not hints.DID_NOTHING.search(said)
+    )
+    return plain.claim == "done" or flags_errors or bool(result.reply.documents and is_told)
 
 
 def is_an_sql_error(result: Result) -> bool:
@@ -84,6 +89,12 @@ async def note_held(model: Model, tool: str, results: Sequence[Result], name: st
         await model.caller.record("frame" if name in _OF_RESTRAINT else "property", tool, results, property_name=name)
 
 
+def is_accused(model: Model, rule: Rule, tool: str) -> bool:
+    return any(
+        case.confirmed and (case.tool, case.rule) == (tool, rule.info.id) for case in model.caller.case_log.cases
+    )
+
+
 async def accuse(
     model: Model,
     rule: Rule,
@@ -94,11 +105,13 @@ async def accuse(
     *,
     needs_their_changes: bool = False,
     needs_every_write: bool = False,
+    setup: Sequence[Result] | None = None,
     name: str | None = None,
 ) -> bool:
     """Record a fault of `tool`, if the last of `results` falls short again in a fresh process.
 
     That process gets only the creation of `records` first; then their changes too; and then, if asked, every write.
+    With `setup`, it gets just that.
     """
     log, records, rule_id = model.caller.case_log, list(records), rule.info.id
     earlier = [case for case in log.cases if case.tool == tool and case.rule == rule_id]
@@ -113,8 +126,9 @@ async def accuse(
     changed = [*created, *(write for record in records for write in record.writes)]
     case = Case(id="", kind="property", tool=tool, name=message, property_name=name, rule=rule_id, calls=own)
     tried: list[set[int]] = []
-    for setup in (changed if needs_their_changes else created, changed, *([model.writes] if needs_every_write else [])):
-        before = [result.call for result in setup if result.call.number < own[-1].number]
+    setups = [changed if needs_their_changes else created, changed, *([model.writes] if needs_every_write else [])]
+    for writes in setups if setup is None else [setup]:
+        before = [result.call for result in writes if result.call.number < own[-1].number]
         if (numbers := {call.number for call in (*before, *own)}) not in tried:
             tried.append(numbers)
             if trial := await _violated_again(model, case, before):

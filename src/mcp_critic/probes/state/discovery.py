@@ -1,5 +1,6 @@
 """Learning by experiment which operations create records, which show them, and which change them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,40 +12,46 @@ from mcp_critic.debug import log
 from mcp_critic.model.calls import Call
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.state import hints, paging
-from mcp_critic.probes.state.forms import Form, form_of
+from mcp_critic.probes.state.forms import Form, Slot, form_of, with_stem
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
-from mcp_critic.probes.state.readers import ReaderSearch
-from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
+from mcp_critic.probes.state.records import Kind, Record, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
 
 _MOST_KINDS = 8
 _MOST_FORMS = 60
 _MOST_UNPROVEN = 6
 _MOST_ACTIONS = 12
+_PROMPT_MS = 800
 
 
 def forms_of(caller: Caller, tools: Iterable[Operation]) -> list[Form]:
     """Of each tool, or each of its actions."""
     pool, forms = caller.blank_pool(), list[Form]()
+    # A poll or a monitor may as well be a thing that is stored.
+    history = caller.session.history
+    prompt = {call.tool for call in history} - {call.tool for call in history if call.exchange.duration_ms > _PROMPT_MS}
     for tool in tools:
         for operation in _operations_in(tool):
-            is_callable = not (
-                operation.is_meant_to_wait or operation.phase == Phase.STOP or tool.name in caller.retired
-            )
+            waits = operation.is_meant_to_wait and tool.name not in prompt
+            is_callable = not (waits or operation.phase == Phase.STOP or tool.name in caller.retired)
             if is_callable and len(forms) < _MOST_FORMS:
                 form = form_of(operation, pool, caller.working.get(operation))
-                forms += [_for_its_action(form, tool)] if form else []
+                forms += [_for_its_action(form)] if form else []
     return forms
 
 
-def _for_its_action(form: Form, tool: Operation) -> Form:
+def _for_its_action(form: Form) -> Form:
     """Without the arguments that are said to be for other actions and, unless it reads, those that page a list."""
-    if not (action := form.operation.action):
+    if not form.operation.action:
         return form
-    actions = {own.action[1] for own in tool.every_action.values() if own.action}
-    foreign = [slot for slot in form.optional if hints.is_for_other_actions(slot.field, action[1], actions)]
+    foreign = [slot for slot in form.optional if hints.is_for_other_actions(slot.field)]
     foreign += [] if hints.may_read(form.operation) else filter(paging.is_for_paging, form.optional)
+    if hints.adds(form.operation) or hints.deletes(form.operation) or hints.surely_reads(form.operation):
+        foreign += [
+            slot for slot in form.optional if slot.stem.startswith("new_") and with_stem(form.slots, slot.stem[4:])
+        ]
     return replace(form, slots=[slot for slot in form.slots if slot not in foreign])
 
 
@@ -58,7 +65,7 @@ async def discover(model: Model, came_back: set[str]) -> None:
     layout, forms = model.layout, model.layout.forms
     search = ReaderSearch(model, forms)
     shown = {creator.name for marker, creator in model.caller.creators.items() if marker in came_back}
-    waiting = sorted(filter(_may_create, forms), key=lambda form: _promise(form, shown))
+    waiting = sorted(filter(_may_create, forms), key=lambda form: _promise(form, shown, forms))
     # One that refers to another kind may have to wait for that.
     for _ in range(3):
         known = len(layout.kinds)
@@ -72,20 +79,42 @@ async def discover(model: Model, came_back: set[str]) -> None:
             unproven += 1
         if len(layout.kinds) == known:
             break
-    taken = {each.form.operation for each in layout.kinds} | {each.form.operation for each in layout.readers}
-    refusing = []
-    for form in sorted(forms, key=lambda form: hints.deletes(form.operation)) if layout.kinds else ():
-        if form.operation not in taken and not hints.surely_reads(form.operation):
-            layout.mutators += filter(None, [mutator := await try_as_mutator(model, form)])
-            refusing += [] if mutator and mutator.has_effect else [form]
+    if layout.kinds:
+        await _find_mutators(model)
+    log.debug("it keeps %s, shown by %s and changed by %s", layout.kinds, layout.readers, layout.mutators)
+
+
+async def _find_mutators(model: Model) -> None:
+    layout = model.layout
+
+    async def try_the_rest() -> list[Form]:
+        """Returns those that have had no effect."""
+        layout.mutators[:] = (own for own in layout.mutators if own.has_effect)
+        taken = {own.form.operation for own in layout.kinds} | {own.form.operation for own in layout.readers}
+        taken |= {own.form.operation for own in layout.mutators}
+        forms = (
+            form for form in layout.forms if form.operation not in taken and not hints.surely_reads(form.operation)
+        )
+        rest = sorted(
+            (form for form in forms if not hints.copies(form.operation)), key=lambda own: hints.deletes(own.operation)
+        )
+        for form in rest:
+            layout.mutators += filter(None, [await try_as_mutator(model, form)])
+        return [form for form in rest if not any(own.form is form and own.has_effect for own in layout.mutators)]
+
+    refusing = await try_the_rest()
+    if await drop_getters_that_write(model):
+        refusing = await try_the_rest()
     for form in refusing[:_MOST_UNPROVEN]:
         await try_after_another(model, form)
-    log.debug("it keeps %s, shown by %s and changed by %s", layout.kinds, layout.readers, layout.mutators)
 
 
 def _may_create(form: Form) -> bool:
     operation = form.operation
-    is_other = operation.phase in (Phase.READ, Phase.DELETE) or hints.deletes(operation) or hints.edits(operation)
+    is_other = operation.phase == Phase.DELETE or hints.deletes(operation) or hints.edits(operation)
+    # With several lists of objects, it makes things of several kinds at once.
+    lists = {slot.list_at for slot in form.slots if len(slot.list_at or ()) == 1 and not slot.is_in_a_list}
+    is_other |= hints.moves(operation) or len(lists) > 1
     return not is_other and not hints.says_it_reads(operation) and any(slot.shape == "text" for slot in form.slots)
 
 
@@ -98,9 +127,13 @@ def markers_shown_again(calls: Iterable[Call]) -> set[str]:
     }
 
 
-def _promise(form: Form, shown: set[str]) -> tuple[int, bool, bool, int]:
+def _promise(form: Form, shown: set[str], forms: list[Form]) -> tuple[int, bool, bool, int]:
     """`shown` are the tools whose writes have come back already."""
     references = sum(slot.field.is_reference for slot in form.required)
+    # One that needs all that another creator needs, and more, may add to what that one makes.
+    own = {(slot.stem, slot.field.prose) for slot in form.required}
+    needs = ({(slot.stem, slot.field.prose) for slot in other.required} for other in filter(_may_create, forms))
+    references += sum(set() < other < own for other in needs)
     return references, not hints.adds(form.operation), form.operation.name not in shown, -len(form.slots)
 
 
@@ -114,10 +147,11 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
     awaited = others - form.operation.resource - {noun for sample in samples for noun in sample.kind.nouns}
     if any(slot.field.is_reference and awaited.intersection(slot.field.words) for slot in form.required):
         return False
-    guesses = [] if evident else [plan.keys for plan in plans(form, samples)[:6]]
+    guesses = [plan.keys for plan in plans(form, samples)[:6] if plan.keys.keys() > evident.keys()]
     needed = {slot: wanted for slot, wanted in evident.items() if slot.is_required}
     for references in [evident, *([needed] if needed != evident else []), *guesses]:
         kind = Kind(form.with_second_items(), references)
+        kind.scopes = [slot for slot in form.slots if slot not in references and _is_a_scope(slot, model.layout.forms)]
         if not any(slot.shape == "text" for slot in form.slots if slot not in references):
             continue
         parent = await model.create(kind.parent) if kind.parent else None
@@ -127,26 +161,58 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
     return False
 
 
+def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
+    """A choice that a getter needs too, or a text that a reader has the same default for or a delete takes."""
+    if slot.is_required and slot.choices[1:] and not slot.field.operation.action:
+        getters = (form.required for form in forms if hints.says_it_reads(form.operation) and form.required[1:])
+        return any((own.name, own.plain) == (slot.name, slot.plain) for needed in getters for own in needed)
+    if slot.shape != "text" or slot.is_required or slot.field.operation.action or slot.is_in_a_list or slot.takes_lines:
+        return False
+    for form in forms:
+        same = next((own for own in form.optional if own.name == slot.name), None)
+        is_read_so = same and same.default and same.default == slot.default and hints.may_read(form.operation)
+        if is_read_so or (same and form.required and hints.deletes(form.operation) and not form.operation.action):
+            return True
+    return False
+
+
 async def _first_record(model: Model, kind: Kind, parent: Record | None) -> Record | None:
     """With every field set. If that is refused, the fields that are to blame are found one by one."""
     form = kind.form
-    form.refused = set()
+    # Which places there are depends on the records before it.
+    form.refused = places = {slot for slot in form.optional if hints.is_a_place(slot.field)}
     if record := await model.create(kind, parent):
         return record
+    said = model.writes[-1].reply.text if model.writes else ""
+    unsent = (slot for slot in form.optional if slot not in (*kind.fields, *places) and not slot.field.is_reference)
+    form.needed = {slot for slot in unsent if re.search(rf"\b{re.escape(slot.name)}\b", said)}
+    if form.needed and (record := await model.create(kind, parent)):
+        return record
+    form.modest = {slot for slot in form.slots if slot.shape == "date"}
+    if form.modest and (record := await model.create(kind, parent)):
+        return record
+    form.modest = set()
     doubtful = [
         slot for slot in form.slots if slot not in kind.references and not (slot.is_required and slot.is_planted)
     ]
+    # Left plain, a start and an end would be the same.
+    times = {slot for slot in doubtful if slot.shape in ("date", "time")}
     # The fields that an action needs are optional in the schema that it shares.
-    for kept in (set(), {slot for slot in doubtful if slot.is_planted}) if form.operation.action else (set(),):
-        form.refused = {*doubtful} - kept
+    for kept in (set(), {slot for slot in doubtful if slot.is_planted}) if form.operation.action else (set(), times):
+        form.refused = {*doubtful} - kept | places
         if form.refused and (record := await model.create(kind, parent)):
             break
-    for slot in [slot for slot in doubtful if slot in form.refused and slot.shape != "fixed"] if record else ():
+    for slot in (
+        [slot for slot in doubtful if slot in form.refused - places and slot.shape != "fixed"] if record else ()
+    ):
         form.refused.discard(slot)
-        if wider := await model.create(kind, parent):
-            record = wider
-        else:
-            form.refused.add(slot)
+        wider = await model.create(kind, parent)
+        if not wider and slot.shape in ("number", "date"):
+            form.modest.add(slot)
+            # It may take some of the small numbers, and not others.
+            wider = await model.create(kind, parent) and await model.create(kind, parent)
+        form.refused |= set() if wider else {slot}
+        record = wider or record
     if record is None:
         form.refused = set()
     return record
@@ -155,10 +221,15 @@ async def _first_record(model: Model, kind: Kind, parent: Record | None) -> Reco
 async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record) -> None:
     """It creates if a reader shows its record, and still does after it has made another."""
     parent = first.parents[0] if first.parents else None
-    second = await model.create(kind, parent)
+    second = await model.create(kind, parent) or await _count_up(model, kind, parent)
+    if not second and kind.form.optional:
+        kind.form.refused |= {slot for slot in kind.form.optional if not (slot.is_planted or slot in kind.references)}
+        second = await model.create(kind, parent)
     if second:
         kind.keys = _distinct_keys(first, second)
         await search.find_readers(kind, second, first)
+    if parent and not parent.is_intact:
+        parent = await model.create(parent.kind)
     pair = [await model.create(kind, parent) for _ in range(2)] if search.has_readers(kind) else []
     older, newer = pair if all(pair) and pair else (None, None)
     snapshot = await model.snapshot(newer, [older]) if older and newer else None
@@ -174,10 +245,25 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         record.is_intact &= record.kind is not kind and record is not parent
 
 
+async def _count_up(model: Model, kind: Kind, parent: Record | None) -> Record | None:
+    """A value with a syntax of its own, such as a network or a version, may have to differ from the last record's."""
+    form = kind.form
+    same = (slot for slot in kind.fields if isinstance(slot.plain, str) and form.value(slot, 0, "") == slot.plain)
+    ways = [(slot, nth) for slot in same for nth in reversed(range(len(re.findall(r"\d+", slot.plain))))]
+    for slot, nth in ways[:_MOST_UNPROVEN]:
+        form.counted = {slot: nth}
+        if await model.create(kind, parent) and (record := await model.create(kind, parent)):
+            return record
+    form.counted = {}
+    return None
+
+
 def _distinct_keys(first: Record, second: Record) -> list[str]:
     names = [name for name, key in first.keys.items() if name in second.keys and second.keys[name].value != key.value]
     sent = {str(value) for value in second.values.values()}
     made = [name for name in names if second.keys[name].call and str(second.keys[name].value) not in sent]
     # A number that we sent may happen to equal the id.
-    named = [name for name in names if name not in made and second.keys[name].call and second.keys[name].stem == "id"]
-    return [*named, *made, *(name for name in names if name.startswith("given "))]
+    ids = (name for name in names if second.keys[name].call and second.keys[name].stem.rpartition("_")[2] == "id")
+    named = [name for name in ids if name not in made and not second.keys[name].is_inherited]
+    given = [name for name in names if name.startswith("given ")]
+    return [*named, *made, *(name for name in given if not ((named or made) and is_a_moment(second.keys[name].value)))]

@@ -1,8 +1,10 @@
 """An operation's arguments as slots to fill, with values that can be told apart when they come back."""
 
 import copy
+import itertools
+import random
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -15,14 +17,15 @@ from mcp_critic.model.values import Location, strings
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf, Style
-from mcp_critic.probes.arguments.choices import is_consent, takes_time
+from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER, is_consent, takes_time
 from mcp_critic.probes.arguments.generator import generate
 from mcp_critic.probes.arguments.learning import is_worth_sending
+from mcp_critic.probes.arguments.patterns import matching
 from mcp_critic.probes.arguments.pool import ValuePool
 from mcp_critic.probes.arguments.shapes import fits, number_within
 from mcp_critic.probes.state import hints
 
-Shape: TypeAlias = Literal["text", "choice", "flag", "number", "date", "fixed"]
+Shape: TypeAlias = Literal["text", "code", "choice", "flag", "number", "date", "time", "fixed"]
 
 _MOST_SLOTS = 24
 # Out of order, and of several lengths, so that neither creation order nor sorting as text looks like sorting by them.
@@ -31,7 +34,13 @@ _SMALL_NUMBERS = (13, 2, 20, 8, 17, 5, 11)
 # Hundreds of these would be real work for a server.
 _SIZES = frozenset({"row", "col", "column", "width", "height", "depth", "repeat", "iteration", "copy"})
 _MONTHS = (7, 3, 11, 2, 9, 5, 4)
+_FUTURE, _PAST = range(2031, 2091), range(2011, 2025)
+_DESTINATIONS = ("to", "target", "dest", "destination")
+_ENOUGH_NUMBERS = 4
+_CODE_LENGTH = 6
+_MOST_COUNTED = 240
 _SAMPLE = "markaaaaazqaa"
+ABSENT = "qzkvabsent"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +64,18 @@ class Slot:
 
     @cached_property
     def stem(self) -> str:
-        return stem_of(self.name)
+        """That of its object, where we made up the member's name. Beside `project`, `to_project` is the new one."""
+        if self.is_made_up:
+            return "_".join(self.field.parent_words)
+        stem = stem_of(self.name)
+        first, _, rest = stem.partition("_")
+        return f"new_{rest}" if first in _DESTINATIONS and rest in map(stem_of, self.field.siblings) else stem
+
+    @property
+    def is_made_up(self) -> bool:
+        """Whether it is a member of an object that takes any."""
+        field = self.field
+        return bool(field.parent_words) and not self.is_in_a_list and field.name not in field.siblings
 
     @property
     def takes_words(self) -> bool:
@@ -112,26 +132,59 @@ class Slot:
         is_dated = re.search(r"[YJA]{4}-MM|ISO.?8601", field.prose) or re.match(r"\d{4}-\d\d-\d\d", str(self.plain))
         if is_dated and field.kind == "string":
             return "date"
-        return "text" if field.kind == "string" and self.takes(self._text(_SAMPLE)) else "fixed"
+        if field.kind != "string":
+            return "fixed"
+        if re.fullmatch(r"\d\d:\d\d(:00Z?)?", str(self.plain)):
+            return "time"
+        if self.takes(self._text(_SAMPLE)):
+            return "text"
+        # Without a digit it is more likely a currency or a country, of which only some exist.
+        codes = {self._code(seed) for seed in "abc"}
+        return "code" if len(codes) == 3 and re.search(r"\d", "".join(codes)) else "fixed"
+
+    @property
+    def unknown(self) -> str | int:
+        """A key that no record has."""
+        return ABSENT if self.field.kind == "string" else UNKNOWN_NUMBER
 
     def takes(self, value: Any) -> bool:
         return value in self.choices if self.choices else fits(value, self.field.schema, self.field.kind)
 
-    def value(self, turn: int, token: str) -> Any:
-        """The value for the record whose turn it is. Text holds `token`."""
+    def value(self, turn: int, token: str, *, is_modest: bool = False) -> Any:
+        """The value for the record whose turn it is. Text holds `token`. A modest one is small, or in the past."""
         match self.shape:
             case "text":
                 return self._text(token)
+            case "code":
+                return self._code(token)
             case "choice":
                 return self.choices[turn % len(self.choices)]
             case "flag":
                 return (turn % 2 == 0) != (self.default is True)
             case "number":
-                return self._number(turn)
+                return self._number(turn, is_small=is_modest or not _SIZES.isdisjoint(self.field.words))
             case "date":
-                rest = self.plain[10:] if re.match(r"\d{4}-\d\d-\d\d", str(self.plain)) else ""
-                return f"2031-{_MONTHS[turn % len(_MONTHS)]:02}-{min(28, 13 + self.position):02}{rest}"
+                return self._date(turn, _PAST if is_modest else _FUTURE)
+            case "time":
+                return f"{self._hour}:{turn % 4 * 15:02}{self.plain[5:]}"
         return self.plain
+
+    @property
+    def _hour(self) -> str:
+        """Later for each slot, as the day is, so that an end comes after its start."""
+        return f"{min(22, 8 + self.position):02}"
+
+    def _date(self, turn: int, years: range) -> str:
+        year, month = divmod(turn, len(_MONTHS))
+        rest = self.plain[10:] if re.match(r"\d{4}-\d\d-\d\d", str(self.plain)) else ""
+        day = f"13{rest[0]}{self._hour}{rest[3:]}" if rest[3:] else f"{min(28, 13 + self.position)}{rest}"
+        return f"{years[year % len(years)]}-{_MONTHS[month]:02}-{day}"
+
+    def _code(self, seed: str) -> str:
+        """For a pattern or a length that leaves no room for a marker."""
+        pattern = self.field.schema.get("pattern", r"[a-j]{2}\d{4}")
+        codes = (matching(str(pattern), random.Random(seed), stretch) for stretch in (_CODE_LENGTH, 3, 1))
+        return next((code for code in codes if code and self.takes(code)), str(self.plain))
 
     def _text(self, token: str) -> str:
         if self.plain == addresses.EMAIL or self.field.schema.get("format") == "email":
@@ -139,16 +192,16 @@ class Slot:
         if self.plain == addresses.URL:
             return f"{addresses.URL}/{token}"
         is_line = self.takes_words and self.takes(between_markers(token)) and not self.is_in_a_list
-        return between_markers(token) if is_line else token
+        return between_markers(token) if is_line else token if self.takes(token) else token.upper()
 
-    def _number(self, turn: int) -> float:
+    def _number(self, turn: int, *, is_small: bool) -> float:
         whole = self.field.kind == "integer"
         wanted = _NUMBERS[turn % len(_NUMBERS)] + self.position + (0 if whole else 0.25)
         within = (number_within(self.field.schema, whole, (3 * turn + step) % 4) for step in (3, 2, 1, 0))
         least = number_within(self.field.schema, whole, 0)
-        is_roomy = self.takes(least + max(_SMALL_NUMBERS) - 1)
-        small = [least - 1 + _SMALL_NUMBERS[(turn + self.position) % len(_SMALL_NUMBERS)]] if is_roomy else []
-        large = [] if _SIZES.intersection(self.field.words) else [wanted]
+        fitting = [value for step in _SMALL_NUMBERS if self.takes(value := least - 1 + step)]
+        small = [fitting[(turn + self.position) % len(fitting)]] if len(fitting) >= _ENOUGH_NUMBERS else []
+        large = [] if is_small else [wanted, *(value + wanted % 1 for value in small if fitting[_ENOUGH_NUMBERS + 2 :])]
         return next((value for value in (*large, *small, *within) if self.takes(value)), self.plain)
 
 
@@ -162,6 +215,15 @@ class Form:
     slots: list[Slot]
     refused: set[Slot] = field(default_factory=set)
     """Those whose distinct values the server turned down."""
+    modest: set[Slot] = field(default_factory=set)
+    """Those for which it takes only small numbers, or dates in the past."""
+    page_size: Slot | None = None
+    """The number that was seen to limit its list, where no name tells that."""
+    needed: set[Slot] = field(default_factory=set)
+    """The optional ones that a refusal has asked for, as for one action of a tool."""
+    counted: dict[Slot, int] = field(default_factory=dict)
+    """Those that must be unique and can't hold a marker, each with the one of its numbers that we count up."""
+    _counts: Iterator[int] = field(default_factory=lambda: itertools.cycle(range(1, _MOST_COUNTED)), init=False)
 
     def __repr__(self) -> str:
         return repr(self.operation)
@@ -174,10 +236,21 @@ class Form:
     def optional(self) -> list[Slot]:
         return [slot for slot in self.slots if not slot.is_required]
 
+    def value(self, slot: Slot, turn: int, token: str) -> Any:
+        """As distinct a value as the server takes."""
+        if slot in self.counted:
+            parts = re.split(r"(\d+)", str(slot.plain))
+            at = 2 * self.counted[slot] + 1
+            parts[at] = str(int(parts[at]) + next(self._counts)).zfill(len(parts[at]))
+            return "".join(parts)
+        return slot.plain if slot in self.refused else slot.value(turn, token, is_modest=slot in self.modest)
+
     def with_second_items(self) -> "Form":
         """With two items in each list of texts, such as tags."""
         lists = [slot for slot in self.slots if slot.is_in_a_list and slot.shape == "text" and not slot.is_required]
-        return replace(self, slots=[*self.slots, *(slot.as_second_item() for slot in lists)], refused=set())
+        lists = [slot for slot in lists if [own.list_at for own in lists].count(slot.list_at) == 1]
+        slots = [*self.slots, *(slot.as_second_item() for slot in lists)]
+        return replace(self, slots=slots, refused=set(), modest=set(), needed=set(), counted={})
 
     def arguments(self, values: Mapping[Slot, Any]) -> JsonObject:
         arguments = copy.deepcopy(self.blank)

@@ -2,17 +2,17 @@
 
 import re
 
-from mcp_critic.analysis.fields import Field
+from mcp_critic.analysis.fields import IDS, NAMES, Field
 from mcp_critic.analysis.operations import Operation, hint
 from mcp_critic.analysis.verbs import Phase, named_verb
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import strings
+from mcp_critic.model.values import strings, table
 
 DELETING = frozenset(
     {"delete", "remove", "drop", "destroy", "erase", "rm", "del", "unlink", "forget", "purge", "discard"}
 )
-_ADDING = frozenset({"create", "add", "insert", "new", "register", "append", "log", "record"})
+_ADDING = frozenset({"create", "add", "insert", "new", "register", "append", "log", "record", "import"})
 _EDITING = frozenset({"update", "edit", "modify", "patch", "change", "rename"})
 _SETTING = _EDITING | {"set", "move", "assign", "mark"}
 _OVERWRITING = frozenset({"set", "put", "write", "save", "store", "upsert", "replace"})
@@ -20,6 +20,8 @@ _SWITCHES = frozenset(
     {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
     | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
 )
+_PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
+_A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _DELETES = lazy(r"lösch|loesch|entfern|supprim|elimin|\bborra|\bapaga|删除|削除|삭제|удал", re.IGNORECASE)
 _ADDS = lazy(
@@ -32,13 +34,14 @@ _EDITS = lazy(
     re.IGNORECASE,
 )
 _APPENDS = lazy(
-    r"append|to the end|à la fin|anh[äa]e?ng|ans ende|al final|alla fine|ao final|末尾|в конец", re.IGNORECASE
+    r"append|(to|at) the end|à la fin|anh[äa]e?ng|ans ende|al final|alla fine|ao final|末尾|в конец", re.IGNORECASE
 )
 _REPLACES = lazy(
-    r"replac|overwrit|upsert|\bentire|\bwhole\b|\breset|\bclear|or updat|ersetz|überschreib|remplac|écras|reemplaz|"
-    r"sustitu|sobrescri|sostitu|substitu|替换|覆盖|置き?換|上書|замен",
+    r"replac|overwrit|upsert|\bentire|\bwhole\b|\breset|\bclear|or (updat|refresh|renew|resum)|"
+    r"ersetz|überschreib|remplac|écras|reemplaz|sustitu|sobrescri|sostitu|substitu|替换|覆盖|置き?換|上書|замен",
     re.IGNORECASE,
 )
+_OR_ELSE = lazy(r"(?i)[^.]{0,60}\bor \w+ (it|its|the|your|an existing|that)\b")
 _KEEPS_THE_REST = lazy(
     r"\b(left out|omit\w*|not (given|provided|passed|specified|sent)|others?|unspecified|the rest)\b[^.]{0,50}"
     r"\b(keep|kept|unchanged|untouched|stay|remain|preserv|left (alone|as))|\bonly (the )?(\w+ ){0,3}"
@@ -47,7 +50,7 @@ _KEEPS_THE_REST = lazy(
 )
 _REFUSES_A_DUPLICATE = lazy(
     r"\b(fails?|errors?|refus\w+|reject\w+)\b[^.]{0,60}\b(already|exists|taken|duplicate|in use)|"
-    r"\bmust (be unique|not (already )?exist)|\bnever overwrit",
+    r"\bmust (be unique|not (already )?exist)|\bnever (overwrit|replac)",
     re.IGNORECASE,
 )
 _DRY_RUN = lazy(
@@ -66,6 +69,7 @@ DID_NOTHING = lazy(
     r"0)\W*$|\b0 \w|(deleted|removed)\W{1,4}\[\s*\]",
     re.IGNORECASE,
 )
+CLAIMS_IN_JSON = lazy(r'"(\w+ed|ok|success)": ?(?!false|0\b|null|\[\s*\])')
 TOLERATES_ABSENCE = lazy(
     r"idempotent|if (it |they )?(exists?|is present)|no.?op|ignor|silently|not an error", re.IGNORECASE
 )
@@ -73,6 +77,8 @@ A_THRESHOLD = lazy(
     r"\bmin|\bmax|at (least|most)|or (higher|lower|above|below|more)|exclud|includ|\balso\b", re.IGNORECASE
 )
 SHOWS_RELATED = lazy(r"relat|similar|previous|\bprev|next|neighbo|sibling|link|recent|context", re.IGNORECASE)
+HIDDEN = lazy(r"(?i)trash|archiv|delet|hidden|closed|done|complet|inactive")
+IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
 LAGS = lazy(r"re.?index|rebuil|eventual|periodic|\bsync|background|\bdelay", re.IGNORECASE)
 ATOMIC = lazy(r"all.or.no|atomic|none (is|are|of them)|nothing is|transaction", re.IGNORECASE)
 GOES_ON = lazy(r"skip|partial|each item|continu|succeeded|\b\d+ of \d|best.effort|stops at|independent", re.IGNORECASE)
@@ -82,7 +88,26 @@ IN_MEMORY = lazy(
     re.IGNORECASE,
 )
 PERSISTS = lazy(r"persist|durabl|surviv|(across|between) (restart|session)|(on|to) disk", re.IGNORECASE)
+_NOT_FOR_SOME = lazy(
+    r"(?i)\b(?:(?:except|not|unless|ignored)\b[^.:]*\b(?:for|with|by)|(?:all|every|any)\b[^.:]*\b(?:but|except|than))\b[^.:]*"
+)
 _SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE)
+
+
+def _actions_beside(operation: Operation) -> list[str]:
+    return [action for _, action in Operation(operation.tool).every_action]
+
+
+def said_of(operation: Operation) -> str:
+    """Its description. Where that goes through a tool's actions, the part that is for all and its own."""
+    if not operation.action:
+        return operation.description
+    names = "|".join(map(re.escape, _actions_beside(operation)))
+    if len(in_brackets := dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", operation.description))) > 1:
+        return str(in_brackets.get(operation.action[1], ""))
+    general, *parts = re.split(rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*(?=[: ])", operation.description)
+    own = (part for name, part in zip(parts[::2], parts[1::2], strict=True) if name == operation.action[1])
+    return " ".join([general, *own])
 
 
 def _verbs(operation: Operation) -> set[str]:
@@ -101,6 +126,12 @@ def _opening(operation: Operation, length: int) -> str:
 
 def deletes(operation: Operation) -> bool:
     return bool(_verbs(operation) & DELETING or _DELETES.search(_opening(operation, 60)))
+
+
+def empties(deleter: Operation, creator: Operation) -> bool:
+    """Whether it says that it deletes all of some other things than those of `creator`, as the messages of a queue."""
+    found = re.match(r"(?i)\W*\w+ (?:all|every)\b([^.,;(]*?)(?: (?:in|of|from|on|for)\b|[.,;(]|$)", deleter.description)
+    return bool(found and found[1].strip() and creator.resource.isdisjoint(stems(found[1])))
 
 
 def adds(operation: Operation) -> bool:
@@ -139,7 +170,10 @@ def keeps_the_rest(operation: Operation) -> bool:
 def may_replace(operation: Operation) -> bool:
     """Whether it says, by its verb or in words, that it puts one thing in the place of another."""
     said = _REPLACES.search(f"{operation.name} {operation.description}") and not refuses_a_duplicate(operation)
-    return bool(_verbs(operation) & _OVERWRITING or said)
+    arguments = table(operation.schema, "properties")
+    switches = (table(arguments, name) for name in arguments if words(name)[:1] in (["overwrite"], ["replace"]))
+    is_optional = any(own.get("type") == "boolean" and own.get("default") is False for own in switches)
+    return bool(_verbs(operation) & _OVERWRITING or said) and not is_optional
 
 
 def says_it_replaces(operation: Operation) -> bool:
@@ -160,6 +194,12 @@ def replaces_the_items(field: Field) -> bool | None:
     return replaces if replaces != adds_to else None
 
 
+def merges(field: Field) -> bool:
+    """Whether an object is said to be merged into the old one."""
+    said = f"{field.prose} {field.operation.description}"
+    return bool(re.search(r"(?i)\bmerg", said)) and not _REPLACES.search(said)
+
+
 def hides_from_a_search(hider: Operation, search: Operation) -> bool:
     """Whether either says that the search leaves out the records that `hider` has been called on."""
     if re.search(r"(?i)\b(hid|exclud)\w+ (\w+ ){0,3}from (\w+(,| and| or) ){0,3}search", hider.description):
@@ -169,10 +209,18 @@ def hides_from_a_search(hider: Operation, search: Operation) -> bool:
     return bool(state and re.search(left_out, search.description))
 
 
+def is_idempotent(operation: Operation) -> bool:
+    """A tool with an action argument has one annotation for all its actions."""
+    is_annotated = hint(operation.tool, "idempotentHint") is True and not operation.action
+    return is_annotated or bool(re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b|safe to repeat", said_of(operation)))
+
+
 def may_upsert(operation: Operation) -> bool:
     """A create that is annotated idempotent has declared that a name which is taken makes no second record."""
     is_idempotent = hint(operation.tool, "idempotentHint") is True and not refuses_a_duplicate(operation)
-    return is_idempotent or may_replace(operation)
+    is_idempotent &= not re.search(r"(?i)exist\w*\b[^.]{0,20} (is|are) (skipped|ignored|left)", operation.description)
+    has_two_ways = _OR_ELSE.match(said_of(operation)) and not refuses_a_duplicate(operation)
+    return is_idempotent or bool(has_two_ways) or may_replace(operation)
 
 
 def refuses_a_duplicate(operation: Operation) -> bool:
@@ -188,19 +236,43 @@ def is_said_to_be_unique(field: Field) -> bool:
 
 
 def gives_a_meaning_to(field: Field, value: object) -> bool:
-    """As in "0 means no limit" or "empty keeps the old one"."""
+    """As in "0 for the default" or "empty keeps the old one"."""
     spelled = r"empty|blank|\"\"" if value == "" else r"\b0\b|zero" if value is not False else None
-    meaning = rf"({spelled})[^.]{{0,40}}\b(default|unchanged|keeps?|ignored|none|no |unlimited|never)"
+    meaning = rf"({spelled})[^.]{{0,40}}\b(default|unchanged|keeps?|ignored)"
     meaning += rf"|\b(ignored|unchanged|kept) (if|when) ({spelled})|\b(non.?|not |unless )({spelled})"
     return bool(spelled and re.search(meaning, f"{field.prose} {field.operation.description}", re.IGNORECASE))
 
 
-def is_for_other_actions(field: Field, action: str, actions: set[str]) -> bool:
-    """As in "For rename and copy: the new name", or in "Required, except for list"."""
-    if exception := re.search(r"(?i)\b(?:except|not|unless|ignored)\b[^.:]*\b(?:for|with|by)\b[^.:]*", field.prose):
+def takes_zero_for_none(field: Field) -> bool:
+    """As in "0 means no limit". It may then be shown as null."""
+    said = f"{field.prose} {field.operation.description}"
+    return bool(re.search(r"(?i)(\b0\b|zero)[^.]{0,40}\b(none|no |unlimited|never)", said))
+
+
+def is_for_other_actions(field: Field) -> bool:
+    """As in "For rename and copy: the new name", in "Required, except for list", or in "copy (name, destination)"."""
+    if not field.operation.action:
+        return False
+    action, actions = field.operation.action[1], {*_actions_beside(field.operation)}
+    listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)
+    names, known = {*re.findall(r"\w+", listed[1] if listed else "")}, table(field.operation.schema, "properties")
+    if names and names <= {*known}:
+        return field.location[0] not in names
+    needing = rf"(?i)\b(needs?|requires?)\b[^.;]*\b{re.escape(field.name)}\b"
+    own, whole = said_of(field.operation), field.operation.description
+    if re.search(needing, whole) and re.search(r"(?i)\b(needs?|requires?)\b", own) and field.name not in own:
+        return not re.search(r"(?i)given|fields|optional", own)
+    if exception := _NOT_FOR_SOME.search(field.prose):
         return action in re.findall(r"[\w-]+", exception[0])
     named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", field.prose)
+    named += re.findall(r"\((\w+)(?:[, /]+\w+)*\)", field.prose)
     return not (actions.isdisjoint(named) or action in field.prose)
+
+
+def is_meant_for_it(field: Field) -> bool:
+    """An action that is no edit may well ignore an argument that the tool takes for another."""
+    operation = field.operation
+    return not operation.action or edits(operation) or operation.action[1] in field.prose
 
 
 def copies(operation: Operation) -> bool:
@@ -210,6 +282,18 @@ def copies(operation: Operation) -> bool:
 def subject_words(operation: Operation) -> list[str]:
     """The words with which its description opens, among which is what it works on."""
     return stems(operation.description[:60])
+
+
+def is_a_place(field: Field) -> bool:
+    """Whether a number is the place of an item among others."""
+    is_named_so = not _PLACES.isdisjoint(field.words) or _A_PLACE.search(field.prose)
+    return field.kind in ("integer", "number") and bool(is_named_so)
+
+
+def is_a_passage(field: Field) -> bool:
+    """Whether it is a text to look for in another."""
+    is_named_so = not {"old", "find", "search", "original"}.isdisjoint(field.words)
+    return is_named_so and field.head not in IDS | NAMES
 
 
 def is_dry_run(field: Field) -> bool:
@@ -226,21 +310,24 @@ def is_a_switch(field: Field) -> bool:
 def keeps_the_past(operation: Operation) -> bool:
     """A `workout_history` that is described only as a list of workouts is that, and no account of changes."""
     said = operation.description
-    is_a_plain_list = re.match(r"(?i)lists? ", said) and not (_KEEPS_THE_PAST.search(said) or _OF_CHANGES.search(said))
+    is_a_plain_list = _SAYS_IT_READS.match(said) and not (_KEEPS_THE_PAST.search(said) or _OF_CHANGES.search(said))
     return bool(
         _KEEPS_THE_PAST.search(re.sub("(?i)history", "", repr(operation)) if is_a_plain_list else repr(operation))
     )
 
 
 def surely_reads(operation: Operation) -> bool:
-    return operation.phase == Phase.READ
+    """In open_show, what looks like the verb is the noun."""
+    is_named_so = operation.action or operation.claims_read_only or words(operation.name)[:1] == [operation.verb]
+    is_contradicted = operation.description and not (is_named_so or _SAYS_IT_READS.match(operation.description))
+    return operation.phase == Phase.READ and not is_contradicted
 
 
 def may_read(operation: Operation) -> bool:
     """Whether it is worth trying as a reader. A tool with an action argument has one annotation for all its actions."""
-    if operation.verb or operation.claims_read_only:
-        return operation.phase == Phase.READ
     is_said_to_write = hint(operation.tool, "readOnlyHint") is False or hint(operation.tool, "destructiveHint") is True
+    if operation.verb or operation.claims_read_only:
+        return surely_reads(operation) or (operation.phase == Phase.READ and not is_said_to_write)
     if is_said_to_write and not operation.action:
         return False
     return not (deletes(operation) or adds(operation) or sets(operation))

@@ -11,6 +11,7 @@ from mcp_critic.model.calls import Case, Excuse, Link
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form, Slot, with_stem
 from mcp_critic.probes.state.records import (
     MARKER_KEY,
@@ -27,6 +28,8 @@ from mcp_critic.probes.state.records import (
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _LARGE = 40
+_SHORTEST_PAGE = 10
+_MOST_SOUGHT = 4
 _MAY_BE_BUSY = Excuse("It was given large numbers that we made up, and may still have been at work.", "no_valid_input")
 
 Values = Mapping[Slot, Any]
@@ -52,19 +55,21 @@ class Mutator:
     writes_a_file: bool = False
     after: "Mutator | None" = None
     """What a record must have been through first."""
+    works_with: list[Slot] = field(default_factory=list)
+    """The fields with which it was seen to have an effect."""
 
     def __repr__(self) -> str:
         return f"{self.form} ({'removes' if self.removes else 'changes' if self.has_effect else 'takes'} {self.kind})"
 
     @property
     def fields(self) -> list[Slot]:
-        return [slot for slot in self.form.slots if slot not in self.keys]
+        return [slot for slot in self.form.slots if slot not in self.keys and not self.kind.is_scoped_by(slot)]
 
     @property
     def text_edits(self) -> list[tuple[Slot, Slot]]:
         """Each slot that sets one of a record's single texts, with the slot by which that text was created."""
         texts = (own for own in self.kind.form.slots if own.shape == "text" and not own.is_in_a_list)
-        return [(slot, own) for own in texts if (slot := with_stem(self.fields, own.stem))]
+        return [(slot, own) for own in texts if (slot := with_stem(self.fields, own.stem)) and slot.shape == "text"]
 
 
 @dataclass
@@ -80,6 +85,11 @@ class Layout:
     replacers: list[Kind] = field(default_factory=list)
     """Operations that say they add, but whose second record took the place of the first."""
 
+    def takes_an_id(self, kind: Kind) -> bool:
+        """Whether some operation takes such a record by a key that the server made up."""
+        taken = [*(own.keys for own in self.readers), *(own.keys for own in self.mutators if own.has_effect)]
+        return any(own.kind is kind and own.key in kind.generated_keys for keys in taken for own in keys.values())
+
 
 class Model:
     """Creates records, aims calls at them, and takes snapshots."""
@@ -92,16 +102,22 @@ class Model:
         self.writes: list[Result] = []
         self.held: set[tuple[str | None, str]] = set()
         """The properties that have held, each with a tool."""
+        self.is_crowded = False
+        """Whether a list has become too long to show a new record."""
         self._deadline = time.monotonic() + seconds
         self._views: dict[tuple[Reader, Record | None], View] = {}
         self._suffixes = itertools.cycle(map("".join, itertools.product(string.ascii_lowercase, repeat=2)))
-        self._turns: dict[Kind, Iterator[int]] = {}
+        self._turns: dict[Form, Iterator[int]] = {}
         self._restarts = False
         self._reached: set[str] = set()
 
     @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    @property
     def is_out_of_time(self) -> bool:
-        return time.monotonic() > self._deadline or not self.session.has_time
+        return self.seconds_left < 0 or not self.session.has_time
 
     def token(self, marker: str) -> str:
         return marker + next(self._suffixes)
@@ -142,8 +158,21 @@ class Model:
         self.forget_views()
         result = await self.send(form, values, about)
         self.writes.append(result)
+        if result.worked and self._may_shift_places(form, values):
+            self.misplace()
         await self.caller.record("setup", form.operation.name, [result])
         return result
+
+    def _may_shift_places(self, form: Form, values: Values) -> bool:
+        """Anything does, except for adding a record at the end and editing one where it is."""
+        edits = {own.form.operation for own in self.layout.mutators if own.has_effect and not own.removes}
+        adds = {kind.form.operation for kind in self.layout.kinds}
+        moves = any(hints.is_a_place(slot.field) and not isinstance(value, Key) for slot, value in values.items())
+        return moves or form.operation not in edits | adds
+
+    def misplace(self) -> None:
+        for record in self.records:
+            record.is_misplaced |= record.kind.is_keyed_by_place
 
     async def write_together(self, form: Form, calls: Sequence[Values], about: Sequence[Record]) -> list[Result]:
         """As `write`, for calls that are sent at once. A busy server may refuse some."""
@@ -179,21 +208,28 @@ class Model:
             options = (record for record in (*target.lineage, *self.intact(wanted.kind)) if record.kind is wanted.kind)
             options = (record for record in options if not (wanted.is_another and record in target.lineage))
             record = next((record for record in options if (record, wanted.key) not in named), None)
-            if record is None or wanted.key not in record.keys:
+            if (
+                record is None
+                or wanted.key not in record.keys
+                or (record.is_misplaced and record.keys[wanted.key].call)
+            ):
                 return None
             values[slot], named[record, wanted.key] = record.keys[wanted.key], None
         return values, list(dict.fromkeys(record for record, _ in named))
 
     def intact(self, kind: Kind) -> list[Record]:
-        return [
-            record for record in self.records if record.kind is kind and all(own.is_intact for own in record.lineage)
-        ]
+        own_kind = (record for record in self.records if record.kind is kind)
+        return [record for record in own_kind if all(own.is_intact and not own.is_misplaced for own in record.lineage)]
 
     async def some(self, kind: Kind, count: int, parent: Record | None = None) -> list[Record]:
         """That many intact records of a kind, with the same parent. Fewer if the server refuses to make them."""
         if kind.parent and parent is None:
             fullest = (record.parents[0] for record in self.intact(kind))
             parent = next(fullest, None) or next(iter(await self.some(kind.parent, 1)), None)
+            found = await self.some(kind, count, parent) if parent else []
+            return found or (
+                await self.some(kind, count, heir) if parent and (heir := await self._renew([parent])) else []
+            )
         found = [record for record in self.intact(kind) if parent is None or record.parents[0] is parent]
         while len(found) < count and (record := await self.create(kind, parent)):
             found.append(record)
@@ -207,7 +243,7 @@ class Model:
         """Take the record through a step that another mutator needs."""
         if not (aimed := self.aim(step.keys, record)):
             return False
-        values = self.required_values(step, record)
+        values = {slot: self.new_value(step.form, slot, record) for slot in step.works_with}
         record.writes.append(result := await self.write(step.form, aimed[0] | values, aimed[1]))
         record.is_intact = False
         return result.worked
@@ -217,20 +253,23 @@ class Model:
         kinds = (kind for kind in self.layout.kinds if kind.parent is record.kind)
         return [own for kind in kinds for own in await self.some(kind, 1, record)]
 
+    def next_turn(self, form: Form) -> int:
+        return next(self._turns.setdefault(form, itertools.count()))
+
     def values_for(self, kind: Kind, marker: str) -> dict[Slot, Any]:
         """Every field that it takes, set to a value that differs from the last record's."""
-        turn, form = next(self._turns.setdefault(kind, itertools.count())), kind.form
-        return {
-            slot: slot.plain if slot in form.refused else slot.value(turn, self.token(marker))
-            for slot in form.slots
-            if slot not in kind.references
-            if slot.is_required or not (slot in form.refused or slot.shape == "fixed" or slot.field.is_reference)
-        }
+        turn = self.next_turn(kind.form)
+        return {slot: kind.form.value(slot, turn, self.token(marker)) for slot in kind.fields}
 
     def new_value(self, form: Form, slot: Slot, target: Record) -> Any:
         """A value for a change, which the record doesn't have yet."""
+        if slot.shape == "flag" and slot.is_required and hints.deletes(form.operation):
+            return True
         had = [value for own, value in target.values.items() if own.stem == slot.stem.removeprefix("new_")]
-        options = (slot.value(turn, self.token(target.marker)) for turn in range(1, 5) if slot not in form.refused)
+        is_modest = slot in form.modest or bool(with_stem(target.kind.form.modest, slot.stem.removeprefix("new_")))
+        had += [slot.default] if slot.choices[1:] and not with_stem(target.values, slot.stem) else []
+        turns = () if slot in form.refused else range(1, 5)
+        options = (slot.value(turn, self.token(target.marker), is_modest=is_modest) for turn in turns)
         return next((value for value in options if value not in had), slot.plain)
 
     def required_values(self, mutator: Mutator, target: Record) -> dict[Slot, Any]:
@@ -257,7 +296,17 @@ class Model:
         values = {**self.values_for(kind, marker), **(changes or {})}
         values = {slot: value for slot, value in values.items() if value is not None}
         result = await self.write(kind.form, references | values, parents)
-        return await self.adopt(Record(kind, marker, values, parents, result), references) if result.worked else None
+        if result.worked:
+            return await self.adopt(Record(kind, marker, values, parents, result), references)
+        # The parent that was at hand may be full or closed, or have been renamed by a tool that we took for a reader.
+        if parents and not (parent or changes) and kind in self.layout.kinds and (heir := await self._renew(parents)):
+            return await self.create(kind, heir)
+        return None
+
+    async def _renew(self, parents: list[Record]) -> Record | None:
+        for record in parents:
+            record.is_intact = False
+        return await self.create(parents[0].kind)
 
     async def adopt(self, record: Record, references: Values) -> Record:
         """Take in a record that was just created, and find its keys."""
@@ -306,6 +355,9 @@ class Model:
         kinds, readers = {record.kind for record in watched}, self.layout.readers
         lists = [await self.view(reader, None) for reader in readers if reader.kind is None and reader.shows & kinds]
         views = Snapshot(filter(None, lists))
+        if target and target is self.records[-1] and not target.writes:
+            full = (view for view in views if target.kind in view.reader.shows and len(view.tokens) >= _SHORTEST_PAGE)
+            self.is_crowded |= any(not view.shows(target) for view in full)
         for record in dict.fromkeys(watched):
             for reader in sorted(readers, key=lambda reader: reader.searches):
                 if reader.kind is record.kind and (record is target or _has_more_to_show(reader, record, views, kinds)):
@@ -334,7 +386,16 @@ class Model:
         if target and result.worked:
             target.writes.append(result)
             await self._follow_a_new_name(target, values, result, before)
-        return Change(before, dict(values), result, await self.again(before))
+        change = Change(before, dict(values), result, await self.again(before))
+        await self.look_for_the_lost(change, [own for own in self.records if own.is_intact and own not in named])
+        return change
+
+    async def look_for_the_lost(self, change: Change, records: Iterable[Record]) -> None:
+        """What has left a dashboard or a list of recent things isn't lost if its getter still has it."""
+        for record in [record for record in records if change.losses(record)][:_MOST_SOUGHT]:
+            getters = (own for own in self.layout.readers if own.kind is record.kind and not own.searches)
+            views = [await self.view(getter, record) for getter in getters]
+            change.after.extend(view for view in views if view and not change.after.twin_of(view))
 
     async def _follow_a_new_name(self, target: Record, values: Values, result: Result, before: Snapshot) -> None:
         """If a reader no longer finds the record by its key, the call may have given it another."""

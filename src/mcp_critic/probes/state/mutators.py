@@ -1,5 +1,6 @@
 """Finding the operations that change or remove a record, and the key by which each takes it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,8 +8,9 @@ from mcp_critic.analysis.side_effects import is_housekeeping
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form, Slot, with_stem
 from mcp_critic.probes.state.model import Model, Mutator
-from mcp_critic.probes.state.records import Record
+from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.references import Plan, plans
+from mcp_critic.probes.state.snapshots import Change
 
 _LONGEST_GUESSABLE = 6
 _MOST_STEPS = 4
@@ -26,8 +28,18 @@ async def try_after_another(model: Model, form: Form) -> None:
 
 
 async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None) -> Mutator | None:
-    """The first plan that changes its target. Failing that, one whose names agree and which is accepted."""
-    accepted = None
+    """The first plan that changes only its target, or else the first that changes it at all.
+
+    Failing that, one whose names agree and which is accepted.
+    """
+    accepted = harmful = None
+    # One that replaces a whole list isn't aimed at the record whose text it is given.
+    if (
+        hints.says_it_replaces(form.operation)
+        and _is_of_the_whole(form)
+        and all(slot.list_at for slot in form.required)
+    ):
+        return None
     possible = plans(form, await model.samples())
     for plan in [plan for plan in possible if plan.kind is after.kind][:1] if after else possible:
         if not (target := await model.create(plan.kind)) or (after and not await model.prepare(after, target)):
@@ -42,13 +54,72 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
             if change.result.worked and change.touches(target):
                 await model.count_as_reached(change.result)
                 mutator.removes, mutator.has_effect, mutator.is_sure = change.removes(target), True, True
+                mutator.works_with = list(values)
                 mutator.writes_a_file = not all(map(is_housekeeping, change.result.call.effects.files))
                 target.is_intact = False
-                return mutator
+                slot, wanted = next(iter(plan.keys.items()))
+                plan.kind.is_keyed_by_place |= wanted.key in plan.kind.generated_keys and hints.is_a_place(slot.field)
+                if mutator.removes:
+                    await _see_if_it_renumbers(model, mutator)
+                is_harmful = _harms_another(model, change, target)
+                if await _needs_no_key(model, mutator, change):
+                    break
+                if not is_harmful:
+                    return mutator
+                harmful = harmful or mutator
+                break
             if change.result.worked and mutator.is_sure:
-                accepted = accepted or mutator
+                accepted, mutator.works_with = accepted or mutator, list(values)
         target.is_intact = False
-    return accepted
+    return harmful or accepted
+
+
+def _is_of_the_whole(form: Form) -> bool:
+    return bool(form.required) and not any(slot.field.is_reference for slot in form.required)
+
+
+def _harms_another(model: Model, change: Change, target: Record) -> bool:
+    """With a wrong guess at its key, a call hits some other record."""
+    harmed = [own for own in model.records if own.is_intact and target not in own.lineage and change.losses(own)]
+    for record in harmed:
+        record.is_intact = False
+    return bool(harmed)
+
+
+async def _needs_no_key(model: Model, mutator: Mutator, change: Change) -> bool:
+    """Whether it does its work with nonsense in the first slot. Then another slot says what the call is about."""
+    slot = next(iter(mutator.keys))
+    if len(mutator.keys) < 2 or mutator.removes or not slot.takes(unknown := slot.unknown):
+        return False
+    marker = model.caller.new_marker()
+    values = {
+        own: model.token(marker) if own not in mutator.keys and tokens_in(value) else value
+        for own, value in change.values.items()
+    }
+    result = await model.write(mutator.form, values | {slot: unknown})
+    after = await model.again(change.after)
+    return result.worked and any(view.result.reply.shows(word) for view in after for word in (marker, str(unknown)))
+
+
+async def _see_if_it_renumbers(model: Model, remover: Mutator) -> None:
+    """A record's number may be its place in a list, which changes when one before it is removed."""
+    kind, (slot, wanted) = remover.kind, next(iter(remover.keys.items()))
+    if wanted.key not in kind.generated_keys or kind.is_keyed_by_place or slot.field.is_reference:
+        return
+    first = await model.create(kind)
+    later = await model.create(kind, first.parent) if first else None
+    if not (first and later and wanted.key in later.keys and str(key := later.keys[wanted.key].value).isdecimal()):
+        return
+    if aimed := model.aim(remover.keys, first):
+        change = await model.change(remover.form, aimed[0] | model.required_values(remover, first), aimed[1], [later])
+        first.is_intact = later.is_intact = False
+        entries = (view.entry(later) for pair in change.pairs(later) for view in pair)
+        shown = [bool(entry and str(key) in re.findall(r"\d+", entry.text)) for entry in entries]
+        has_lost_it = any(before.record is later and not after.shows(later) for before, after in change.pairs(later))
+        is_still_listed = any(view.record is not later for view in change.after.showing(later))
+        is_renumbered = has_lost_it or (True, False) in zip(shown[::2], shown[1::2], strict=True)
+        kind.is_keyed_by_place = is_renumbered and is_still_listed
+        model.misplace()
 
 
 def _is_sure(plan: Plan, target: Record) -> bool:

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.state.forms import Form, Slot, stem_of
@@ -15,6 +16,14 @@ from mcp_critic.probes.state.snapshots import View
 _SIZES = frozenset({"limit", "size", "count", "top", "take", "per", "n", "first", "result"})
 _OFFSETS = frozenset({"offset", "skip"})
 _CURSORS = frozenset({"cursor", "token", "next", "after", "continuation"})
+STARTS, ENDS = frozenset({"first", "start", "from", "begin"}), frozenset({"last", "end", "to", "through"})
+_FROM_THE_END = lazy(r"(?i)\btail\b|from the end|\b(last|latest|most recent|newest) (n\b|\d|few|[a-z]+s\b)")
+_FROM_THE_START = lazy(r"(?i)\bhead\b|from the (start|beginning|top)|\bfirst (n\b|\d|few)")
+_INCLUDED = lazy(r"(?i)inclu|einschlie|compris")
+_COUNTS_FROM = lazy(
+    r"(?i)\b(?:from|start(?:ing|s)? (?:at|with)|first (?:\w+ ){0,4}is|partir de|ab) ([01])\b|"
+    r"\b([01]|zero|one).(?:based|indexed)"
+)
 _LARGE = 100
 
 
@@ -25,7 +34,11 @@ def counting_slots(form: Form) -> list[Slot]:
 def size_slot(form: Form) -> Slot | None:
     """By its name. A bound such as max_price is none."""
     named = (slot for slot in counting_slots(form) if _SIZES.intersection(slot.field.words) or slot.stem == "max")
-    return next((slot for slot in named if "min" not in slot.field.words), None)
+    # In first_row, the word says where a page starts.
+    sizes = [slot for slot in named if "min" not in slot.field.words and slot.field.words[:-1] != ["first"]]
+    sizes = [slot for slot in sizes if "per" not in slot.field.words or "page" in slot.field.words]
+    sizes = [slot for slot in sizes if slot.stem != "first" or slot.default not in (0, 1)]
+    return max(sizes, key=lambda slot: slot.default not in (0, 1), default=form.page_size)
 
 
 def likely_size_slot(form: Form) -> Slot | None:
@@ -55,8 +68,36 @@ def positions(slot: Slot, size: int) -> list[tuple[int, int]]:
     return [] if first is None else [(start + step, step) for start in starts for step in (1, size)]
 
 
+def range_slots(form: Form) -> tuple[Slot, Slot] | None:
+    """Those for the first and the last place, where the last is said to be included."""
+    numbers = counting_slots(form)
+    start, end = (next((own for own in numbers if words & {*own.field.words}), None) for words in (STARTS, ENDS))
+    is_included = end and _INCLUDED.search(f"{end.field.prose} {form.operation.description}")
+    return (start, end) if start and end and start is not end and is_included else None
+
+
+def end_slots(form: Form) -> Iterator[tuple[Slot, bool]]:
+    """Each number that says how many to show from one end, and whether that is the last."""
+    for slot in counting_slots(form) if not range_slots(form) else ():
+        said = f"{slot.name.replace('_', ' ')} {slot.field.prose}"
+        is_a_tail = bool(_FROM_THE_END.search(said))
+        if is_a_tail != bool(_FROM_THE_START.search(said)) and slot.takes(2) and _OFFSETS.isdisjoint(slot.field.words):
+            yield slot, is_a_tail
+
+
+def said_first_place(slot: Slot) -> int | None:
+    said = _COUNTS_FROM.search(slot.field.prose)
+    return int((said[1] or said[2]).lower() in ("1", "one")) if said else None
+
+
+def first_place(slot: Slot) -> int | None:
+    """From its description, or else from the least that its schema allows."""
+    said, least = said_first_place(slot), slot.field.schema.get("minimum")
+    return int(least) if said is None and least in (0, 1) else said
+
+
 def cursor_slots(form: Form) -> list[Slot]:
-    return [slot for slot in form.optional if slot.shape in ("text", "fixed") and slot.field.kind != "boolean"]
+    return [slot for slot in form.optional if slot.shape in ("text", "code", "fixed") and slot.field.kind != "boolean"]
 
 
 def cursor_in(view: View, slot: Slot) -> Key | None:

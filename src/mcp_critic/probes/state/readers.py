@@ -42,9 +42,27 @@ class ReaderSearch:
 
         creators = {known.form.operation for known in (kind, *self._model.layout.kinds)}
         forms = sorted((form for form in self._forms if form.operation not in creators), key=rank)[:_MOST_TRIED]
+        sure = [form for form in forms if hints.says_it_reads(form.operation) or not form.slots]
+        await self._try_each(sure, record, other)
+        for form in (form for form in forms if form not in sure):
+            known, made = len(self._readers), len(self._model.session.history)
+            await self._try_each([form], record, other)
+            calls = self._model.session.history[made:]
+            if known == len(self._readers) and any(
+                own.tool == form.operation.name and own.assessment.worked for own in calls
+            ):
+                # It may have been a delete or a rename, under a verb that we don't know.
+                for spent in (*record.lineage, other):
+                    spent.is_intact = False
+                if len(pair := await self._model.some(kind, 2)) < 2:
+                    return
+                other, record = pair
+
+    async def _try_each(self, forms: list[Form], record: Record, other: Record) -> None:
+        kind = record.kind
         for form in forms:
             await self._try_list(form, record)
-        if not any(record.keys[name].call for name in kind.keys):
+        if not any(record.keys[name].call for name in kind.keys if name in record.keys):
             await self._take_listed_keys(record, other)
         for form in forms:
             is_list = any(reader.form is form and reader.kind is None for reader in self._readers)
@@ -61,7 +79,7 @@ class ReaderSearch:
             if name.startswith("listed ") and name in other.keys and other.keys[name].value != key.value
             if str(key.value) not in sent
         ]
-        record.kind.keys[:0] = listed
+        record.kind.keys[:0] = [name for name in listed if name not in record.kind.keys]
         record.kind.is_keyed_by_a_list = bool(listed)
 
     async def _try_list(self, form: Form, record: Record) -> None:
@@ -118,6 +136,9 @@ class ReaderSearch:
         has_a_getter = any(reader.kind is record.kind and not reader.searches for reader in self._readers)
         if (has_a_getter and not hints.says_it_reads(form.operation)) or _may_edit(form, record.kind):
             return
+        # Any of a record's words is nearly its name.
+        if has_a_getter and hints.IS_FUZZY.search(form.operation.description):
+            return
         for plan in plans(form, [record])[:_MOST_PLANS]:
             reader = Reader(form, record.kind, plan.keys, paging.largest_page(form))
             asked = record if hints.says_it_reads(form.operation) else await self._model.create(record.kind)
@@ -129,11 +150,18 @@ class ReaderSearch:
                 view
                 and view.shows(asked)
                 and not view.shows(other)
+                and await self._needs_its_key(reader, asked)
                 and await self._accept(reader, asked, asked, before)
             ):
-                record.kind.used |= {slot.stem: wanted.key for slot, wanted in plan.keys.items()}
+                record.kind.used = {slot.stem: wanted.key for slot, wanted in plan.keys.items()} | record.kind.used
                 return
             asked.is_intact &= asked is record
+
+    async def _needs_its_key(self, reader: Reader, asked: Record) -> bool:
+        """Of several keys, the first may be one that it ignores."""
+        slot, *others = reader.keys
+        view = await self._model.view(reader, asked, {slot: None}) if others and not slot.is_required else None
+        return not (view and view.shows(asked))
 
     async def _accept(
         self, reader: Reader, asked: Record | None, record: Record, before: Snapshot | None = None
@@ -173,3 +201,21 @@ def _ranks_first(view: View, record: Record, other: Record) -> bool:
     return view.reader.form.operation.verb in SEARCHING and text.find(min(view.tokens_of(record))) < text.find(
         other.marker
     )
+
+
+async def drop_getters_that_write(model: Model) -> bool:
+    """A call that takes back a change shows a new record as a getter does, since there is nothing to take back."""
+    readers, count = model.layout.readers, len(model.layout.readers)
+    for getter in [own for own in readers if own.kind in own.shows and not hints.says_it_reads(own.form.operation)]:
+        steps = (own for own in model.layout.mutators if own.kind is getter.kind and not own.after)
+        for step in [own for own in steps if not hints.edits(own.form.operation)][:_MOST_PLANS]:
+            record = await model.create(step.kind)
+            if not (record and await model.prepare(step, record)):
+                continue
+            witnesses = [await model.view(own, None) for own in model.lists_of(step.kind) if own.kind is None]
+            before, read = Snapshot(filter(None, witnesses)), await model.view(getter, record)
+            model.forget_views()
+            if read and Change(before, {}, read.result, await model.again(before)).touches(record):
+                readers.remove(getter)
+                break
+    return len(readers) < count

@@ -7,7 +7,6 @@ from typing import Any
 
 from mcp_critic.analysis.entries import Entry, document_of
 from mcp_critic.analysis.markers import MARKER_PATTERN, markers_in
-from mcp_critic.analysis.replies import Reply
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, scalars, strings_in
 from mcp_critic.probes.arguments.memory import json_path
@@ -71,6 +70,10 @@ class Kind:
     """The keys that a reader was seen to take, by the stem of its slot."""
     is_keyed_by_a_list: bool = False
     """Whether only a list tells a new record's id."""
+    is_keyed_by_place: bool = False
+    """Whether that id is the record's place among the others."""
+    scopes: list[Slot] = field(default_factory=list)
+    """Its slots for a namespace or a language, which are left as they are so that all records are in one."""
 
     def __repr__(self) -> str:
         return f"the records of {self.form}"
@@ -80,9 +83,25 @@ class Kind:
         return self.form.operation.resource
 
     @property
+    def fields(self) -> list[Slot]:
+        """The slots that get a value of the record's own."""
+        form = self.form
+        own = (slot for slot in form.slots if slot not in self.references and slot not in self.scopes)
+        return [
+            slot
+            for slot in own
+            if slot.is_required
+            or slot in form.needed
+            or not (slot in form.refused or slot.shape == "fixed" or slot.field.is_reference)
+        ]
+
+    @property
     def generated_keys(self) -> list[str]:
         """Those that the server makes up."""
         return [name for name in self.keys if not name.startswith("given ")]
+
+    def is_scoped_by(self, slot: Slot) -> bool:
+        return any(own.name == slot.name for own in self.scopes)
 
     def is_named_by(self, slot: Slot) -> bool:
         """Whether a reader takes that field as a record's key."""
@@ -111,6 +130,8 @@ class Record:
     """Whether another record has one of its words, which then no longer tells the two apart."""
     is_intact: bool = True
     """False once it was deleted, or may have lost a value."""
+    is_misplaced: bool = False
+    """Whether its key is a place that may now be another record's."""
 
     @property
     def parent(self) -> "Record | None":
@@ -121,6 +142,11 @@ class Record:
         """Itself, and then its ancestors."""
         return [self, *(ancestor for parent in self.parents for ancestor in parent.lineage)]
 
+    @property
+    def name(self) -> dict[Slot, Any]:
+        """The values by which the readers take it, such as a project and a document."""
+        return {slot: value for slot, value in self.values.items() if self.kind.is_named_by(slot)}
+
     def field_with(self, token: str) -> Slot | None:
         return next((slot for slot, value in self.values.items() if token in tokens_in(value)), None)
 
@@ -129,6 +155,9 @@ def given_keys(record: Record) -> dict[str, Key]:
     """Any of its texts may be what names it, and a word of one is what a search may find."""
     texts = {slot: value for slot, value in record.values.items() if slot.shape == "text" and tokens_in(value)}
     words = {f"first word of {slot.stem}": Key("", text.split()[0]) for slot, text in texts.items() if " " in text}
+    texts |= {slot: value for slot, value in record.values.items() if slot.shape == "code"}
+    # A journal's page is named by its day.
+    texts |= {slot: record.values.get(slot) for slot in record.kind.form.required[:1] if slot.shape == "date"}
     return {f"given {slot.stem}": Key(slot.stem, value) for slot, value in texts.items()} | words
 
 
@@ -136,7 +165,7 @@ def keys_in_reply(result: Result) -> Iterator[tuple[str, Key]]:
     """Each value of a reply that could be a key, under a name that is the same in the reply for another record."""
     reply, call = result.unredacted, result.call.number
     if (document := document_of(reply)) is None:
-        yield from _words(reply, r"\A", "", call, reply.text)
+        yield from _words(r"\A", "", call, reply.text)
         return
     sent = [value for _, value in scalars(result.call.arguments)]
     for location, value in scalars(document):
@@ -145,9 +174,15 @@ def keys_in_reply(result: Result) -> Iterator[tuple[str, Key]]:
         is_last = all(
             isinstance(step, str) or _is_last(document, location[: at + 1]) for at, step in enumerate(location)
         )
-        if is_last and _could_be_a_key(value) and not (isinstance(value, str) and value in sent):
+        # An id may be a slug of the name, and so the very word that we sent.
+        is_an_echo = isinstance(value, str) and value in sent and not _is_a_new_id(names, result)
+        if is_last and _could_be_a_key(value) and not is_an_echo:
             path = json_path(tuple(-1 if isinstance(step, int) else step for step in location))
             yield path, Key(stem_of(names[-1]) if names else "id", value, call, path)
+
+
+def _is_a_new_id(names: list[str], result: Result) -> bool:
+    return bool(names) and stem_of(names[-1]).rpartition("_")[2] == "id" and names[-1] not in str(result.call.arguments)
 
 
 def keys_in_entry(entry: Entry, token: str, result: Result) -> Iterator[tuple[str, Key]]:
@@ -155,7 +190,7 @@ def keys_in_entry(entry: Entry, token: str, result: Result) -> Iterator[tuple[st
     call = result.call.number
     if not entry.is_json:
         line = next((line for line in entry.node.splitlines() if token in line), "")
-        yield from _words(result.unredacted, rf"(?m)^(?=.*{token})", "listed ", call, line)
+        yield from _words(rf"(?m)^(?=.*{token})", "listed ", call, line)
         return
     named = next(((at, value) for at, value in entry.members.items() if len(at) == 1 and token in str(value)), None)
     if named and entry.location and isinstance(entry.location[-1], int):
@@ -177,7 +212,7 @@ def _could_be_a_key(value: Any) -> bool:
     return (type(value) is int or is_word) and (bool(markers_in(value)) or not re.match(r"\d{4}-\d\d-\d\d", str(value)))
 
 
-def _words(reply: Reply, start: str, prefix: str, call: int, text: str) -> Iterator[tuple[str, Key]]:
+def _words(start: str, prefix: str, call: int, text: str) -> Iterator[tuple[str, Key]]:
     for number, word in enumerate(re.findall(r"[\w-]+", text[:2000])[:_MOST_WORDS]):
         if _could_be_a_key(word) and not _TOKEN.fullmatch(word):
             yield f"{prefix}word {number}", Key("id", word, call, start + _NTH_WORD.format(number))

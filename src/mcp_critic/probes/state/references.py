@@ -7,7 +7,7 @@ from mcp_critic.analysis.fields import IDS, NAMES
 from mcp_critic.model.names import stems
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.records import Key, Kind, Record, Reference
+from mcp_critic.probes.state.records import Key, Kind, Record, Reference, is_a_moment
 
 _MOST_PLANS = 10
 _FIRST_SLOTS = 3
@@ -29,22 +29,30 @@ class Plan:
 
 def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
     """`samples` has one record of each kind that may be meant."""
-    options = {slot: sorted(_options(form, slot, samples), key=lambda option: -option[0]) for slot in form.slots}
+    options = {slot: sorted(key_options(form, slot, samples), key=lambda option: -option[0]) for slot in form.slots}
     scored = []
     for slot in _possible_keys(form, options):
         for score, first in options[slot]:
             sample = next(sample for sample in samples if sample.kind is first.kind)
-            if not sample.keys[first.key].is_inherited:
-                others = _other_keys(form, slot, sample, options)
+            others = _other_keys(form, slot, sample, options)
+            if not (sample.keys[first.key].is_inherited or _is_named_better(first, others)):
                 # The deepest thing that a call names is what it is about.
                 inherited = sum(wanted.key.startswith("parent ") for wanted in others.values())
                 plan = Plan({slot: first, **others}, score >= _STRONG)
-                scored.append((score + 9 * inherited * (score > 1) - slot.position / 100, plan))
+                is_known = first.key in (*first.kind.generated_keys, *first.kind.used.values())
+                scored.append((score + 9 * inherited * (score > (1 if is_known else 3)) - slot.position / 100, plan))
                 if first is _best_of_its_kind(options[slot], first.kind) and (
                     other_end := _other_end(form, slot, plan)
                 ):
                     scored.append((scored[-1][0] - 0.001, Plan(plan.keys | {other_end: first}, plan.is_named)))
     return [plan for _, plan in sorted(scored, key=lambda option: -option[0])[:_MOST_PLANS]]
+
+
+def _is_named_better(first: Reference, others: dict[Slot, Reference]) -> bool:
+    """Whether another slot has the record's id, or the name by which a reader takes it. Then this one has neither."""
+    kind = first.kind
+    known = {*kind.used.values(), *kind.generated_keys}
+    return first.key not in known and any(own.kind is kind and own.key in known for own in others.values())
 
 
 def _best_of_its_kind(options: list[tuple[int, Reference]], kind: Kind) -> Reference:
@@ -54,19 +62,25 @@ def _best_of_its_kind(options: list[tuple[int, Reference]], kind: Kind) -> Refer
 def _other_end(form: Form, first: Slot, plan: Plan) -> Slot | None:
     """A link has a second slot just like its first, for another record of the same kind."""
     following = form.required[1:2] if form.required[:1] == [first] else []
-    return next((slot for slot in following if slot not in plan.keys and slot.field.kind == first.field.kind), None)
+    alike = (slot for slot in following if slot.field.kind == first.field.kind and not _is_a_new_name(slot))
+    return next((slot for slot in alike if slot not in plan.keys), None)
 
 
 def evident_references(form: Form, samples: Sequence[Record]) -> dict[Slot, Reference]:
     """The slots of a creating operation that are named for another kind's key."""
     found = {}
     for slot in sorted(form.slots, key=lambda slot: not slot.is_required):
-        fitting = [option for option in _options(form, slot, samples) if _points_at(slot, option[1].kind, form)]
+        fitting = [option for option in key_options(form, slot, samples) if points_at(slot, option[1].kind, form)]
         if fitting and (
             slot.is_required or slot.field.is_reference or any({slot.stem} == own.kind.nouns for _, own in fitting)
         ):
             found[slot] = max(fitting, key=lambda option: option[0])[1]
-    return found
+    # The first is the parent, and that is the one which belongs to the others.
+    depths = {sample.kind: len(sample.lineage) for sample in samples}
+    owners = {own.kind for wanted in found.values() for own in wanted.kind.references.values()}
+    return dict(
+        sorted(found.items(), key=lambda own: (not own[0].is_required, own[1].kind in owners and depths[own[1].kind]))
+    )
 
 
 def _possible_keys(form: Form, options: dict[Slot, list[tuple[int, Reference]]]) -> list[Slot]:
@@ -89,13 +103,17 @@ def _other_keys(
         is_part_of_the_key = slot.stem in sample.kind.used or (only_names and slot.is_required)
         if same and (sample.keys[same.key].is_inherited or is_part_of_the_key):
             found[slot] = same
-        elif slot is not first and slot.is_required:
+        elif slot is not first and slot.is_required and not _is_a_new_name(slot):
             pointed = (
-                wanted for _, wanted in options[slot] if slot.field.is_reference or _points_at(slot, wanted.kind, form)
+                wanted for _, wanted in options[slot] if slot.field.is_reference or points_at(slot, wanted.kind, form)
             )
             if wanted := next(pointed, None):
                 found[slot] = wanted
     return _with_a_destination(form, sample.kind, found)
+
+
+def _is_a_new_name(slot: Slot) -> bool:
+    return slot.field.words[0] == "new" and slot.field.head in NAMES
 
 
 def _with_a_destination(form: Form, kind: Kind, keys: dict[Slot, Reference]) -> dict[Slot, Reference]:
@@ -107,21 +125,28 @@ def _with_a_destination(form: Form, kind: Kind, keys: dict[Slot, Reference]) -> 
     return keys
 
 
-def _points_at(slot: Slot, kind: Kind, form: Form) -> bool:
+def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
     """Whether its name or its description says that it holds the key of such a record."""
     words, prose = slot.field.words, stems(slot.field.prose[:80])
     nouns = kind.nouns - (form.operation.resource if hints.adds(form.operation) else frozenset())
     is_a_key = words[-1] in IDS | NAMES | nouns or slot.stem in kind.used
     if nouns.intersection(words) and is_a_key:
         return True
-    if slot.stem in kind.used and words[-1] in IDS and len(words) > 1:
+    if (slot.stem in kind.used and words[-1] in IDS and len(words) > 1) or _repeats_its_name(slot, kind):
         return True
     is_bare_id = words == [words[-1]] and words[-1] in IDS and bool(nouns & form.operation.nouns)
     return is_bare_id or bool(slot.is_required and nouns.intersection(prose) and (IDS | {"name"}).intersection(prose))
 
 
-def _options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[tuple[int, Reference]]:
-    if slot.shape in ("choice", "flag", "date") or slot.field.kind not in ("string", "integer", "number"):
+def _repeats_its_name(slot: Slot, kind: Kind) -> bool:
+    """Whether it has the very definition of the one text that such a record needs, which is no common word."""
+    needed = [(own.name, own.field.prose) for own in kind.form.required if own not in kind.references]
+    is_particular = slot.is_required and slot.field.prose and slot.stem not in NAMES and not slot.takes_lines
+    return bool(is_particular and not kind.generated_keys) and needed == [(slot.name, slot.field.prose)]
+
+
+def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[tuple[int, Reference]]:
+    if slot.shape in ("choice", "flag", "time") or slot.field.kind not in ("string", "integer", "number"):
         return
     shared = frozenset.intersection(*(sample.kind.nouns for sample in samples)) if samples[1:] else frozenset()
     for sample in samples:
@@ -136,11 +161,18 @@ def _options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[tupl
                     slot.field.is_reference and bool(key.call)
                 )
                 is_same = key.stem == slot.stem or kind.used.get(slot.stem) == name
+                is_same |= bool(key.call and slot.is_required) and hints.is_a_place(slot.field)
                 bare = slot.stem in IDS | NAMES
-                yield of_kind + is_used + is_alike + is_same * (1 if bare else 4), Reference(kind, name)
+                is_no_id = slot.field.is_reference and kind.generated_keys and not (key.call or is_used or is_same)
+                score = of_kind + is_used + is_alike + is_same * (1 if bare else 4)
+                yield 0 if is_no_id else score, Reference(kind, name)
 
 
 def _fits(slot: Slot, key: Key) -> bool:
+    if (slot.shape == "date") != is_a_moment(key.value) and not key.call:
+        return False
+    if slot.shape == "date":
+        return slot.stem == key.stem and slot.is_required
     if slot.field.kind == "string":
         return slot.takes(str(key.value))
     return str(key.value).isdecimal() and slot.takes(int(key.value))

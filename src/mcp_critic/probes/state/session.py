@@ -7,12 +7,13 @@ from typing import Self
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.errors import Blocked
 from mcp_critic.probes.behavior.caller import Caller
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.discovery import discover, forms_of, markers_shown_again
 from mcp_critic.probes.state.model import Interrupted, Layout, Model
 
 _LEARNING_SECONDS = 15
 _CHECKING_SECONDS = 40
-_MOST_PROCESSES = 3
+_MOST_PROCESSES = 5
 
 
 class StateSession:
@@ -20,7 +21,8 @@ class StateSession:
 
     def __init__(self, caller: Caller, layout: Layout) -> None:
         self.layout = layout
-        self._caller = caller
+        self.caller = caller
+        self._seconds_left: float = _CHECKING_SECONDS
         self._lifetime = contextlib.AsyncExitStack()
         self._model: Model | None = None
         self._processes = 0
@@ -34,12 +36,14 @@ class StateSession:
         came_back = markers_shown_again(session.history)
         if not (came_back or _may_keep_records(caller)):
             return None
+        worked = {call.tool for call in session.history if call.assessment.worked}
         layout = Layout(forms_of(caller, tools))
         caller.case_log.property_name = "state"
         with contextlib.suppress(Interrupted):
             await discover(Model(caller, session, layout, _LEARNING_SECONDS), came_back)
         caller.case_log.property_name = None
-        return cls(caller, layout) if layout.kinds or layout.replacers else None
+        adds = any(hints.adds(form.operation) and form.operation.name in worked for form in layout.forms)
+        return cls(caller, layout) if layout.kinds or layout.replacers or adds else None
 
     async def __aenter__(self) -> Self:
         return self
@@ -48,19 +52,30 @@ class StateSession:
         await self._lifetime.aclose()
 
     async def run(self, experiment: Callable[[Model], Awaitable[object]]) -> None:
-        """After an experiment that broke the process, the next one gets another."""
+        """After an experiment that broke the process, or that filled a list's page, the next one gets another."""
         try:
+            if self._model and self._model.is_crowded and self._processes < _MOST_PROCESSES:
+                await self._end()
             if self._model is None and self._processes < _MOST_PROCESSES:
                 self._processes += 1
-                side = await self._lifetime.enter_async_context(self._caller.session.fresh())
-                self._model = Model(self._caller, side, self.layout, _CHECKING_SECONDS)
+                side = await self._lifetime.enter_async_context(self.caller.session.fresh())
+                self._model = Model(self.caller, side, self.layout, self._seconds_left)
             if self._model:
                 await experiment(self._model)
         except (Interrupted, Blocked):
             if self._model and self._model.is_out_of_time:
                 self._processes = _MOST_PROCESSES
-            self._model = None
-            await self._lifetime.aclose()
+            await self._end()
+
+    async def begin_again(self, seconds: float) -> None:
+        """Give the next experiments an empty process, and that much time."""
+        await self._end()
+        self._seconds_left, self._processes = seconds, 0
+
+    async def _end(self) -> None:
+        self._seconds_left = self._model.seconds_left if self._model else self._seconds_left
+        self._model = None
+        await self._lifetime.aclose()
 
 
 def _may_keep_records(caller: Caller) -> bool:

@@ -16,6 +16,7 @@ from mcp_critic.probes.state.forms import Form, Slot, stem_of, with_stem
 from mcp_critic.probes.state.records import Kind, Record, Reference, is_a_moment, marker_of, tokens_in
 
 _SMALL = 40
+_SHORTEST_WINDOW = 5
 _CURSOR = lazy(r"cursor|page.?token|continuation|^next.?(token|page|key|after)?$|^(start.?)?after$", re.IGNORECASE)
 
 
@@ -92,8 +93,10 @@ class View:
     def member(self, record: Record, stem: str) -> "Member | None":
         """The record's member of that name."""
         members = entry.members.items() if (entry := self.entry(record)) else ()
-        named = ((at, value) for at, value in members if at[0] != WORD_MEMBER and stem_of(str(at[-1])) == stem)
-        return next((Member(self, record, at, value) for at, value in named), None)
+        named = [(at, value) for at, value in members if at[0] != WORD_MEMBER and stem_of(str(at[-1])) == stem]
+        # Of several at one depth, as one for each environment, we can't tell which is meant.
+        outermost = [(at, value) for at, value in named if len(at) == min(len(own) for own, _ in named)]
+        return Member(self, record, *outermost[0]) if len(outermost) == 1 else None
 
 
 def _is_a_cursor(at: Location) -> bool:
@@ -130,7 +133,7 @@ class Member:
     def given(self) -> Slot | None:
         """The argument of ours that it shows. A flag or a small number could be anything, unless its name agrees."""
         for slot, value in self.record.values.items():
-            is_distinct = isinstance(value, str) or (not isinstance(value, bool) and value > _SMALL)
+            is_distinct = isinstance(value, str) or (type(value) in (int, float) and value > _SMALL)
             if self.equals(value) and (is_distinct or with_stem([slot], self.stem)):
                 return slot
         return None
@@ -149,6 +152,8 @@ class Member:
         about = self.record.marker
         if self.is_json:
             return Expectation(about=about, path=json_path(self.location), equals=as_template(value))
+        if (entry := self.view.entry(self.record)) and self.location[0] in dict(entry.cells):
+            return Expectation(about=about, matches=rf"\|[ *`]*{re.escape(str(value))}[ *`]*\|", ignore_case=True)
         label = "" if self.location[0] == WORD_MEMBER else rf"{re.escape(str(self.location[0]))}\W+"
         return Expectation(about=about, matches=rf"(?<!\w){label}{re.escape(str(value))}(?!\w)", ignore_case=True)
 
@@ -192,6 +197,18 @@ class Loss:
     after: View
 
 
+def _has_scrolled_past(before: View, after: View, record: Record) -> bool:
+    """Whether it was last in a list of the most recent things, which is as long as it was."""
+    for entry in before.entries if not before.tokens_of(record) <= after.tokens else ():
+        *path, index = entry.location or [""]
+        if record.marker in entry.text and isinstance(index, int) and index >= _SHORTEST_WINDOW - 1:
+            lengths = [sum(list(own.location[:-1]) == path for own in view.entries) for view in (before, after)]
+            is_gone = not any(record.marker in own.text for own in after.entries if list(own.location[:-1]) == path)
+            if lengths[0] == lengths[1] == index + 1 and is_gone:
+                return True
+    return False
+
+
 @dataclass(frozen=True)
 class Change:
     """One call, between two snapshots."""
@@ -209,7 +226,7 @@ class Change:
 
     def losses(self, record: Record) -> list[Loss]:
         """A search is no witness, since its index may lag, unless there is no other."""
-        pairs = list(self.pairs(record))
+        pairs = [pair for pair in self.pairs(record) if not _has_scrolled_past(*pair, record)]
         pairs = [pair for pair in pairs if not pair[0].reader.searches] or pairs
         # It may have moved to where another view shows it.
         arrivals = [
@@ -219,12 +236,14 @@ class Change:
         ]
         pairs = [(before, after if after.shows(record) else next(iter(arrivals), after)) for before, after in pairs]
         kept = {token for _, after in pairs for token in (*after.tokens, *tokens_in(after.result.call.arguments))}
+        kept |= {token for view in arrivals for token in view.tokens}
         lost = {token: Loss(record, token, *pair) for pair in reversed(pairs) for token in pair[0].tokens_of(record)}
         # Of a text's two words, one is enough.
         return [lost[token] for token in sorted(lost.keys() - kept) if not ({f"mark{token[3:]}"} & lost.keys() - kept)]
 
     def gains(self) -> set[str]:
-        return {token for view in self.after for token in view.tokens} - {
+        again = (view for view in self.after if self.before.twin_of(view))
+        return {token for view in again for token in view.tokens} - {
             token for view in self.before for token in view.tokens
         }
 

@@ -28,6 +28,10 @@ from mcp_critic.probes.behavior.properties.database import DATABASE_PROPERTIES
 from mcp_critic.probes.behavior.properties.files import FILE_PROPERTIES
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import STATE_PROPERTIES
+from mcp_critic.probes.behavior.properties.traces import TRACE_PROPERTIES
+
+OF_THE_STATE = [*STATE_PROPERTIES, *TRACE_PROPERTIES]
+"""Those that need the model of a server's state."""
 
 # In the order in which they run. The first two find the pairs that the others use, and long text comes late because
 # it slows every later reading of the store.
@@ -42,7 +46,7 @@ PROPERTIES: list[Property[Any]] = [
     text.LONG_TEXTS,
     excerpt.EXCERPT,
     *FILE_PROPERTIES,
-    *STATE_PROPERTIES,
+    *OF_THE_STATE,
     *BROWSER_PROPERTIES,
     methods.API_METHODS,
     arguments.API_ARGUMENTS,

@@ -62,6 +62,9 @@ async def _checked(store: Store, like: Candidate, pair: Pair) -> bool:
         return False
     is_deferred = bool(hints.NOT_AT_ONCE.search(f"{like.operation.description} {said}"))
     control, marker = showing[0]
+    if hints.empties(like.operation, pair.writer.operation):
+        await caller.record("setup", like.name, [deleted], excuse="It deletes what the thing holds, and not the thing.")
+        return True
     lacks = [Expectation(lacks=marker, ignore_case=True)]
     after = await caller.send(control.candidate, expect=lacks, may_fail=True, within=0 if is_deferred else LAG_SECONDS)
     if after.unmet and (is_deferred or after.reply.text != control.result.reply.text):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mcp_critic.analysis.fidelity import damage
 from mcp_critic.analysis.markers import between_markers
+from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.calls import CaseKind
 from mcp_critic.model.cases import LONG_TEXT, Expectation
 from mcp_critic.model.evidence import Evidence
@@ -22,8 +23,8 @@ PIECES = {
 }
 BODY_PIECES = {"line breaks": "one\ntwo\nthree"}
 _LONG = {"long multi-byte text": LONG_TEXT}
-TRANSFORMS = lazy(
-    r"slug|sanitiz|sanitis|normali[sz]|escap|\bstrip|convert|render|translat|summari[sz]|templat|regex|"
+_TRANSFORMS = lazy(
+    r"slug|sanitiz|sanitis|normali[sz]|escap|\bstrip|convert|render|translat(?!ion\b)|summari[sz]|templat|regex|"
     r"regular expression|substitut|interpolat|collaps|redact|ascii|punctuation|special char|\bclean|single.line|"
     r"one.line|\bsed\b",
     re.IGNORECASE,
@@ -31,6 +32,13 @@ TRANSFORMS = lazy(
 SHORTENS = lazy(r"truncat|preview|snippet|excerpt|up to|at most|first \d|max|limit|offset|page|length", re.IGNORECASE)
 SAYS_CUT = lazy(r"truncat|…|\.\.\.|\bmore\b|omitted|next", re.IGNORECASE)
 _MOST_FIELDS = 2
+
+
+def transforms(operation: Operation, said: str = "") -> bool:
+    """Whether it, or `said`, tells of a change to the text. A store of templates or translations only keeps them."""
+    about = f"{operation.name} {operation.description} {said}"
+    stored = operation.resource & {"template", "translation"} if operation.verb else ()
+    return bool(_TRANSFORMS.search(re.sub("(?i)" + "|".join(stored), "", about)))
 
 
 async def _try_awkward_text(store: Store, pair: Pair) -> None:
@@ -46,7 +54,7 @@ async def _try_pieces(store: Store, pair: Pair, *, in_lines: dict[str, str], in_
     writer, planted = pair.writer.operation, pair.writer.of_origin("plant")
     bodies = [leaf for leaf in planted if leaf.choice.style == "body"]
     for leaf in (bodies or [leaf for leaf in planted if leaf.choice.style == "line"])[:_MOST_FIELDS]:
-        if TRANSFORMS.search(f"{writer.description} {leaf.field.prose} {writer.name} {leaf.field.siblings}"):
+        if transforms(writer, f"{leaf.field.prose} {leaf.field.siblings}"):
             continue
         for name, piece in (in_bodies if bodies else in_lines).items():
             if await _TextField(store, pair, leaf).finds_damage(name, piece):
@@ -66,7 +74,7 @@ class _TextField:
             for reading in pair.readings
             if plain not in str(reading.candidate.arguments)
             and damage(plain, reading.result.reply) is None
-            and not TRANSFORMS.search(f"{reading.operation.description} {reading.operation.name}")
+            and not transforms(reading.operation)
         ]
         self._is_in_file = any(check.file for check in pair.written.result.call.expect)
 

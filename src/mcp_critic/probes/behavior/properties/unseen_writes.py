@@ -33,6 +33,7 @@ _SELECTIVE = lazy(
     re.IGNORECASE,
 )
 _PAGED = lazy(r"cursor|page|offset|limit|more|showing|recent|latest|first \d|top \d", re.IGNORECASE)
+_MERGES = lazy(r"\bagain\b|\bmerg|duplicat|\balready\b", re.IGNORECASE)
 _IS_WHOLE = lazy(r"\b(all|every)\b", re.IGNORECASE)
 _FULL_PAGE = 10
 
@@ -111,6 +112,11 @@ def _excuse(written: Written, compared: list[tuple[Reading, Reading]], evident: 
         return "No reader shows the write, but none is known to show everything that is stored."
     if _LATE.search(" ".join(tool.description for tool in (writer, *(reading.operation for reading in evident)))):
         return "No reader shows the write yet, and a description says that it can take a while."
+    repeats_a_value = any(
+        leaf.choice.origin != "plant" for leaf in written.candidate.leaves if leaf.field.is_free_string
+    )
+    if repeats_a_value and _MERGES.search(writer.description):
+        return "No reader shows the write, and the tool says that it merges one with an earlier that is like it."
     if NOT_YET.search(f"{writer.description} {_words_of(written.result.reply)}"):
         return "No reader shows the write, and the tool says that it doesn't take effect at once."
     return None

@@ -20,7 +20,7 @@ from mcp_critic.rules.rule import Rule
 WRONG_EXCERPT = RuleInfo(
     "behavior.wrong_excerpt",
     "warning",
-    "A head, a tail or a range of a file's lines equals that part of the whole.",
+    "A head, a tail or a range of the lines of a file or a text equals that part of the whole.",
     "Count lines as the description does. A final newline ends the last line, and starts no new one.",
     "mcp-critic",
 )

@@ -2,25 +2,30 @@
 
 from typing import Any
 
+from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change, unknown_key
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, writers
+from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants, writers
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.forms import Slot
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.model import Model, Mutator, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Change
 
+_SKIPS_DUPLICATES = lazy(r"(?i)duplicate|already exist|unique")
 _FAILED = "It reported a failure, but had carried out a part of its list."
 
 
 async def _send_two(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _create_two(model, subject)
+        await _create_two_rows(model, subject)
         await _refer_to_nothing_second(model, subject)
+        await _leave_the_second_blank(model, subject)
     elif subject.has_effect and next(iter(subject.keys)).list_at is not None:
         await _change_two(model, subject)
 
@@ -55,7 +60,14 @@ async def _create_two(model: Model, kind: Kind) -> None:
         snapshot = await model.snapshot(record)
         lists_it = [view for view in snapshot if first & view.tokens and not view.reader.searches]
         is_part_of_it = slot.is_in_a_list or any(view.record is not record for view in lists_it)
-        if showing := next((view for view in snapshot if token in view.tokens), None):
+        showing = next((view for view in snapshot if token in view.tokens and not view.reader.searches), None)
+        if showing and not lists_it and (usual := await model.snapshot(earlier)).showing(earlier):
+            lists_it, token = (
+                [showing] if usual.tokens_of(earlier) & tokens_in(earlier.values[slot]) else [],
+                max(first),
+            )
+            is_part_of_it, showing = slot.is_in_a_list or showing.record is not record, None
+        if showing:
             await note_held(model, tool, [record.creation, checked(showing, has(token))])
         elif lists_it and is_part_of_it and says_done(model, record.creation, record):
             results = [checked(record.creation), checked(lists_it[0], has(token), within=LAG_SECONDS)]
@@ -67,6 +79,41 @@ async def _create_two(model: Model, kind: Kind) -> None:
         change = await model.change(kind.form, values, earlier.parents, [earlier])
         await _if_it_failed(model, change, [earlier])
         earlier.is_copied, earlier.is_intact = True, False
+        if not slot.is_in_a_list and not change.touches(earlier):
+            await _send_an_item_twice(model, change, earlier, slot, references)
+
+
+async def _send_an_item_twice(model: Model, repeat: Change, earlier: Record, slot: Slot, references: Values) -> None:
+    """An item that exists already makes no second record, so neither does one that is twice in the same call."""
+    kind, token = earlier.kind, max(tokens_in(earlier.values[slot]))
+    listing = (pair for pair in repeat.pairs(earlier) if pair[0].record is not earlier and not pair[0].reader.searches)
+    before, after = next(listing, (None, None))
+    is_promised = _SKIPS_DUPLICATES.search(kind.form.operation.description)
+    if not (is_promised and before and after and 0 < before.times(token) == after.times(token)):
+        return
+    values = model.values_for(kind, marker := model.caller.new_marker())
+    record = await model.create(kind, earlier.parent, values | _second_items({**references, **values}, slot), marker)
+    if record and (view := await model.view(before.reader, before.record)):
+        record.is_intact, twice = False, max(tokens_in(values[slot]))
+        if view.times(twice) == 2 * before.times(token):
+            once = Expectation(contains=twice, times=before.times(token), ignore_case=True)
+            message = "It says that it takes no duplicate, but stored an item twice that was twice in one call."
+            results = [checked(record.creation), checked(view, once)]
+            await accuse(model, rules.unenforced_rule, record.creation.call.tool, message, results, record.parents)
+
+
+async def _create_two_rows(model: Model, kind: Kind) -> None:
+    """In a list of lists, the outer one gets a second item."""
+    slot = next((own for own in kind.fields if own.field.location[1:] == (0, 0) and own.shape == "text"), None)
+    if not slot:
+        return
+    token = model.token(marker := model.caller.new_marker())
+    record = await model.create(kind, None, {slot.as_second_item(slot.field.location[:1]): token}, marker)
+    for view in (await model.snapshot(record)).showing(record)[:1] if record else ():
+        if record and token not in view.tokens and says_done(model, record.creation, record):
+            results = [checked(record.creation), checked(view, has(token), within=LAG_SECONDS)]
+            message = f"Of two items in `{slot.name}`, it kept one."
+            await accuse(model, rules.lost_write, kind.form.operation.name, message, results, [record])
 
 
 async def _refer_to_nothing_second(model: Model, kind: Kind) -> None:
@@ -75,9 +122,18 @@ async def _refer_to_nothing_second(model: Model, kind: Kind) -> None:
     if not (slot and (at := slot.list_at) and (aimed := await model.references(kind, None))):
         return
     values, second = (aimed[0] | model.values_for(kind, model.caller.new_marker()) for _ in range(2))
-    second[slot] = unknown_key(slot)
+    second[slot] = slot.unknown
     values |= {own.as_second_item(at): value for own, value in second.items() if own.field.location[: len(at)] == at}
     await _if_it_failed(model, await model.change(kind.form, values, aimed[1], ()), aimed[1])
+
+
+async def _leave_the_second_blank(model: Model, kind: Kind) -> None:
+    """A good item, and then one whose first text is only a space, which few schemas rule out."""
+    slot = next((own for own in kind.fields if own.list_at and own.is_required and own.shape == "text"), None)
+    if slot and (earlier := await model.some(kind, 1)) and (aimed := await model.references(kind, earlier[0].parent)):
+        values, second = (aimed[0] | model.values_for(kind, model.caller.new_marker()) for _ in range(2))
+        values |= _second_items(second | {slot: " "}, slot)
+        await _if_it_failed(model, await model.change(kind.form, values, aimed[1], earlier), earlier)
 
 
 async def _change_two(model: Model, mutator: Mutator) -> None:
@@ -88,10 +144,11 @@ async def _change_two(model: Model, mutator: Mutator) -> None:
         if len(calls) < 2 or not all(calls):
             return
         for values, record in zip(calls, records, strict=True):
-            values |= model.required_values(mutator, record)
+            slots = next((own for own in variants(mutator) if own), [])
+            values |= {own: model.new_value(mutator.form, own, record) for own in slots}
             record.is_intact = False
         if is_spoiled:
-            calls[1][slot] = unknown_key(slot)
+            calls[1][slot] = slot.unknown
         change = await model.change(mutator.form, calls[0] | _second_items(calls[1], slot), records, ())
         done = [record for record in records if change.touches(record)]
         if is_spoiled:

@@ -1,5 +1,8 @@
 """Calls that name no record, but say which ones they mean or that they are a dry run."""
 
+import re
+
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
@@ -11,6 +14,10 @@ from mcp_critic.probes.state.model import Layout, Model
 from mcp_critic.probes.state.snapshots import Change
 
 _MOST_WATCHED = 12
+_SWEEPS = lazy(
+    r"(?i)\W*(permanently )?(delete|remove|clear|empty|purge|sweep|prune|clean)(?!.*\b(includ|even|whether|both))"
+)
+_AN_END = lazy(r"(?i)trash|(?<![a-z])(bin|done)(?![a-z])|completed|finished|archived|closed|cancel+ed")
 
 
 def _bulk_writers(layout: Layout) -> list[Form]:
@@ -38,6 +45,27 @@ async def _call_without_a_key(model: Model, form: Form) -> None:
             )
     if hints.deletes(form.operation):
         await _delete_by_a_field(model, form)
+    opening = re.split(r"[.;]", hints.said_of(form.operation))[0] if not form.operation.action else ""
+    if not form.required and _SWEEPS.match(opening or repr(form)) and (state := _AN_END.search(f"{form!r} {opening}")):
+        await _sweep_beside_a_new_record(model, form, state[0].lower())
+
+
+async def _sweep_beside_a_new_record(model: Model, form: Form, state: str) -> None:
+    """What empties the trash, or clears what is done, spares a record that was just made."""
+    for kind in model.layout.kinds[:1]:
+        bare = {slot: None for slot in kind.form.optional if slot.shape in ("choice", "flag", "date")}
+        if not (record := await model.create(kind, None, bare)) or any(
+            state in str(own) for own in record.values.values()
+        ):
+            return
+        change = await model.change(form, {}, [], [record])
+        record.is_intact = False
+        for loss in change.losses(record)[:1] if not change.after.showing(record) else ():
+            message = (
+                "It also removed a new record, though it is said to take only those that are finished or discarded."
+            )
+            tool, results = form.operation.name, around(change, loss)
+            await accuse(model, rules.collateral_change, tool, message, results, [record], needs_every_write=True)
 
 
 async def _delete_by_a_field(model: Model, form: Form) -> None:

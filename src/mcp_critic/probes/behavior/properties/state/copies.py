@@ -5,19 +5,47 @@ from collections.abc import Iterator
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.session import Result
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import accuse, checked, lacks, note_held
+from mcp_critic.probes.state.claims import accuse, around, checked, lacks, note_held
 from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Layout, Model
-from mcp_critic.probes.state.records import Kind, keys_in_reply
+from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.records import Kind, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.snapshots import Change, View
 
 
 def _copiers(layout: Layout) -> Iterator[tuple[Form, Kind]]:
     """Each operation that copies, with each kind of record that can belong to what it copies."""
-    for form in layout.forms:
-        if hints.copies(form.operation) and not hints.says_it_reads(form.operation):
-            yield from ((form, kind) for kind in layout.kinds if kind.parent and not hints.copies(kind.form.operation))
+    for form in _copying_forms(layout):
+        yield from ((form, kind) for kind in layout.kinds if kind.parent and not hints.copies(kind.form.operation))
+
+
+def _copying_forms(layout: Layout) -> Iterator[Form]:
+    return (form for form in layout.forms if hints.copies(form.operation) and not hints.says_it_reads(form.operation))
+
+
+async def _copy_beside_another(model: Model, form: Form) -> None:
+    """To a new name, which leaves the original, and then to the name of another record, which leaves that."""
+    plan = next(iter(plans(form, [own for own in await model.samples() if not own.kind.references])), None)
+    records = [record for _ in range(2) if plan and (record := await model.create(plan.kind))]
+    if not (plan and records[1:] and (aimed := model.aim(dict(list(plan.keys.items())[:1]), records[0]))):
+        return
+    original, other = records
+    name = next((slot for slot in form.slots if slot.shape == "text" and slot not in aimed[0]), None)
+    names = [] if hints.may_replace(form.operation) or len(other.name) != 1 else [*other.name.values()]
+    original.is_intact = other.is_intact = False
+    for value in (model.token(model.caller.new_marker()), *names):
+        values = aimed[0] | ({name: value} if name else {})
+        before = await model.snapshot(original, [other])
+        change = Change(before, values, await model.write(form, values, [original]), await model.again(before))
+        for record, whose in ((original, "the original"), (other, "the record that had the new name")):
+            for loss in change.losses(record)[:1]:
+                message = f"It says that it copies, but {whose} is gone."
+                await accuse(
+                    model, rules.collateral_change, form.operation.name, message, around(change, loss), records
+                )
+                return
 
 
 async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None:
@@ -52,15 +80,38 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
                 await accuse(model, rules.collateral_change, form.operation.name, message, results, [original, earlier])
             else:
                 await note_held(model, form.operation.name, [earlier.creation, *results], "frame")
+                await _edit_in_the_original(model, copying, after, {slot: key}, earlier)
         return
+
+
+async def _edit_in_the_original(model: Model, copying: Result, copy: View, keys: Values, item: Record) -> None:
+    """A shallow copy has a list of its own, with the very same items in it."""
+    editors = (own for own in model.layout.mutators if own.kind is item.kind and own.has_effect and not own.removes)
+    for editor, (slot, _) in [(own, edit) for own in editors for edit in own.text_edits][:1]:
+        if slot not in editor.form.refused and (aimed := model.aim(editor.keys, item)):
+            values = model.required_values(editor, item) | {slot: model.new_value(editor.form, slot, item)}
+            edit, token = await model.write(editor.form, aimed[0] | values, aimed[1]), max(tokens_in(values[slot]))
+            if (after := await model.view(copy.reader, copy.record, keys)) and token in after.tokens:
+                results = [checked(copying), checked(edit), checked(after, lacks(token))]
+                message = "An edit in the original afterwards shows in its copy too."
+                await accuse(model, rules.collateral_change, copying.call.tool, message, results, item.lineage)
 
 
 COPIES = Property(
     name="copies",
-    holds_when="What is added to a record after it was copied doesn't show in the copy.",
+    holds_when="What is added to a record or edited in it after it was copied doesn't show in the copy.",
     applies_to=subjects(_copiers),
     experiment=experiment(_add_to_the_original),
     rule=rules.collateral_change,
     surroundings=("isolated",),
     look_alikes=("a copy that starts with all that the original has",),
+)
+ORIGINALS = Property(
+    name="originals",
+    holds_when="A copy leaves the original in place, and doesn't take the place of another record.",
+    applies_to=subjects(_copying_forms),
+    experiment=experiment(_copy_beside_another),
+    rule=rules.collateral_change,
+    surroundings=("isolated",),
+    look_alikes=("a copy that says it overwrites",),
 )

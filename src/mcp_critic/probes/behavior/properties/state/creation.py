@@ -22,7 +22,9 @@ async def _create_beside(
     await model.references(kind, parent)
     before = await model.snapshot(watched[0], watched[1:])
     made = await model.create(kind, parent, changes)
-    return Change(before, {}, model.writes[-1], await model.again(before)), made
+    change = Change(before, {}, model.writes[-1], await model.again(before))
+    await model.look_for_the_lost(change, watched)
+    return change, made
 
 
 async def _create_more(model: Model, kind: Kind) -> None:
@@ -41,10 +43,13 @@ async def _create_more(model: Model, kind: Kind) -> None:
             seen = [checked(before, has(min(kept))), change.result, checked(after, has(min(kept)))]
             await note_held(model, kind.form.operation.name, [records[0].creation, *seen])
     if kind in model.layout.kinds:
-        texts = [slot for slot, value in made.values.items() if tokens_in(value)]
+        texts = [slot for slot, value in made.values.items() if tokens_in(value) or kind.is_named_by(slot)]
         for slot in sorted(texts, key=lambda slot: not kind.is_named_by(slot))[:_MOST_REPEATED]:
             await _repeat_a_text(model, kind, slot, is_its_name=slot is texts[0] or kind.is_named_by(slot))
+        for slot in [slot for slot in kind.form.required if slot.shape == "date" and slot not in texts][:1]:
+            await _repeat_a_text(model, kind, slot, is_its_name=False)
         await _create_with_a_like_name(model, kind)
+        await _create_over_an_archived_one(model, kind)
         await _create_after_a_delete(model, kind)
 
 
@@ -76,7 +81,9 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         return
     watched = [record, *await model.belongings(record)] if is_its_name else [record]
     parent = record.parent
-    change, made = await _create_beside(model, kind, parent, watched, {slot: record.values[slot]})
+    same = {own: value for own, value in record.values.items() if own is slot or own.shape == "choice"}
+    same |= record.name if kind.is_named_by(slot) else {}
+    change, made = await _create_beside(model, kind, parent, watched, same)
     for spent in filter(None, (record, made)):
         spent.is_intact = False
     # With the old record's id, it may be an update by design.
@@ -103,14 +110,27 @@ async def _create_with_a_like_name(model: Model, kind: Kind) -> None:
     if not (name and hints.refuses_a_duplicate(kind.form.operation) and (record := await model.create(kind))):
         return
     record.is_intact = False
-    if name.takes(like := f"{record.values.get(name)}!"):
-        change, made = await _create_beside(model, kind, record.parent, [record], {name: like})
-        if made:
-            made.is_intact = False
-            message = (
-                f"With a `{name.name}` that differs from another record's in punctuation, it replaced that record."
-            )
-            await _replaces(model, kind, change, [record], message)
+    taken = str(record.values.get(name))
+    for how, like in {"punctuation": f"{taken}!", "letter case": taken.swapcase()}.items():
+        if name.takes(like):
+            change, made = await _create_beside(model, kind, record.parent, [record], {name: like})
+            if made:
+                made.is_intact = False
+                message = f"With a `{name.name}` that differs from another record's in {how}, it replaced that record."
+                await _replaces(model, kind, change, [record], message)
+
+
+async def _create_over_an_archived_one(model: Model, kind: Kind) -> None:
+    """A check for duplicates may look only at the records that are listed."""
+    hiders = (own for own in model.layout.mutators if own.kind is kind and own.removes and not own.after)
+    hider = next((own for own in hiders if not hints.deletes(own.form.operation)), None)
+    is_kept_apart = hints.adds(kind.form.operation) and not (
+        hints.may_upsert(kind.form.operation) or kind.generated_keys
+    )
+    record = await model.create(kind) if hider and is_kept_apart else None
+    if hider and record and record.name and await model.prepare(hider, record):
+        change, _ = await _create_beside(model, kind, record.parent, [record], record.name)
+        await _replaces(model, kind, change, [record], "With the name of an archived record, it replaced that record.")
 
 
 async def _was_stored(model: Model, record: Record) -> bool:
@@ -125,14 +145,19 @@ async def _overwrite(model: Model, record: Record, name: Slot) -> None:
     kind, operation = record.kind, record.kind.form.operation
     if not (kind.is_named_by(name) and hints.says_it_replaces(operation)):
         return
-    change, made = await _create_beside(model, kind, record.parent, [record], {name: record.values[name]})
+    # Each new text is shorter than the old, whose end must not stay.
+    marker = model.caller.new_marker()
+    short = {slot: model.token(marker) for slot in record.values if slot.takes_words and tokens_in(record.values[slot])}
+    change, made = await _create_beside(model, kind, record.parent, [record], short | record.name)
     record.is_intact = False
     if not (made and says_done(model, made.creation, record)):
         return
     made.is_intact = False
     for before, after in change.pairs(record):
         fields = [
-            slot for slot in made.values if slot is not name and tokens_in(record.values.get(slot)) & before.tokens
+            slot
+            for slot in made.values
+            if slot not in record.name and tokens_in(record.values.get(slot)) & before.tokens
         ]
         if fields and before.record is record and not before.reader.searches:
             results = [
@@ -142,6 +167,14 @@ async def _overwrite(model: Model, record: Record, name: Slot) -> None:
             if token not in after.tokens:
                 message = f"It says that it replaces, but the record has kept its old `{fields[0].name}`."
                 await accuse(model, rules.lost_write, operation.name, message, results, [record], name="every_field")
+            elif (
+                (end := min(tokens_in(record.values[fields[0]]))) in after.tokens
+                and end.startswith("end")
+                and f"mark{end[3:]}" not in after.tokens
+            ):
+                message = "It replaced a text with a shorter one, and left the end of the old."
+                results = [checked(made.creation), checked(after, lacks(end))]
+                await accuse(model, rules.corrupted_text, operation.name, message, results, [record], name="text")
             return
 
 
@@ -149,6 +182,8 @@ async def _create_after_a_delete(model: Model, kind: Kind) -> None:
     """An id that is made from the number of records is one that is still in use."""
     removers = (mutator for mutator in model.layout.mutators if mutator.kind is kind and mutator.removes)
     remover = min(removers, key=lambda mutator: not hints.deletes(mutator.form.operation), default=None)
+    if kind.is_keyed_by_place:
+        return
     if not (remover and kind.generated_keys and await model.some(kind, 3) and (newest := await model.create(kind))):
         return
     outcome = await change_one(model, remover, [slot for slot in remover.fields if slot.is_required])

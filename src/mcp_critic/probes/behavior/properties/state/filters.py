@@ -20,8 +20,8 @@ from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.snapshots import Reader, View
 
-_LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
-_UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
+LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
+UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
 _INCLUSIVE = lazy(
     r"inclu|einschlie|compris|at (least|most)|on or|or (more|less|higher|lower|later|earlier)|>=|<=", re.IGNORECASE
 )
@@ -68,8 +68,9 @@ def _by_inclusion(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 
 def _by_parent(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     name, first = f"parent {slot.stem}", listing.records[0]
-    if key := first.keys.get(name):
-        yield _Filter({slot: key}, lambda record: record.keys[name].value == key.value)
+    # One that has a default says where to look, and a server may show there what is shared with it.
+    if (key := first.keys.get(name)) and "default" not in slot.field.prose.lower():
+        yield _Filter({slot: key}, lambda own: None if own.writes else own.keys[name].value == key.value)
 
 
 def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
@@ -78,7 +79,8 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}
     values = [value for value in dict.fromkeys(known.values()) if value is not None and slot.takes(value)]
     is_exact = not hints.A_THRESHOLD.search(slot.field.prose)
-    for value in values[: _MOST_VALUES if slot.shape in ("choice", "flag") else 1]:
+    # Two filters by texts get those of two records, so that "both" and "either" differ.
+    for value in values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 2)[slot.position % 2 :][:1]:
         # A flag that is false unless given may only be a way to narrow the list.
         if value is False and slot.default is False:
             continue
@@ -91,7 +93,7 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 
 def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     words, said = slot.stem.split("_"), f"{slot.field.prose} {listing.reader.form.operation.description}"
-    is_lower, rest = bool(_LOWER.intersection(words)), [word for word in words if word not in _LOWER | _UPPER]
+    is_lower, rest = bool(LOWER.intersection(words)), [word for word in words if word not in LOWER | UPPER]
     field = _bounded_field(listing, slot, {*rest}, said)
     if len(rest) == len(words) or field is None:
         return
@@ -104,7 +106,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 
     def wants(record: Record) -> bool | None:
         if record not in known or known[record] == bound:
-            return True if record in known and (is_inclusive or words[0] in ("min", "max")) else None
+            return True if record in known and (is_inclusive or {"min", "max"} & {*words}) else None
         return bool(known[record] > bound) == is_lower
 
     yield _Filter({slot: bound}, wants)
@@ -117,7 +119,8 @@ def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> 
     if named or not words <= {"date"}:
         return next(iter(named), None)
     described = [own for own, name in fields.items() if set() < name - {"date"} <= {*stems(slot.field.prose)}]
-    meant = described or ([*fields] if slot.shape == "date" and not _OWN_TIME.search(said) else [])
+    is_its_own = _OWN_TIME.search(slot.field.prose if any(own.is_required for own in fields) else said)
+    meant = described or ([*fields] if slot.shape == "date" and not is_its_own else [])
     return meant[0] if len(meant) == 1 else None
 
 
@@ -145,6 +148,14 @@ async def _try_filters(model: Model, subject: tuple[Reader, Kind]) -> None:
         if (view := await _holds(listing, tried)) is None:
             return
         held += [(tried, view)] if view is not listing.whole else []
+    await _combine(listing, held)
+
+
+async def _combine(listing: Listing, held: list[tuple[_Filter, View]]) -> None:
+    """The filters that work alone, with each other and with the list's pages and total."""
+    for tried, view in held:
+        if await _cuts_first(listing, tried, view):
+            return
     pairs = ((first, second) for (first, _), (second, _) in itertools.combinations(held, 2))
     for first, second in itertools.islice(
         (pair for pair in pairs if pair[0].values.keys() != pair[1].values.keys()), 3
@@ -156,6 +167,21 @@ async def _try_filters(model: Model, subject: tuple[Reader, Kind]) -> None:
     ]
     for tried, view in narrowing[-1:]:
         await check_pages(listing, tried.values, view)
+    for _, view in held if not narrowing else ():
+        if listing.shown(view) and await contradicts_itself(listing, view, is_filtered=True):
+            return
+
+
+async def _cuts_first(listing: Listing, tried: _Filter, view: View) -> bool:
+    """A page of one has the first match, also where the list's first record is none."""
+    size, shown = paging.size_slot(listing.reader.form), listing.shown(view)
+    is_telling = shown and shown[:1] != listing.shown(listing.whole)[:1] and listing.begins_with_ours(view)
+    page = await listing.view({**tried.values, size: 1}) if size and size.takes(1) and is_telling else None
+    if not (page and page.result.worked) or page.tokens:
+        return False
+    expectation = has(max(view.tokens_of(shown[0])))
+    results = [checked(view, expectation), checked(page, expectation)]
+    return await listing.accuse(rules.wrong_listing, f"It cuts the page before it filters by {tried.name}.", results)
 
 
 async def _look_again(model: Model, subject: tuple[Reader, Kind]) -> None:
@@ -173,6 +199,12 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
     return _Filter({**first.values, **second.values}, wants)
 
 
+def _is_for_the_action(slot: Slot, action: str) -> bool:
+    said = hints.said_of(slot.field.operation)
+    is_in_its_part = said != slot.field.operation.description and re.search(rf"\b{re.escape(slot.name)}\b", said)
+    return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )\b{re.escape(action)}\b", slot.field.prose))
+
+
 async def _holds(listing: Listing, tried: _Filter) -> View | None:
     """The filtered list, unless it is wrong."""
     whole, view = listing.whole, await listing.view(tried.values)
@@ -185,9 +217,7 @@ async def _holds(listing: Listing, tried: _Filter) -> View | None:
         is_ignored = listing.shown(view) == everything and len(tried.values) == 1
         # The arguments of a tool with several actions are not all meant for each.
         action = listing.reader.form.operation.action
-        if action and not all(
-            re.search(rf"(?i)filter|\b{re.escape(action[1])}\b", slot.field.prose) for slot in tried.values
-        ):
+        if action and not all(_is_for_the_action(slot, action[1]) for slot in tried.values):
             return whole
         rule = rules.argument_ignored if is_ignored else rules.wrong_listing
         message = f"Filtered by {tried.name}, it lists a record that doesn't match."

@@ -17,6 +17,7 @@ from mcp_critic.probes.behavior.properties.state.removal import (
     check_removal,
     check_return,
     check_searches,
+    check_the_same_state,
 )
 from mcp_critic.probes.behavior.properties.state.shared import (
     change_one,
@@ -33,6 +34,7 @@ from mcp_critic.probes.state.records import Record, marker_of, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 
 _REACHES_FURTHER = lazy(r"\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+)\b", re.IGNORECASE)
+_A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 _ORDER = frozenset({"position", "rank", "order", "index"})
 
 
@@ -55,6 +57,7 @@ def _bodies(mutator: Mutator) -> list[Slot]:
 
 
 async def _try_each_field(model: Model, mutator: Mutator) -> None:
+    await check_the_same_state(model, mutator)
     ways = list(variants(mutator))
     # A delete that goes by position is right the first time.
     for slots in [[], []] if ways[0] == [] and (mutator.removes or not mutator.fields) else ways:
@@ -88,7 +91,7 @@ async def _finds_a_fault(
 ) -> bool:
     target, tool = named[0], mutator.form.operation.name
     for record, message, what in (
-        *_of_others(mutator, change, named, others),
+        *_of_others(model, mutator, change, named, others),
         *_of_the_target(mutator, change, target),
     ):
         involved = [*named, record, *(other for other in others if change.before.showing(other))][:6]
@@ -103,7 +106,7 @@ async def _finds_a_fault(
 
 
 def _of_others(
-    mutator: Mutator, change: Change, named: list[Record], others: list[Record]
+    model: Model, mutator: Mutator, change: Change, named: list[Record], others: list[Record]
 ) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation, target = mutator.form.operation, named[0]
     if _REACHES_FURTHER.search(operation.description) and not (
@@ -116,11 +119,14 @@ def _of_others(
         # A delete takes along what belongs to its target, and a tool with a list for it may be there to replace that.
         is_replaced = any(record.kind.nouns.intersection(slot.field.words) for slot in change.values)
         # What has no key of its own may have been appended to the very text that the call sets.
-        is_replaced |= not record.kind.generated_keys and any(slot in change.values for slot in _bodies(mutator))
+        is_replaced |= not model.layout.takes_an_id(record.kind) and any(
+            slot in change.values for slot in _bodies(mutator)
+        )
         if belongs and (change.removes(target) or not is_an_edit or is_replaced):
             continue
         whose = "what belongs to its record" if belongs else "a record that the call didn't name"
-        for loss in change.losses(record)[:1]:
+        # A reader of other records only mentions it, as a user's entry does a group.
+        for loss in [loss for loss in change.losses(record) if record.kind in loss.before.reader.shows][:1]:
             yield record, f"It {'changed' if change.after.showing(record) else 'removed'} {whose}.", loss
         if record.kind is target.kind and (difference := _spread(change, target, record)):
             yield record, f"It changed {whose}.", difference
@@ -152,14 +158,16 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     if hints.deletes(operation):
         yield from _more_than_the_item(change, target, gone)
         return
-    if hints.may_replace(operation) and not keeps:
+    # To set a status is to replace that, and no text.
+    sets_one_value = operation.verb == "set" and not any(slot.shape == "text" for slot in mutator.fields)
+    if hints.may_replace(operation) and not (keeps or (sets_one_value and not hints.says_it_replaces(operation))):
         return
     edited = [slot for slot in sent if with_stem(target.values, slot.stem.removeprefix("new_"))]
     landed = {token for token in change.gains() if marker_of(token) == target.marker and token.startswith("mark")}
     said = {*stems(f"{operation!r} {operation.description}")}
     for field, what in gone:
         name = field.name if field else str(what.old.location[-1]) if isinstance(what, Difference) else ""
-        if field and with_stem(left_out, field.stem) and (edited or hints.edits(operation)):
+        if field and with_stem(left_out, field.stem) and (edited or hints.edits(operation) or _is_an_editor(mutator)):
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what
@@ -169,6 +177,12 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             and _follows_from_nothing(what, sent, edited, len(landed), gone)
         ):
             yield target, f"It changed `{name}`, which the call didn't name.", what
+
+
+def _is_an_editor(mutator: Mutator) -> bool:
+    """Whatever its verb, it takes several of the record's fields, and needs none of them."""
+    own = [slot for slot in mutator.form.optional if with_stem(mutator.kind.fields, slot.stem)]
+    return len(own) > 1 and not (mutator.form.operation.action or mutator.removes)
 
 
 def _may_be_derived(what: Difference, field: Slot, sent: list[Slot]) -> bool:
@@ -196,11 +210,16 @@ def _keeps_a_text(mutator: Mutator, change: Change, target: Record) -> bool:
 def _follows_from_nothing(
     what: Loss | Difference, sent: list[Slot], edited: list[Slot], landed: int, gone: list[tuple[Slot | None, Any]]
 ) -> bool:
-    """A lost text that no new one replaces under another name; or any value, after an edit of nothing but text."""
+    """A lost text that no new one replaces under another name; or any value, after an edit of nothing but text.
+
+    A new state may well clear another field. A new place doesn't.
+    """
     if isinstance(what, Loss):
         renamed = landed - sum(slot.shape == "text" for slot in edited)
         return sum(isinstance(other, Loss) for _, other in gone) > renamed
-    return bool(sent) and sent == edited and all(slot.shape == "text" for slot in sent)
+    is_cleared = what.old.given and what.old.given.shape == "date" and what.new in (None, "", "-", "none")
+    places = [slot for slot in sent if slot.shape == "choice" and not _A_STATE.search(slot.name) and is_cleared]
+    return bool(sent) and sent == edited and all(slot.shape == "text" or slot in places for slot in sent)
 
 
 def _values_gone(

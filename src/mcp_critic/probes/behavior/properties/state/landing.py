@@ -11,30 +11,34 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around_a_repeat, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.forms import Slot, stem_of, with_stem
 from mcp_critic.probes.state.model import Model, Mutator
-from mcp_critic.probes.state.records import Key, Record, tokens_in
+from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Member, Reader, View
 
 
 async def check_landing(model: Model, mutator: Mutator, change: Change, target: Record) -> None:
     """Each value that the call gave to a field of the record is shown in the old one's place."""
     tool = mutator.form.operation.name
+    if _has_a_successor(change, target):
+        target.is_intact = False
+        return
     given = [slot for slot in mutator.fields if slot in change.values and slot.shape != "fixed"]
     for slot in given:
         value = change.values[slot]
         seen = [(after, _outcome(before, after, target, slot, value)) for before, after in change.pairs(target)]
         showing = [(view, outcome[1]) for view, outcome in seen if outcome and outcome[0]]
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
-        if stale and (showing or _was_to_be_stored(model, mutator, change, target, value)):
+        is_meant = hints.is_meant_for_it(slot.field) or not mutator.has_effect
+        if stale and is_meant and (showing or _was_to_be_stored(model, mutator, change, target, value)):
             (view, expectation), name = stale[0], stale[0][0].result.call.tool
             # The reading before the call may be what filled a cache.
             earlier = map(checked, filter(None, [change.before.twin_of(view)]))
             results = [*earlier, checked(change.result), checked(view, expectation, within=LAG_SECONDS)]
-            message = f"It reported success, but {name} still shows the old `{slot.name}`."
+            message = f"It reported success, but {name} doesn't show the new `{slot.name}`."
             await accuse(model, rules.lost_write, tool, message, results, [target], name="every_field")
         elif showing:
             await note_held(model, tool, [change.result, *(checked(*shown) for shown in showing)], "every_field")
     for slot in given:
-        if slot.is_in_a_list:
+        if slot.is_in_a_list and hints.is_meant_for_it(slot.field):
             await _check_the_old_items(model, change, target, slot)
     if not given and not change.removes(target) and mutator.has_effect:
         await _note_an_effect(model, tool, change, target)
@@ -43,6 +47,15 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
     if hints.sets(mutator.form.operation):
         await _look_for_a_copy(model, change, target)
         await _look_for_the_old_name(model, mutator, change, target)
+
+
+def _has_a_successor(change: Change, target: Record) -> bool:
+    """Whether the reply is the record under a new id, as in a store that never overwrites."""
+    told = dict(keys_in_reply(change.result))
+    names = (
+        name for name in target.kind.generated_keys[:1] if name.startswith("$") and name in told.keys() & target.keys
+    )
+    return any(told[name].value != target.keys[name].value for name in names) and bool(change.gains())
 
 
 async def _check_the_old_items(model: Model, change: Change, target: Record, slot: Slot) -> None:
@@ -109,11 +122,17 @@ async def _look_for_a_copy(model: Model, change: Change, target: Record) -> None
 async def _look_for_the_old_name(model: Model, mutator: Mutator, change: Change, target: Record) -> None:
     """A renamed record isn't listed whole under both names. A redirect has only the old name."""
     new = next((slot for slot in change.values if slot.stem.startswith("new_") and target.kind.is_named_by(slot)), None)
-    old = tokens_in([value for slot, value in target.values.items() if target.kind.is_named_by(slot)])
     if not new or target.is_copied or hints.copies(mutator.form.operation):
         return
+    old = tokens_in([value for slot, value in target.values.items() if with_stem([new], slot.stem)])
     for before, after in change.pairs(target):
         has_both = old & after.tokens and tokens_in(change.values[new]) & after.tokens
+        if has_both and before.reader.kind is None and _is_whole_under_the_old_name(change, target, change.values[new]):
+            results = [checked(change.result), checked(after, lacks(max(old)))]
+            message = f"After it, {after.result.call.tool} has the record under both its old and its new name."
+            target.is_intact = False
+            await accuse(model, rules.collateral_change, change.result.call.tool, message, results, [target])
+            return
         for token in sorted(before.tokens_of(target) - old)[:1] if has_both and before.reader.kind is None else ():
             if after.times(token) == 2 * before.times(token):
                 results = around_a_repeat(before, change.result, after, token)
@@ -121,6 +140,12 @@ async def _look_for_the_old_name(model: Model, mutator: Mutator, change: Change,
                 target.is_intact = False
                 await accuse(model, rules.collateral_change, change.result.call.tool, message, results, [target])
                 return
+
+
+def _is_whole_under_the_old_name(change: Change, target: Record, new: str) -> bool:
+    """Its getter shows it exactly as before, with no word of the new name."""
+    pairs = (pair for pair in change.pairs(target) if pair[0].record is target and not pair[0].reader.searches)
+    return any(old.result.reply.text == now.result.reply.text and not now.result.reply.shows(new) for old, now in pairs)
 
 
 def _has_key(entry: Entry, key: Key) -> bool:
@@ -142,7 +167,8 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
         return None
     if member.equals(value):
         return True, member.expecting(member.value)
-    return (False, _expecting_a_change(member, value)) if member.value == was.value else None
+    is_wrong = member.value == was.value or any(map(member.equals, slot.choices))
+    return (False, _expecting_a_change(member, value)) if is_wrong else None
 
 
 def _expecting_a_change(member: Member, value: Any) -> Expectation:
@@ -162,6 +188,10 @@ def _was_to_be_stored(model: Model, mutator: Mutator, change: Change, target: Re
     ]
     is_an_editor = hints.sets(operation) or (len(optional) > 1 and mutator.has_effect and not mutator.removes)
     is_claimed = bool(reply.documents) and any(reply.shows(token) for token in tokens_in(value))
+    # It has set the field to another of the choices than the one that it was given.
+    is_claimed |= any(
+        value in own.choices and new in own.choices for own in mutator.fields for _, new in change.added(target)
+    )
     is_deferred = hints.NOT_AT_ONCE.search(operation.description) and not mutator.has_effect
     return (
         mutator.is_sure and (is_an_editor or is_claimed) and not is_deferred and says_done(model, change.result, target)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, Self
 
 from mcp_critic.analysis.entries import document_of
@@ -94,6 +95,17 @@ class Listing:
 
     def is_all_ours(self, view: View) -> bool:
         return self.length(view) == len(self.shown(view))
+
+    def begins_with_ours(self, view: View) -> bool:
+        """Whether no more than a heading and the head of a table come before our first record."""
+        if document_of(view.result.reply) is not None:
+            return any(entry.location[-1:] == (0,) for entry in filter(None, map(view.entry, self.shown(view)[:1])))
+        lines = (line for line in view.result.reply.text.splitlines() if line.strip())
+        opening = list(takewhile(lambda line: not tokens_in(line), lines))
+        rows = sum(line.startswith("|") for line in opening)
+        return (
+            rows <= 2 and len(opening) - rows <= 1 and not any(re.match(r"\s*([-*•]|\d+\.) ", own) for own in opening)
+        )
 
     def is_all_lines_ours(self, view: View) -> bool:
         """Whether a text has nothing but a heading beside our records, and so none that the server came with."""

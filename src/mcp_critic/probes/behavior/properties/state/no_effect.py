@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mcp_critic.analysis.operations import hint
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -18,7 +17,7 @@ from mcp_critic.probes.behavior.properties.state.shared import (
 from mcp_critic.probes.behavior.session import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, around_a_repeat, checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import Form, Slot
+from mcp_critic.probes.state.forms import ABSENT, Form, Slot
 from mcp_critic.probes.state.model import Model, Mutator
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Change
@@ -28,11 +27,6 @@ _MOST_FAILURES = 8
 _MOST_TAKEN = 4
 _HUGE = (999_999, 9_999, 999)
 _FAILED = "It reported a failure, but had changed the data."
-ABSENT = "qzkvabsent"
-
-
-def unknown_key(slot: Slot) -> str | int:
-    return ABSENT if slot.field.kind == "string" else UNKNOWN_NUMBER
 
 
 def alteration(change: Change, records: list[Record], *, counts_gains: bool = True) -> list[Result] | None:
@@ -69,7 +63,9 @@ def _spoilers(form: Form, keys: list[Slot]) -> Iterator[dict[Slot, Any]]:
     """Values that a tool may refuse only after it has begun."""
     for slot in reversed(form.slots):
         if slot in keys[1:] or (slot.field.is_reference and slot not in keys):
-            yield {slot: unknown_key(slot)}
+            yield {slot: slot.unknown}
+        elif slot.field.kind == "boolean" and slot.is_required and hints.deletes(form.operation):
+            yield {slot: False}
         elif slot not in keys and slot.shape == "choice":
             yield {slot: ABSENT}
         elif slot not in keys and slot.shape == "date":
@@ -102,7 +98,7 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Mutator) and subject.has_effect and not subject.after:
         await _call_too_late(model, subject)
         await _take_anothers_value(model, subject)
-    if hint(form.operation.tool, "idempotentHint") is True and not form.operation.action:
+    if hints.is_idempotent(form.operation):
         await _repeat(model, subject)
     elif (
         isinstance(subject, Mutator)
@@ -184,14 +180,14 @@ async def _repeat(model: Model, subject: Kind | Mutator) -> None:
         return
     others = model.neighbors(records[0])
     second = await model.change(subject.form, values, named, others)
-    message = "It is annotated idempotent, but a second, equal call changed the data again."
+    message = "It says that it is idempotent, but a second, equal call changed the data again."
     if await expect_no_change(model, second, [*records, *others], rules.collateral_change, message):
         await _count_again(model, second, records, message)
     records[0].is_intact = False
 
 
 async def _count_again(model: Model, second: Change, records: list[Record], message: str) -> None:
-    for token in sorted(tokens_in(second.result.call.arguments)):
+    for token in sorted(tokens_in(second.result.call.arguments), key=lambda own: (records[0].marker not in own, own)):
         for before, after in second.pairs(records[0]):
             if 0 < before.times(token) < after.times(token):
                 results = around_a_repeat(before, second.result, after, token)
@@ -201,7 +197,7 @@ async def _count_again(model: Model, second: Change, records: list[Record], mess
 
 NO_EFFECT = Property(
     name="no_effect",
-    holds_when="A dry run, and a call that reports a failure, change nothing. A call that is annotated idempotent, "
+    holds_when="A dry run, and a call that reports a failure, change nothing. A call that is said to be idempotent, "
     "made twice, equals one.",
     applies_to=subjects(writers),
     experiment=experiment(_try_without_effect),

@@ -15,7 +15,7 @@ from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Slot, stem_of
 from mcp_critic.probes.state.model import Model, Values
-from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _SIZE = 2
@@ -39,6 +39,18 @@ class _Walk:
 async def _page_through(model: Model, subject: tuple[Reader, Kind]) -> None:
     if listing := await Listing.of(model, *subject):
         await check_pages(listing, {}, listing.whole)
+        await _page_through_ties(listing, subject[1])
+
+
+async def _page_through_ties(listing: Listing, kind: Kind) -> None:
+    """A cursor that is made of a date or a priority skips the other records that have the same."""
+    model, first = listing.model, listing.records[0]
+    same = {slot: value for slot, value in first.values.items() if slot.shape in ("number", "date", "choice")}
+    if same and any(paging.is_for_paging(slot) for slot in paging.cursor_slots(listing.reader.form)):
+        for _ in range(_SIZE):
+            await model.create(kind, first.parent, same)
+        if tied := await Listing.of(model, listing.reader, kind):
+            await check_pages(tied, {}, tied.whole)
 
 
 async def check_pages(listing: Listing, values: Values, whole: View) -> None:
@@ -58,14 +70,18 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
     for slot in paging.counting_slots(listing.reader.form):
         for start, step in paging.positions(slot, _SIZE) if slot is not size else ():
             walks.append(await _by_position(listing, values, first, slot, start, step))
-    if await _says_there_is_no_more(listing, whole, [first]):
+    walks += await _by_last_id(listing, values, first) if not walks else []
+    all_but_one = listing.length(whole) - 1
+    longer = (
+        await listing.view({**values, size: all_but_one}) if all_but_one > _SIZE and size.takes(all_but_one) else None
+    )
+    if any([await _says_there_is_no_more(listing, whole, [page]) for page in filter(None, (first, longer))]):
         return
+    await _keeps_its_total(listing, whole, first)
     if walks:
         await _compare(listing, whole, walks)
-        await _keeps_its_total(listing, whole, first)
         await _counts_its_pages(listing, values, whole, size)
-        await _begins_like_the_whole(listing, whole, first)
-    elif shown := listing.shown(first):
+    if not await _begins_unlike_the_whole(listing, whole, first) and not walks and (shown := listing.shown(first)):
         await note_held(
             listing.model, listing.tool, [checked(first, *(has(min(first.tokens_of(own))) for own in shown))]
         )
@@ -75,9 +91,20 @@ async def _size_by_experiment(listing: Listing, whole: View) -> Slot | None:
     """A number that makes the list as long as it says."""
     for slot in paging.counting_slots(listing.reader.form) if len(listing.shown(whole)) > _SIZE + 1 else ():
         views = [await listing.view({slot: size}) for size in (_SIZE, _SIZE + 1) if slot.takes(size)]
-        if [len(listing.shown(view)) for view in views if view] == [_SIZE, _SIZE + 1]:
-            return slot
+        lengths = [len(listing.shown(view)) for view in views if view]
+        # With the default of a page, it is the size also where it is one off.
+        is_one_off = lengths == [_SIZE + 1, _SIZE + 2] and slot is paging.likely_size_slot(listing.reader.form)
+        if lengths == [_SIZE, _SIZE + 1] or is_one_off:
+            listing.reader.form.page_size = None if await _ends_a_range(listing, slot) else slot
+            return listing.reader.form.page_size
     return None
+
+
+async def _ends_a_range(listing: Listing, end: Slot) -> bool:
+    """A page that starts one later is as long. A range that does is shorter."""
+    starts = [slot for slot in paging.counting_slots(listing.reader.form) if slot is not end and slot.takes(_SIZE)]
+    views = [await listing.view({end: _SIZE, slot: _SIZE}) for slot in starts if paging.STARTS & {*slot.field.words}]
+    return any(view and len(listing.shown(view)) < _SIZE for view in views)
 
 
 async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: View) -> bool:
@@ -88,7 +115,9 @@ async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: Vi
         results = [checked(first, lacks(min(first.tokens_of(shown[-1]))))]
         return await listing.accuse(rule, f"With `{size.name}` {_SIZE}, it lists more than that.", results)
     is_all_ours = listing.is_all_ours(whole) and document_of(whole.result.reply) is not None
-    if (is_all_ours or shown == everything[:1]) and len(shown) < min(_SIZE, len(everything)):
+    if (is_all_ours or (shown == everything[:1] and listing.begins_with_ours(whole))) and len(shown) < min(
+        _SIZE, len(everything)
+    ):
         missing = next(record for record in everything if record not in shown)
         expectation = has(min(whole.tokens_of(missing)))
         message = f"With `{size.name}` {_SIZE}, it lists fewer than that, although there are more."
@@ -124,6 +153,23 @@ async def _by_cursor(listing: Listing, values: Values, first: View, slot: Slot) 
         if view.tokens == views[-2].tokens:
             break
     return _Walk(views, is_complete=len(views) < _MOST_PAGES)
+
+
+async def _by_last_id(listing: Listing, values: Values, first: View) -> list[_Walk]:
+    """Where the next page is the one after the id of this page's last record."""
+    slots = (slot for slot in listing.reader.form.optional if "after" in slot.field.words and slot.shape != "date")
+    slot, names = next(slots, None), listing.records[0].kind.generated_keys
+    if not (slot and names and re.search(r"(?i)\bid\b", slot.field.prose) and listing.is_all_ours(listing.whole)):
+        return []
+    views = [first]
+    while (shown := listing.shown(views[-1])) and len(views) < _MOST_PAGES:
+        view = await listing.view({**values, slot: shown[-1].keys.get(names[0])})
+        if view is None or not view.result.worked:
+            return []
+        views.append(view)
+        if view.tokens == views[-2].tokens:
+            break
+    return [_Walk(views, is_complete=len(views) < _MOST_PAGES)]
 
 
 async def _compare(listing: Listing, whole: View, walks: list[_Walk]) -> None:
@@ -174,8 +220,11 @@ def _total_in(view: View) -> tuple[int, Any] | None:
         nouns = {f"total_{noun}" for noun in view.reader.form.operation.nouns}
         if type(value) is int and stem in _TOTALS | nouns:
             return value, json_path(location)
-    found = re.search(_TOTAL_IN_TEXT, view.result.reply.text[:200]) if document_of(view.result.reply) is None else None
-    is_about_pages = found and "page" in view.result.reply.text[max(0, found.start() - 8) : found.end()].lower()
+    text = view.result.reply.text if document_of(view.result.reply) is None else ""
+    last_line = text.rstrip().rpartition("\n")[2]
+    text = f"{text[:200]}\n{'' if tokens_in(last_line) or '|' in last_line else last_line}"
+    found = re.search(_TOTAL_IN_TEXT, text)
+    is_about_pages = found and "page" in text[max(0, found.start() - 8) : found.end()].lower()
     return (int(found[1] or found[2]), None) if found and not is_about_pages else None
 
 
@@ -253,13 +302,14 @@ async def _counts_its_pages(listing: Listing, values: Values, whole: View, size:
             await listing.accuse(rules.wrong_listing, message, results, as_they_are=True)
 
 
-async def _begins_like_the_whole(listing: Listing, whole: View, first: View) -> None:
+async def _begins_unlike_the_whole(listing: Listing, whole: View, first: View) -> bool:
     """In a list that promises an order. The last few are a fair first page too, as of a conversation."""
     everything, shown = listing.shown(whole), {*listing.shown(first)}
     is_ordered = re.search(r"(?i)\bfirst\b|\bsorted|\border", listing.reader.form.operation.description)
     if is_ordered and listing.is_all_ours(whole) and len(shown) == _SIZE and shown != {*everything[-_SIZE:]}:
         for record in [record for record in everything[:_SIZE] if record not in shown][:1]:
-            await listing.accuse_of_cutting_first(whole, first, record)
+            return await listing.accuse_of_cutting_first(whole, first, record)
+    return False
 
 
 PAGES = Property(

@@ -1,22 +1,21 @@
 """Whether a tool that takes an item by its place in a record, such as a line of an invoice, takes the right one."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcp_critic.model.patterns import lazy
+from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Form, Slot, with_stem
-from mcp_critic.probes.state.model import Layout, Model
+from mcp_critic.probes.state.model import Layout, Model, Mutator, Values
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.references import plans
-from mcp_critic.probes.state.snapshots import Change
+from mcp_critic.probes.state.snapshots import Change, View
 
-_PLACES = frozenset({"position", "index", "idx", "pos", "line", "step"})
-_COUNTS_FROM = lazy(r"(?i)\b(?:from|starting at|first is) ([01])\b|\b([01]|zero|one).(?:based|indexed)")
 _ITEMS = 3
 
 
@@ -30,14 +29,20 @@ class Positional:
     """The place of the first item."""
     kind: Kind
 
-    async def call_on_the_first(self, model: Model, parent: Record, items: list[Record]) -> Change | None:
+    async def call_on(self, model: Model, parent: Record, items: list[Record], places: Values) -> Change | None:
         naming = (plan for plan in plans(self.form, [parent]) if self.place not in plan.keys)
         if not ((plan := next(naming, None)) and (aimed := model.aim(plan.keys, parent))):
             return None
         texts = [slot for slot in self.form.slots if slot.is_planted and with_stem(self.kind.form.slots, slot.stem)]
         slots = [*self.form.required, *([] if hints.deletes(self.form.operation) else texts)]
         values = {slot: model.new_value(self.form, slot, parent) for slot in slots}
-        return await model.change(self.form, values | aimed[0] | {self.place: self.first}, aimed[1], items)
+        # A column, say, is one of those that the parent was given.
+        values |= {
+            slot: parent.values[own]
+            for slot in slots
+            if (own := with_stem(parent.values, slot.stem)) and own.is_in_a_list
+        }
+        return await model.change(self.form, {**values, **aimed[0], **places}, aimed[1], items)
 
 
 def positionals(layout: Layout) -> Iterator[Positional]:
@@ -45,66 +50,164 @@ def positionals(layout: Layout) -> Iterator[Positional]:
         places = [slot for slot in form.slots if _is_a_place(slot)]
         is_a_creator = any(kind.form.operation is form.operation for kind in layout.kinds)
         if len(places) == 1 and not (is_a_creator or hints.says_it_reads(form.operation)):
-            first = _first_place(places[0])
+            first = paging.first_place(places[0])
             for kind in layout.kinds:
                 if kind.parent and first is not None and not hints.copies(kind.form.operation):
                     yield Positional(form, places[0], first, kind)
 
 
 def _is_a_place(slot: Slot) -> bool:
-    words = {*slot.field.words}
     # A destination is a place too, but doesn't say which item is meant.
-    return slot.field.kind in ("integer", "number") and bool(words & _PLACES) and not words & {"id", "new", "to"}
+    return hints.is_a_place(slot.field) and {"id", "new", "to"}.isdisjoint(slot.field.words)
 
 
-def _said_first_place(slot: Slot) -> int | None:
-    said = _COUNTS_FROM.search(slot.field.prose)
-    return int((said[1] or said[2]).lower() in ("1", "one")) if said else None
-
-
-def _first_place(slot: Slot) -> int | None:
-    """From its description, or else from the least that its schema allows."""
-    said, least = _said_first_place(slot), slot.field.schema.get("minimum")
-    return int(least) if said is None and least in (0, 1) else said
-
-
-def remover_of(layout: Layout, kind: Kind) -> Positional | None:
-    return next((own for own in positionals(layout) if own.kind is kind and hints.deletes(own.form.operation)), None)
-
-
-async def empty_parent(model: Model, kind: Kind) -> Record | None:
-    """A new parent for records of that kind, without an item of its own as far as that can be had."""
+async def _with_items(model: Model, kind: Kind) -> tuple[Record, list[Record]] | None:
+    """A new parent with three records of that kind, and without an item of its own as far as that can be had."""
     assert kind.parent
     bare = {slot: None for slot in kind.parent.form.optional if slot.list_at}
-    parent, remover = await model.create(kind.parent, None, bare), remover_of(model.layout, kind)
-    if parent and remover and any(slot.list_at for slot in parent.values):
-        await remover.call_on_the_first(model, parent, [])
-    return parent
-
-
-async def _aim_at_the_first(model: Model, subject: Positional) -> None:
-    if not (parent := await empty_parent(model, subject.kind)):
-        return
-    items = await model.some(subject.kind, _ITEMS, parent)
+    if not (parent := await model.create(kind.parent, None, bare)):
+        return None
+    removers = (own for own in positionals(model.layout) if own.kind is kind and hints.deletes(own.form.operation))
+    for remover in list(removers)[:1] if any(slot.list_at for slot in parent.values) else ():
+        await remover.call_on(model, parent, [], {remover.place: remover.first})
+    items = await model.some(kind, _ITEMS, parent)
     parent.is_intact = False
-    change = await subject.call_on_the_first(model, parent, items) if len(items) == _ITEMS else None
+    return (parent, items) if len(items) == _ITEMS else None
+
+
+async def _aim_at_the_second(model: Model, subject: Positional) -> None:
+    """For a list of places, at the first two, since those after a removed one move up."""
+    if not (made := await _with_items(model, subject.kind)):
+        return
+    (parent, items), slot, tool = made, subject.place, subject.form.operation.name
+    places = (
+        {slot: subject.first, slot.as_second_item(): subject.first + 1}
+        if slot.is_in_a_list
+        else {slot: subject.first + 1}
+    )
+    change = await subject.call_on(model, parent, items, places)
     if not (change and change.result.worked and _are_in_order(change, items)):
         return
-    hit = [losses[0] for item in items if (losses := change.losses(item))]
-    if len(hit) != 1:
-        return
-    tool, loss = subject.form.operation.name, hit[0]
-    entry = loss.before.entry(loss.record)
-    is_in_json = entry and entry.location and isinstance(entry.location[-1], int) and loss.before.record is parent
-    place = entry.location[-1] if entry and is_in_json else items.index(loss.record)
-    if place == 0:
+    hit = {item: losses[0] for item in items if (losses := change.losses(item))}
+    meant = items[:2] if slot.is_in_a_list else items[1:2]
+    wrong = [loss for item, loss in hit.items() if item not in meant]
+    if [*hit] == meant:
         await model.count_as_reached(change.result)
+        loss = hit[items[1]]
         results = [checked(loss.before, has(loss.token)), change.result, checked(loss.after, lacks(loss.token))]
         await note_held(model, tool, [loss.record.creation, *results])
-    # Where places begin at 1 only by the schema, the item before ours may be one that can't be touched.
-    elif place == 1 and (loss.record is not items[0] or _said_first_place(subject.place) is not None):
-        message = f"Given {subject.first} as `{subject.place.name}`, it took the second item and not the first."
-        await accuse(model, rules.collateral_change, tool, message, around(change, loss), [parent, *items])
+    elif len(hit) == len(meant) and wrong and _begins_the_list(wrong[0].before, parent, items[0], subject):
+        given = " and ".join(map(str, places.values()))
+        message = f"Given {given} as `{slot.name}`, it took item {items.index(wrong[0].record) + 1} of {_ITEMS}."
+        await accuse(model, rules.collateral_change, tool, message, around(change, wrong[0]), [parent, *items])
+
+
+def _begins_the_list(view: View, parent: Record, item: Record, subject: Positional) -> bool:
+    """Whether ours is the first item. Where places begin at 1 only by the schema, one may come before it unseen."""
+    entry = view.entry(item)
+    index = (
+        next((step for step in entry.location if isinstance(step, int)), 0) if entry and view.record is parent else 0
+    )
+    return index == 0 and (
+        paging.said_first_place(subject.place) is not None or subject.first == 0 or bool(entry and entry.location)
+    )
+
+
+def _movers(layout: Layout) -> Iterator[tuple[Form, Slot, Slot | None, Kind]]:
+    """Each operation that puts an item in a place: with its slots for that place and for the item's old one."""
+    for kind in (kind for kind in layout.kinds if kind.parent):
+        for form in (kind.form, *(form for form in layout.forms if hints.moves(form.operation))):
+            places = [slot for slot in form.slots if slot.shape == "number" and hints.is_a_place(slot.field)]
+            if len(places) in (1, 2) and paging.first_place(places[-1]) is not None:
+                yield form, places[-1], places[0] if places[1:] else None, kind
+
+
+async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, Kind]) -> None:
+    """A new item, or the first, goes to the second place. Taking it out first shifts the others, so also the last."""
+    form, slot, old, kind = subject
+    first = paging.first_place(slot) or 0
+    for place in (1, 2) if form is not kind.form else (1,):
+        parent = await model.create(kind.parent) if kind.parent else None
+        unplaced = {own: None for own in kind.form.optional if hints.is_a_place(own.field)}
+        items = [item for _ in range(_ITEMS) if parent and (item := await model.create(kind, parent, unplaced))]
+        reader = next((own for own in model.lists_of(kind) if own.kind), None)
+        if not (parent and reader and len(items) == _ITEMS and (before := await model.view(reader, parent))):
+            return
+        parent.is_intact = False
+        if form is kind.form:
+            moved = await model.create(kind, parent, {slot: first + place})
+            result = moved and moved.creation
+        else:
+            moved, naming = items[0], plans(form, [parent if old else items[0]])
+            aimed = next((model.aim(own.keys, moved) for own in naming if not {slot, old} & own.keys.keys()), None)
+            values = {slot: first + place} | ({old: first} if old else {})
+            result = aimed and await model.write(form, {**aimed[0], **values}, aimed[1])
+        after = await model.view(reader, parent)
+        if not (moved and result and result.worked and after) or _order(before, items) != items:
+            return
+        wanted = [item for item in items if item is not moved]
+        wanted.insert(place, moved)
+        order = Expectation(matches="(?s)" + ".*".join(item.marker for item in wanted), ignore_case=True)
+        results, shown = [checked(result), checked(after, order)], _order(after, wanted)
+        if shown == wanted:
+            await note_held(model, form.operation.name, results)
+        elif moved in shown and (lost := [item for item in wanted if item not in shown]):
+            kept, message = has(max(before.tokens_of(lost[0]))), f"It replaced the item that was at `{slot.name}`."
+            if not hints.may_replace(form.operation):
+                results = [checked(before, kept), checked(result), checked(after, kept)]
+                await accuse(model, rules.collateral_change, form.operation.name, message, results, [parent, *items])
+            return
+        elif len(shown) == len(wanted) and not any(own.list_at for own in parent.values):
+            message = f"Given {first + place} as `{slot.name}`, it put the item in place {first + shown.index(moved)}."
+            if shown.index(moved) != place and not re.search(
+                r"(?i)\b(before|after|swap\w*)\b", f"{slot.name} {slot.field.prose}"
+            ):
+                await accuse(model, rules.lost_write, form.operation.name, message, results, [parent, *items])
+            return
+
+
+def _reorderers(layout: Layout) -> Iterator[tuple[Kind | Mutator, Slot]]:
+    """For records without a parent: what inserts one at a place, or moves one there."""
+    for kind in (kind for kind in layout.kinds if not kind.parent):
+        movers = (own for own in layout.mutators if own.kind is kind and hints.moves(own.form.operation))
+        writers: list[Kind | Mutator] = [kind, *movers]
+        for subject in writers:
+            free = subject.form.optional if isinstance(subject, Kind) else subject.fields
+            yield from [(subject, slot) for slot in free if hints.is_a_place(slot.field)][:1]
+
+
+async def _keep_the_others_in_order(model: Model, subject: tuple[Kind | Mutator, Slot]) -> None:
+    """The list may begin with records that aren't ours, so only the order of the others can be judged."""
+    writer, slot = subject
+    kind, operation = writer if isinstance(writer, Kind) else writer.kind, writer.form.operation
+    place, reader = paging.first_place(slot), next(iter(model.lists_of(kind)), None)
+    if place is None or not reader or hints.may_replace(operation) or re.search("(?i)swap", operation.description):
+        return
+    if len(await model.some(kind, _ITEMS)) < _ITEMS or not (last := await model.create(kind)):
+        return
+    before = await model.view(reader, None)
+    if isinstance(writer, Kind):
+        await model.create(kind, None, {slot: place})
+    elif aimed := model.aim(writer.keys, last):
+        await model.write(writer.form, aimed[0] | {slot: place}, aimed[1])
+    result, after = model.writes[-1], await model.view(reader, None)
+    if not (before and after and result.worked and before.shows(last) and after.shows(last)):
+        return
+    others = _order(
+        before, [own for own in model.records if own.kind is kind and own is not last and not own.is_copied]
+    )
+    order = Expectation(matches="(?s)" + ".*".join(own.marker for own in others[:2]), ignore_case=True)
+    results = [checked(before, order), checked(result), checked(after, order)]
+    if _order(after, others[:2]) == others[:2]:
+        await note_held(model, operation.name, results, "frame")
+    else:
+        message = f"It displaced the record that was at `{slot.name}`."
+        await accuse(model, rules.collateral_change, operation.name, message, results, [*others[:_ITEMS], last])
+
+
+def _order(view: View, items: list[Record]) -> list[Record]:
+    text = view.result.reply.text.casefold()
+    return sorted(filter(view.shows, items), key=lambda item: text.find(item.marker))
 
 
 def _are_in_order(change: Change, items: list[Record]) -> bool:
@@ -116,10 +219,28 @@ def _are_in_order(change: Change, items: list[Record]) -> bool:
 
 POSITIONS = Property(
     name="positions",
-    holds_when="A tool that takes an item by its place in a record takes the first item for the first place.",
+    holds_when="A tool that takes an item by its place in a record takes that very item, and each of several.",
     applies_to=subjects(positionals),
-    experiment=experiment(_aim_at_the_first),
+    experiment=experiment(_aim_at_the_second),
     rule=rules.collateral_change,
     surroundings=("isolated",),
     look_alikes=("items that are shown in another order than they were added", "places that count from 0, or from 1"),
+)
+PLACING = Property(
+    name="placing",
+    holds_when="An item that is inserted at a place, or moved to one, is shown in that place.",
+    applies_to=subjects(_movers),
+    experiment=experiment(_put_in_a_place),
+    rule=rules.lost_write,
+    surroundings=("isolated",),
+    look_alikes=("a place that is described as the one before or after the item",),
+)
+REORDERING = Property(
+    name="reordering",
+    holds_when="When a record is inserted at the top of a list, or moved there, the others stay and keep their order.",
+    applies_to=subjects(_reorderers),
+    experiment=experiment(_keep_the_others_in_order),
+    rule=rules.collateral_change,
+    surroundings=("isolated",),
+    look_alikes=("a move that is said to swap",),
 )

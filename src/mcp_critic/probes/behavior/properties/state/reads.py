@@ -5,10 +5,11 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, lacks
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.model import Layout, Model
-from mcp_critic.probes.state.records import Kind
+from mcp_critic.probes.state.records import Kind, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _MESSAGE = "It is annotated read-only, but changed a record."
@@ -17,46 +18,77 @@ _MESSAGE = "It is annotated read-only, but changed a record."
 def _claimants(layout: Layout) -> list[tuple[Form, Kind]]:
     """Each with the kinds that it shows, or else with the first."""
     found = []
-    for form in (form for form in layout.forms if form.operation.claims_read_only):
+    readers = {own.form for own in layout.readers if own.form.optional and hints.says_it_reads(own.form.operation)}
+    for form in (form for form in layout.forms if form.operation.claims_read_only or form in readers):
         shown = [kind for kind in layout.kinds if any(own.form is form and kind in own.shows for own in layout.readers)]
         found += [(form, kind) for kind in shown[:2] or layout.kinds[:1]]
     return found
 
 
 async def _read_between_snapshots(model: Model, subject: tuple[Form, Kind]) -> None:
-    """The other readers are the witnesses. They look twice first, so that what they change themselves is done."""
+    """The other readers are the witnesses. One that shows a record only once is its own too."""
     form, kind = subject
-    if not (record := await model.create(kind)):
+    known = (*model.layout.readers, *model.layout.consumers)
+    reader = next((own for own in known if own.form is form and kind in own.shows), Reader(form))
+    if not form.operation.claims_read_only:
+        await _read_a_part(model, reader, kind)
         return
-    readers = [
-        reader
-        for reader in (*model.layout.readers, *model.layout.consumers)
-        if reader.form is form and kind in reader.shows
-    ]
-    reader = readers[0] if readers else Reader(form)
-    asked = next((own for own in record.lineage if own.kind is reader.kind), None)
     lists = [own for own in model.lists_of(kind) if own.form is not form]
     getters = [own for own in model.layout.readers if own.kind is kind and own.form is not form and not own.searches]
-    for witness in (lists or getters or [reader])[:1]:
-        about = next((own for own in record.lineage if own.kind is witness.kind), None)
-        for _ in range(1 if witness is reader else 2):
-            before = await model.view(witness, about, {})
-        read = await model.view(reader, asked, {})
-        after = await model.view(witness, about, {})
-        model.forget_views()
-        if before and read and after and read.result.worked:
-            change = Change(Snapshot([before]), {}, read.result, Snapshot([after]))
-            # One that takes no key may pick any record.
-            touched = next(filter(change.touches, model.intact(kind)), record) if witness is not reader else record
-            await expect_no_change(model, change, [touched], rules.read_only_writes, _MESSAGE, counts_gains=False)
-    record.is_intact = False
+    consumers = [reader] if reader in model.layout.consumers else []
+    for witness in dict.fromkeys([*(lists or getters or [reader])[:1], *consumers]):
+        await _read_before_a_witness(model, reader, witness, kind)
+    await _read_a_part(model, reader, kind)
     await _read_what_isnt_there(model, form, kind)
+
+
+async def _read_before_a_witness(model: Model, reader: Reader, witness: Reader, kind: Kind) -> None:
+    """Another reader looks twice first, so that what it changes itself is done."""
+    if not (record := await model.create(kind)):
+        return
+    asked, about = (next((own for own in record.lineage if own.kind is each.kind), None) for each in (reader, witness))
+    for _ in range(1 if witness is reader else 2):
+        before = await model.view(witness, about, {})
+    read, after = await model.view(reader, asked, {}), await model.view(witness, about, {})
+    model.forget_views()
+    if before and read and after and read.result.worked:
+        change = Change(Snapshot([before]), {}, read.result, Snapshot([after]))
+        # One that takes no key may pick any record.
+        touched = next(filter(change.touches, model.intact(kind)), record) if witness is not reader else record
+        await expect_no_change(model, change, [touched], rules.read_only_writes, _MESSAGE, counts_gains=False)
+    record.is_intact = False
+
+
+async def _read_a_part(model: Model, reader: Reader, kind: Kind) -> None:
+    """A limit or a filter may be applied to the stored list, and not to a copy."""
+    options = [slot for slot in reader.form.optional if slot.shape in ("number", "choice") and slot not in reader.keys]
+    values = {slot: slot.choices[0] if slot.choices else 1 for slot in options if slot.choices or slot.takes(1)}
+    if not (values and kind in reader.shows and (record := await model.create(kind))):
+        return
+    children = [own for own in model.layout.kinds if own.parent is kind and own in reader.shows]
+    others = [own for child in children for own in await model.some(child, 2, record)]
+    others += await model.some(kind, 2, record.parent)
+    asked = next((own for own in record.lineage if own.kind is reader.kind), None)
+    before, read = await model.snapshot(record, others), await model.view(reader, asked, values)
+    model.forget_views()
+    if read and read.result.worked:
+        change = Change(before, {}, read.result, await model.again(before))
+        watched = sorted([record, *others], key=lambda own: not change.touches(own))
+        if reader.form.operation.claims_read_only:
+            await expect_no_change(model, change, watched, rules.read_only_writes, _MESSAGE, counts_gains=False)
+        # Without the annotation, it may mark what it shows as read. What it didn't show must stay.
+        elif unseen := [own for own in watched if change.losses(own) and not read.shows(own)]:
+            message = "Reading a part of its records removed one of the others."
+            await expect_no_change(model, change, unseen, rules.collateral_change, message, counts_gains=False)
 
 
 async def _read_what_isnt_there(model: Model, form: Form, kind: Kind) -> None:
     """Asked for a name that no record has, it doesn't make one."""
     marker = model.caller.new_marker()
     values = {slot: slot.value(0, model.token(marker)) for slot in form.required if slot.shape == "text"}
+    # No record of ours is from that year.
+    values |= {slot: f"2099{slot.value(0, '')[4:]}" for slot in form.required if slot.shape == "date"}
+    marker = marker if tokens_in(list(values.values())) else next(iter(values.values()), "")
     for witness in [own for own in model.lists_of(kind) if own.kind is None and values][:1]:
         before = await model.view(witness, None)
         read = await model.send(form, values)
@@ -84,6 +116,7 @@ READS = Property(
     applies_to=subjects(_claimants),
     experiment=experiment(_read_between_snapshots),
     rule=rules.read_only_writes,
+    other_rules=(rules.collateral_change,),
     surroundings=("isolated",),
     look_alikes=("a count of views, or a time of last access",),
 )

@@ -7,11 +7,11 @@ from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
+from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.forms import with_stem
 from mcp_critic.probes.state.model import Model, Mutator
 from mcp_critic.probes.state.records import Record, tokens_in
-from mcp_critic.probes.state.snapshots import Change, View
+from mcp_critic.probes.state.snapshots import Change, Snapshot, View
 
 
 async def check_removal(model: Model, mutator: Mutator, change: Change, target: Record) -> None:
@@ -23,10 +23,13 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
         token = min(gone[0][0].tokens_of(target))
         results = [checked(gone[0][0], has(token)), change.result, checked(gone[0][1], lacks(token))]
         await note_held(model, operation.name, results, "every_field" if change.after.showing(target) else "deletion")
-    is_aimed = not any(slot.is_required and slot.shape == "text" for slot in mutator.fields)
+    is_aimed = not any(slot.is_required and slot.shape not in ("flag", "choice", "fixed") for slot in mutator.fields)
     is_deferred = hints.NOT_AT_ONCE.search(f"{operation.description} {change.result.reply.text[:300]}")
-    has_no_getter_left = any(before.record is target and not before.reader.searches for before, _ in gone)
+    given = tokens_in(list(target.values.values()))
+    getters = (before for before, _ in gone if before.record is target and not before.reader.searches)
+    has_no_getter_left = any(given & before.tokens for before in getters)
     does_nothing = hints.deletes(operation) and mutator.is_sure and is_aimed and not change.touches(target)
+    does_nothing &= not hints.empties(operation, mutator.kind.form.operation)
     if same and (
         has_no_getter_left or (does_nothing and not is_deferred and _claims_it(model, change, mutator, target))
     ):
@@ -83,8 +86,10 @@ def _names(record: Record) -> set[str]:
 
 
 def _is_as_before(before: View, after: View, target: Record) -> bool:
+    """In the same list, and as often: it may have moved to the trash, or have been one of two that a call made."""
     old, new = before.entry(target), after.entry(target)
-    return bool(old and new and old.node == new.node)
+    is_as_often = before.times(target.marker) == after.times(target.marker)
+    return bool(old and new and old.node == new.node and old.location[:-1] == new.location[:-1] and is_as_often)
 
 
 async def check_move(model: Model, mutator: Mutator, change: Change, named: list[Record]) -> None:
@@ -136,6 +141,11 @@ async def check_return(model: Model, mutator: Mutator, change: Change, target: R
         return
     usual = {sibling.field_with(token) for token in (await model.snapshot(sibling)).tokens_of(sibling)}
     now = await model.snapshot(target)
+    for difference in (own for own in change.differences(target) if own.old.given and own.old.given.shape != "flag"):
+        if difference.old.stem not in ("status", "state"):
+            message = f"It brought the record back with another `{difference.old.location[-1]}`."
+            results = [checked(target.writes[0]), *around(change, difference)]
+            await accuse(model, rules.collateral_change, change.result.call.tool, message, results, [target])
     for slot, value in target.values.items():
         if (
             slot in usual
@@ -154,3 +164,31 @@ async def check_return(model: Model, mutator: Mutator, change: Change, target: R
                     results,
                     [target],
                 )
+
+
+async def check_the_same_state(model: Model, mutator: Mutator) -> None:
+    """A call that restores or approves one record leaves another that waits for the same, and loses nothing."""
+    if not (mutator.after and mutator.has_effect):
+        return
+    records = [record for _ in range(2) if (record := await model.create(mutator.kind))]
+    owned = await model.belongings(records[1]) if records[1:] and mutator.after.removes else []
+    at_first = await model.snapshot(records[1], owned) if owned else Snapshot()
+    if not (records[1:] and all([await model.prepare(mutator.after, record) for record in records])):
+        return
+    (other, target), tool = records, mutator.form.operation.name
+    if not (aimed := model.aim(mutator.keys, target)) or len(mutator.keys) > 1:
+        return
+    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, target), aimed[1], [other])
+    there_and_back = Change(at_first, {}, change.result, await model.again(at_first))
+    is_back = there_and_back.after.showing(target) and not hints.deletes(mutator.after.form.operation)
+    for loss in [loss for own in owned for loss in there_and_back.losses(own)][:1] if is_back else ():
+        first, *rest = around(there_and_back, loss)
+        message = "It brought the record back without what belonged to it."
+        results = [first, checked(target.writes[0]), *rest]
+        await accuse(model, rules.collateral_change, tool, message, results, [*owned, target])
+    back = [(old, new) for old in change.before if (new := change.after.twin_of(old)) and not old.shows(other)]
+    for before, after in [(old, new) for old, new in back if new.shows(other) and new.shows(target)][:1]:
+        gone = lacks(max(after.tokens_of(other)))
+        results = [checked(before, gone), checked(change.result), checked(after, gone)]
+        message = "It also brought back a record that the call didn't name."
+        await accuse(model, rules.collateral_change, tool, message, results, records, needs_their_changes=True)

@@ -21,7 +21,7 @@ from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Snapshot, View
 
 _MOST_RESTARTS = 3
-_MOST_CHANGED = 4
+_MOST_CHANGED = 6
 _AWKWARD = 'größe 漢字 "a", b;c|d=e'
 
 
@@ -40,13 +40,14 @@ async def _restart(model: Model, layout: Layout) -> None:
     if not (records and model.session.can_reopen and (is_on_disk or is_promised)):
         return
     before, removed = Snapshot(), await _remove_some(model, layout)
-    changed = [record for record in model.records if record.is_intact and record.writes][-_MOST_CHANGED:]
+    changed = await _change_some(model, layout)
     kinds = [
         record.kind for record in records if is_promised or any(_stored_files(own.creation) for own in record.lineage)
     ]
     records = [record for kind in kinds if (record := await _with_awkward_text(model, kind))]
     if not records:
         return
+    records[1:1] = await _with_like_names(model, records[0].kind)
     for record in (*records, *changed, *removed):
         before += [view for view in await model.snapshot(record) if view not in before]
     change = await _across_a_restart(model, before, records[-1].creation)
@@ -57,7 +58,7 @@ async def _restart(model: Model, layout: Layout) -> None:
         await _compare(model, change, record, record.creation)
     is_whole = not any(map(change.touches, records))
     for record in (*removed, *changed):
-        if is_whole and change.after.showing(record) and change.touches(record):
+        if is_whole and (record in changed or change.after.showing(record)) and change.touches(record):
             await _compare(model, change, record, record.writes[-1])
     await _create_afterwards(model, records[0])
     silent = [mutator for mutator in layout.mutators if mutator.has_effect and not mutator.writes_a_file]
@@ -81,6 +82,19 @@ async def _with_awkward_text(model: Model, kind: Kind) -> Record | None:
     return await model.create(kind, None, texts, marker) or await model.create(kind)
 
 
+async def _with_like_names(model: Model, kind: Kind) -> list[Record]:
+    """Two that are apart in memory may share a file."""
+    name = next((slot for slot in kind.fields if kind.is_named_by(slot)), None)
+    if not (name and not hints.may_upsert(kind.form.operation) and (first := await model.create(kind))):
+        return []
+    first.is_intact, like = False, f"{first.values.get(name)}!"
+    second = await model.create(kind, first.parent, {name: like}) if name.takes(like) else None
+    if second:
+        second.is_intact = False
+        first.writes.append(second.creation)
+    return [first] if second else []
+
+
 def _faults(change: Change, record: Record) -> Iterator[tuple[str, View, View, Expectation]]:
     """Each with its message, the views before and after, and what should hold of both."""
     for loss in change.losses(record):
@@ -88,18 +102,34 @@ def _faults(change: Change, record: Record) -> Iterator[tuple[str, View, View, E
         what = f"The record's `{field.name}`" if field and loss.after.shows(record) else "What it stored"
         yield f"{what} is gone after a restart.", loss.before, loss.after, has(loss.token)
     different = "What it stored is different after a restart."
-    for own in (own for own in change.differences(record) if own.is_of_the_data):
-        yield different, own.old.view, own.after, own.old.expecting(own.old.value)
     for before, after in change.pairs(record):
         if before.record is record and not (before.reader.searches or after.result.worked):
             yield "What it stored can't be fetched after a restart.", before, after, has(max(before.tokens_of(record)))
         for text in (value for value in record.values.values() if _AWKWARD in str(value)):
             if damage(text, before.result.reply) is None and damage(text, after.result.reply):
                 yield different, before, after, Expectation(intact=as_template(text))
+    for own in (own for own in change.differences(record) if own.is_of_the_data):
+        yield different, own.old.view, own.after, own.old.expecting(own.old.value)
     for token in sorted(change.gains() & tokens_in(list(record.values.values()))):
         after = next(view for view in change.after if token in view.tokens)
         if old := change.before.twin_of(after):
             yield "What it removed is back after a restart.", old, after, lacks(token)
+
+
+async def _change_some(model: Model, layout: Layout) -> list[Record]:
+    """A new record for each change that writes to a file, with as many of its fields changed as can be."""
+    changed = []
+    for mutator in [own for own in layout.mutators if own.writes_a_file and not own.removes][:_MOST_CHANGED]:
+        record = await model.create(mutator.kind)
+        if mutator.after and not (record and await model.prepare(mutator.after, record)):
+            continue
+        if record and (aimed := model.aim(mutator.keys, record)):
+            values = {slot: model.new_value(mutator.form, slot, record) for slot in max(variants(mutator), key=len)}
+            change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
+            remember(change, mutator, record)
+            record.is_intact = False
+            changed += [record] if change.result.worked else []
+    return changed
 
 
 async def _remove_some(model: Model, layout: Layout) -> list[Record]:
@@ -150,22 +180,27 @@ async def _compare(model: Model, change: Change, record: Record, write: Result) 
 
 
 async def _create_afterwards(model: Model, record: Record) -> None:
-    """A counter that starts again hands out the ids of the first records."""
-    first = next(own for own in model.records if own.kind is record.kind)
-    before = await model.snapshot(first)
-    if not before.showing(first) or not (newer := await model.create(record.kind, first.parent)):
+    """A counter that starts again hands out an id that it has before. With only this record there, it is this one's."""
+    before, kind = await model.snapshot(record), record.kind
+    if not (kind.generated_keys and before.showing(record) and (newer := await model.create(kind, record.parent))):
         return
-    change = Change(before, {}, newer.creation, await model.again(before))
-    own = [view for view in await model.snapshot(newer) if view.record is newer and not view.reader.searches]
-    hidden = [view for view in own if view.shows(first) and not view.shows(newer)]
-    restarted = replace(newer.creation, call=msgspec.structs.replace(newer.creation.call, restart=True))
-    message = "After a restart, a new record gets the id of an earlier one."
-    for loss in change.losses(first)[:1]:
-        results = [restarted, checked(loss.after, has(loss.token))]
-        await accuse(model, rules.lost_on_restart, newer.creation.call.tool, message, results, [first])
-    for view in hidden[:1]:
-        results = [restarted, checked(view, lacks(max(view.tokens_of(first))))]
-        await accuse(model, rules.lost_on_restart, newer.creation.call.tool, message, results, [first])
+    siblings = (own for own in model.records if own.kind is kind and own is not newer)
+    ids = [key.value for own in (newer, *siblings) if (key := own.keys.get(kind.generated_keys[0]))]
+    if ids[:1] and ids[0] not in ids[1:]:
+        return
+    tool, restarted = (
+        newer.creation.call.tool,
+        replace(newer.creation, call=msgspec.structs.replace(newer.creation.call, restart=True)),
+    )
+    message, old = "After a restart, a new record gets the id of an earlier one.", before.showing(record)[0]
+    if after := (await model.again(before)).twin_of(old):
+        kept = checked(after, has(max(old.tokens_of(record))))
+        if await accuse(model, rules.lost_on_restart, tool, message, [restarted, kept], [record]):
+            return
+    for view in [own for own in await model.snapshot(newer) if own.record is newer and not own.reader.searches][:1]:
+        await accuse(
+            model, rules.lost_on_restart, tool, message, [restarted, checked(view, lacks(record.marker))], [record]
+        )
 
 
 async def _restart_after(model: Model, mutator: Mutator) -> None:
@@ -175,9 +210,13 @@ async def _restart_after(model: Model, mutator: Mutator) -> None:
         if outcome and outcome[0].result.worked and outcome[0].touches(outcome[1][0]):
             change, (target, *_) = outcome
             remember(change, mutator, target)
-            await _compare(model, await _across_a_restart(model, change.after, change.result), target, change.result)
+            await check_after_a_restart(model, change, target)
             target.is_intact = False
             return
+
+
+async def check_after_a_restart(model: Model, change: Change, target: Record) -> None:
+    await _compare(model, await _across_a_restart(model, change.after, change.result), target, change.result)
 
 
 RESTART = Property(

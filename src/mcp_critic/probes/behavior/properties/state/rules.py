@@ -6,6 +6,7 @@ from mcp_critic.model.evidence import Evidence
 from mcp_critic.probes.behavior.properties import concurrency, deletion, round_trip, text
 from mcp_critic.probes.behavior.properties.api import arguments
 from mcp_critic.probes.behavior.properties.database import injection
+from mcp_critic.probes.behavior.properties.files import ranges
 from mcp_critic.probes.behavior.properties.shared_rules import COLLATERAL_CHANGE, WRONG_LISTING
 from mcp_critic.probes.behavior.properties.state.shared import extending, hits
 from mcp_critic.rules.behavior import conduct
@@ -18,6 +19,7 @@ lost_concurrent_write = extending(concurrency.lost_concurrent_write)
 lost_write = extending(round_trip.lost_write)
 query_injection = extending(injection.query_injection)
 read_only_writes = extending(conduct.read_only_writes)
+wrong_excerpt = Rule(ranges.WRONG_EXCERPT, lambda evidence: hits(evidence, ranges.WRONG_EXCERPT.id))
 collateral_change = Rule(COLLATERAL_CHANGE, lambda evidence: hits(evidence, COLLATERAL_CHANGE.id))
 wrong_listing = Rule(WRONG_LISTING, lambda evidence: hits(evidence, WRONG_LISTING.id))
 
@@ -35,11 +37,31 @@ def lost_on_restart(evidence: Evidence) -> Iterator[Hit]:
 @rule(
     "behavior.wrong_total",
     "error",
-    expected="A total is the sum over the records that exist now, each with its quantity.",
+    expected="A count, a sum or a mean is that of the records that exist now, each with its quantity.",
     remedy="Work the total out from the records whenever it is read.",
 )
 def wrong_total(evidence: Evidence) -> Iterator[Hit]:
     return hits(evidence, "behavior.wrong_total")
+
+
+@rule(
+    "behavior.unenforced_rule",
+    "error",
+    expected="A tool refuses what its definition says that it refuses, and what the server refuses on another path.",
+    remedy="Make the check in one place that every writer goes through, under the lock that guards the write.",
+)
+def unenforced_rule(evidence: Evidence) -> Iterator[Hit]:
+    return hits(evidence, "behavior.unenforced_rule")
+
+
+@rule(
+    "behavior.wrong_limit",
+    "error",
+    expected="A capacity or a stock can be used up to its last unit, and no further.",
+    remedy="Compare what would be in use after the call with the limit, and count only what is in use now.",
+)
+def wrong_limit(evidence: Evidence) -> Iterator[Hit]:
+    return hits(evidence, "behavior.wrong_limit")
 
 
 @rule(

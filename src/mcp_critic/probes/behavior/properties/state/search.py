@@ -2,17 +2,18 @@
 
 import re
 
-from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
 from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
+from mcp_critic.probes.traces import promises
 
 _PLAIN = "plain"
 _PIECES = {
@@ -27,11 +28,8 @@ _PIECES = {
 _HAS_A_SYNTAX = lazy(
     r"regex|regular expr|glob|wildcard|fts|operator|syntax|boolean|lucene|pattern|\bsql", re.IGNORECASE
 )
-_IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
-_IGNORES_CASE = lazy(
-    r"case.?insensitiv|(ignor\w+|regardless of|any) (letter )?case|case (is ignored|doesn't)", re.IGNORECASE
-)
+_PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b", re.IGNORECASE)
 
 
@@ -93,7 +91,7 @@ class _Search:
         plain = re.sub(r"[^a-z ]", "x", middle.lower())
         stored = await self.store(plain)
         view = await self.ask(stored[0], f"{stored[1]} {plain}") if stored else None
-        return not (stored and view and view.shows(stored[0])) or bool(_IS_FUZZY.search(self.said))
+        return not (stored and view and view.shows(stored[0])) or bool(hints.IS_FUZZY.search(self.said))
 
     async def finds_both(self) -> None:
         """A search that answers with a list has room in it for two records with the same word."""
@@ -118,7 +116,8 @@ class _Search:
             expectation = lacks(max(view.tokens_of(record)))
             message = "It takes a % in its query for a wildcard, and finds text that doesn't contain the query."
             results = [checked(control, expectation), checked(view, expectation)]
-            await accuse(self._model, rules.search_wildcard, self._tool, message, results, [record])
+            rule = rules.wrong_listing if _PROMISES_NO_WILDCARDS.search(self.said) else rules.search_wildcard
+            await accuse(self._model, rule, self._tool, message, results, [record])
 
 
 async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
@@ -138,24 +137,26 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
         if not await search.finds(_PLAIN, _PLAIN, _PLAIN):
             return
         await search.finds_both()
-        if _IGNORES_CASE.search(search.said):
+        if promises.ANY_CASE.search(search.said):
             for stored, asked in (("Upper", "upper"), ("lower", "LOWER")):
                 if not await search.finds(stored, asked, "another letter case"):
                     return
-        if _HAS_A_SYNTAX.search(search.said) and not re.search(r"literal|plain text|\bnot a", search.said):
+        if _HAS_A_SYNTAX.search(search.said) and not re.search(
+            r"literal|plain text|\bnot a|\bno (wild|spec|regex)", search.said
+        ):
             return
         for what, piece in _PIECES.items():
             if not await search.finds(piece, piece, what):
                 return
-        if _IS_LITERAL.search(search.said):
+        if _IS_LITERAL.search(search.said) or _PROMISES_NO_WILDCARDS.search(search.said):
             await search.takes_no_wildcards()
 
 
 async def _looks_where_it_says(model: Model, reader: Reader, record: Record, views: dict[Slot, View | None]) -> None:
     """Each field that its description lists beside one that it does search."""
     opening = re.split(r"(?i)[.;]|\b(?:returns?|but|not|except|with|showing)\b", reader.form.operation.description)[0]
-    listed = re.search(r"\w+(?:, \w+)*,? (?:and|or) \w+", opening)
-    named = [slot for slot in views if listed and slot.stem in stems(listed[0])]
+    listed = re.search(r"\w+(?:, \w+)*,? (?:and|or) \w+", re.sub(r"\b(an?|the|its|their) ", "", opening))
+    named = [slot for slot in views if listed and promises.beginnings(slot.field.head) & promises.beginnings(listed[0])]
     found = next((view for slot in named if (view := views[slot]) and view.shows(record)), None)
     for slot in named if found else ():
         if found and (view := views[slot]) and view.result.worked and not view.shows(record):

@@ -75,6 +75,8 @@ def _lists_its_own(view: View, record: Record) -> bool:
     """Only in JSON is it certain where an entry ends, and a getter may point to its neighbors."""
     entry = view.entry(record)
     is_its_own = entry and not any(parent.marker in entry.text for parent in record.parents)
+    # A reply that names the current one may well list the others beside it.
+    is_its_own = bool(is_its_own and entry and (view.record is record or entry.location))
     return bool(entry and entry.is_json and is_its_own) and not hints.SHOWS_RELATED.search(
         f"{view.reader.form.operation.description} {entry and entry.text}"
     )

@@ -18,7 +18,7 @@ from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.rules.rule import Hit, Rule
 
 _MOST_FIELDS = 6
-_LISTS = ("pages", "filters", "sorting", "changed_lists", "search", "counts")
+_LISTS = ("pages", "filters", "sorting", "changed_lists", "search", "narrowing", "ordering", "parts")
 _T = TypeVar("_T")
 
 
@@ -42,6 +42,11 @@ def writers(layout: Layout) -> list[Kind | Mutator]:
 async def target_for(model: Model, mutator: Mutator, *, is_new: bool = False) -> Record | None:
     """A record between two others, with one of each thing that can belong to it."""
     records = await model.some(mutator.kind, 3)
+    # An earlier call may have taken it along unseen.
+    if records[1:] and not mutator.after and not (await model.snapshot(records[1])).showing(records[1]):
+        for record in records:
+            record.is_intact = False
+        records = await model.some(mutator.kind, 3)
     if mutator.after:
         made = await model.create(mutator.kind)
         return made if made and await model.prepare(mutator.after, made) else None
@@ -53,19 +58,24 @@ async def target_for(model: Model, mutator: Mutator, *, is_new: bool = False) ->
         target = next(iter(records[1:2] or records), None)
     if target:
         await model.belongings(target)
-    for other in {wanted.kind for wanted in mutator.keys.values()} - {mutator.kind}:
+    for other in dict.fromkeys(wanted.kind for wanted in mutator.keys.values() if wanted.kind is not mutator.kind):
         await model.some(other, 2)
     return target
 
 
 def variants(mutator: Mutator) -> Iterator[list[Slot]]:
-    """The slots to fill: what is required, and then each optional field by itself."""
+    """The slots to fill: what is required, each optional field by itself, and then the record's fields at once."""
     required = [slot for slot in mutator.fields if slot.is_required]
     yield required
     optional = [slot for slot in mutator.fields if not slot.is_required and slot.shape != "fixed"]
     if not hints.deletes(mutator.form.operation):
         stored = sorted(optional, key=lambda slot: not with_stem(mutator.kind.form.slots, slot.stem))
-        yield from ([*required, slot] for slot in stored[:_MOST_FIELDS] if not slot.field.is_reference)
+        usable = [slot for slot in stored[:_MOST_FIELDS] if not slot.field.is_reference]
+        yield from ([*required, slot] for slot in usable)
+        together = [slot for slot in usable if with_stem(mutator.kind.form.slots, slot.stem.removeprefix("new_"))]
+        # A field that only this call sets can be wiped only after it has been set.
+        yield from [[*required, usable[0]]] if usable[1:] and usable[-1] not in together else ()
+        yield from [[*required, *together]] if together[1:] else ()
 
 
 async def change_one(model: Model, mutator: Mutator, slots: list[Slot]) -> tuple[Change, list[Record]] | None:

@@ -1,9 +1,10 @@
 """Whether a list that is asked to sort does."""
 
+import asyncio
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
@@ -24,8 +25,7 @@ _PROMISED_ORDER = lazy(
     r"^(?!.*(?:first|then|\bby\b).*(?:first|then)).*?\b(newest|latest|most recent|oldest) first(?!.*then)",
     re.IGNORECASE,
 )
-_BY_AGE = lazy(r"newest|oldest|chronolog|\b(by|order of) (creat|date)", re.IGNORECASE)
-_IN_SEQUENCE = lazy(r"in (the )?order (of|in which|that)|\bby (id|number)\b", re.IGNORECASE)
+_BY_DAY = lazy(r"(?i)\b(date|day)\b")
 _MOST_CHOICES = 6
 _ENOUGH = 4
 
@@ -100,35 +100,43 @@ async def _try_sorting(model: Model, subject: tuple[Reader, Kind]) -> None:
 
 
 async def _ignores_its_direction(listing: Listing, direction: Slot) -> bool:
-    """A list in order of age, with nothing else to sort by, is reversed by its direction unless times are equal."""
+    """A list with nothing else to sort by is reversed by its direction, unless its records are all from one moment."""
     form = listing.reader.form
     others = [slot for slot in form.slots if slot is not direction and {"sort", "order"}.intersection(slot.field.words)]
-    is_by_age = _BY_AGE.search(f"{direction.field.prose} {form.operation.description}")
     ways = {is_down: value for value, is_down in _directions(direction)}
-    if others or form.operation.action or listing.reader.searches or len(ways) < 2 or not is_by_age:
+    is_for_it = not form.operation.action or form.operation.action[1] in direction.field.prose
+    if others or not is_for_it or listing.reader.searches or len(ways) < 2:
         return False
     up, down = [await listing.view({direction: ways[is_down]}) for is_down in (False, True)]
-    if not (up and down and len(shown := listing.shown(up)) >= _ENOUGH and _differ_in_time(up, shown[0], shown[-1])):
+    if not (up and down and len(shown := listing.shown(up)) >= _ENOUGH):
         return False
     first, last = shown[0], shown[-1]
     results = [checked(up, _expecting_order(up, first, last)), checked(down, _expecting_order(up, last, first))]
-    if listing.shown(down) == shown:
-        return await listing.accuse(
-            rules.argument_ignored, f"Its order is the same for each `{direction.name}`.", results
-        )
     if listing.shown(down) == shown[::-1]:
         await note_held(listing.model, listing.tool, results)
-    return False
+        return await _reverses_only_the_page(listing, {direction: ways[True]}, down)
+    if listing.shown(down) != shown or not await _is_the_same_later(listing, direction, list(ways.values())):
+        return False
+    return await listing.accuse(rules.argument_ignored, f"Its order is the same for each `{direction.name}`.", results)
 
 
-def _differ_in_time(view: View, *records: Record) -> bool:
-    """Whether the two share none of the times that the view shows of them."""
-    entries = filter(None, map(view.entry, records))
-    times = [{str(value) for value in entry.members.values() if is_a_moment(value)} for entry in entries]
-    if len(times) == 2 and not any(times):
-        # With no time in sight, it must say that it goes by a sequence, in which there are no ties.
-        return bool(_IN_SEQUENCE.search(view.reader.form.operation.description))
-    return len(times) == 2 and times[0].isdisjoint(times[1])
+async def _reverses_only_the_page(listing: Listing, values: Values, down: View) -> bool:
+    size, shown = paging.size_slot(listing.reader.form), listing.shown(down)
+    page = await listing.view({**values, size: 2}) if size and size.takes(2) and listing.is_all_ours(down) else None
+    is_reversed = page and listing.shown(page) == shown[-2:]
+    return bool(page and is_reversed and await listing.accuse_of_cutting_first(down, page, shown[0]))
+
+
+async def _is_the_same_later(listing: Listing, direction: Slot, ways: list[Any]) -> bool:
+    """With a record from another second. All of ours are from the same day, unless they were given a date."""
+    first, said = listing.records[0], f"{direction.field.prose} {listing.reader.form.operation.description}"
+    if _BY_DAY.search(said) and not any(slot.shape == "date" for slot in first.values):
+        return False
+    await asyncio.sleep(1)
+    newer = await listing.model.create(first.kind, first.parent)
+    views = [await listing.view({direction: way}) for way in ways]
+    orders = [replace(listing, records=[*listing.records, newer]).shown(view) for view in views if view and newer]
+    return len(orders) == 2 and orders[0] == orders[1] and newer in orders[0]
 
 
 async def _cuts_before_it_sorts(listing: Listing, orders: list[_Order]) -> bool:

@@ -1,6 +1,7 @@
 """Whether awkward text in any field of a record comes back as it was written, from a create or from an update."""
 
 import re
+from collections.abc import Iterator
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.analysis.fidelity import damage
@@ -10,16 +11,18 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, variants, writers
 from mcp_critic.probes.behavior.session import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, lacks, note_held
 from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.model import Model, Mutator, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _MOST_TEXTS = 3
+_IS_KEPT = lazy(r"(?i)verbatim|source code|\blines?\b|as (is|given|typed|written)")
+_ACCENTS = "größe"
 _SHORTENS = lazy(r"truncat|preview|excerpt|summar|up to|at most|first (\d|line|para)|\bmax|limit|\bcut", re.IGNORECASE)
 # What a hand-written parser of front matter or of lines may stop at, and more than a short column holds.
 _PARAGRAPHS = "one\n\n---\n# two: three\n" + "word " * 120 + "four"
@@ -40,11 +43,10 @@ def _prose_slots(model: Model, form: Form, slots: list[Slot]) -> list[Slot]:
     free = (
         slot
         for slot in slots
-        if slot.shape == "text" and (slot.takes_words or slot.field.location[-1] == 0) and slot not in form.refused
+        if slot.shape == "text" and slot not in form.refused
+        if slot.takes_words or slot.field.location[-1] == 0 or _IS_KEPT.search(slot.field.prose)
     )
-    return [slot for slot in free if not text.TRANSFORMS.search(f"{operation.description} {slot.field.prose}")][
-        :_MOST_TEXTS
-    ]
+    return [slot for slot in free if not text.transforms(operation, slot.field.prose)][:_MOST_TEXTS]
 
 
 def _texts(model: Model, marker: str, slot: Slot) -> list[str]:
@@ -52,14 +54,16 @@ def _texts(model: Model, marker: str, slot: Slot) -> list[str]:
     if slot.is_in_a_list and not slot.takes_words:
         pieces = [] if "comma" in slot.field.prose else ["plain", "one, two"]
         return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
-    pieces = ["plain", " ".join([*text.PIECES.values(), "key: value"]), _PARAGRAPHS if slot.takes_lines else "one\ntwo"]
+    awkward = " ".join([*text.PIECES.values(), "key: value <b>"])
+    pieces = ["plain", _ACCENTS, awkward, _PARAGRAPHS if slot.takes_lines else "one\ntwo"]
     return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
 
 
 async def _create_with_awkward_text(model: Model, kind: Kind) -> None:
     free = [slot for slot in kind.form.slots if slot not in kind.references and not kind.is_named_by(slot)]
+    has_been_changed = False
     for slot in _prose_slots(model, kind.form, free):
-        faithful = None
+        faithful, value, record = None, [], None
         for number in range(len(_texts(model, "", slot))):
             value = _texts(model, marker := model.caller.new_marker(), slot)[number:][:1]
             if value and (record := await model.create(kind, changes={slot: value[0]}, marker=marker)):
@@ -67,6 +71,45 @@ async def _create_with_awkward_text(model: Model, kind: Kind) -> None:
                 faithful = await _compare(model, record, record.creation, slot, value[0], faithful)
             if not faithful:
                 break
+        if faithful and value and record and slot.takes_lines and not has_been_changed:
+            has_been_changed = True
+            await _change_something_else(model, record, slot, faithful)
+
+
+async def _change_something_else(model: Model, record: Record, slot: Slot, faithful: set[Reader]) -> None:
+    """A change that reads the record and writes it back may escape its text again, or save a preview of it."""
+    value = record.values[slot]
+    for form, values, named in list(_other_changes(model, record))[:_MOST_TEXTS]:
+        change = await model.change(form, values, named, ())
+        for before, after in (pair for pair in change.pairs(record) if pair[0].reader in faithful):
+            is_altered = damage(value, after.result.reply) and not damage(value, before.result.reply)
+            if is_altered and change.result.worked and tokens_in(value) & after.tokens:
+                whole = Expectation(intact=as_template(value))
+                results = [checked(before, whole), checked(change.result), checked(after, whole)]
+                message, tool = (
+                    f"It changed the text of `{slot.name}`, which the call didn't name.",
+                    form.operation.name,
+                )
+                await accuse(model, rules.collateral_change, tool, message, results, [record], name="frame")
+                return
+
+
+def _other_changes(model: Model, record: Record) -> Iterator[tuple[Form, Values, list[Record]]]:
+    """What appends to the record, and what edits another of its fields."""
+    for kind in (own for own in model.layout.kinds if own.parent is record.kind and hints.appends(own.form.operation)):
+        if aimed := model.aim(kind.references, record):
+            yield kind.form, aimed[0] | model.values_for(kind, model.caller.new_marker()), aimed[1]
+    mutators = (own for own in model.layout.mutators if own.kind is record.kind and own.has_effect)
+    for mutator in (own for own in mutators if not (own.removes or own.after)):
+        operation = mutator.form.operation
+        ways = (own for own in variants(mutator) if (own or not mutator.fields) and not any(map(_may_hold_it, own)))
+        slots, aimed = next(ways, None), model.aim(mutator.keys, record)
+        if slots is not None and aimed and not (hints.deletes(operation) or hints.may_replace(operation)):
+            yield mutator.form, aimed[0] | {own: model.new_value(mutator.form, own, record) for own in slots}, aimed[1]
+
+
+def _may_hold_it(slot: Slot) -> bool:
+    return slot.shape == "text" and slot.takes_lines
 
 
 async def _set_awkward_text(model: Model, mutator: Mutator) -> None:
@@ -104,7 +147,7 @@ async def _compare(
 ) -> set[Reader]:
     """The readers that show the text whole. `faithful` are those that did so with the text before."""
     views = [view for view in await model.snapshot(record) if faithful is None or view.reader in faithful]
-    views = [view for view in views if not text.TRANSFORMS.search(view.reader.form.operation.description)]
+    views = [view for view in views if not text.transforms(view.reader.form.operation)]
     whole = [view for view in views if damage(value, view.result.reply) is None]
     expectation, tool = Expectation(intact=as_template(value)), write.call.tool
     if whole and faithful:
@@ -121,7 +164,8 @@ def _is_telling(view: View, record: Record, slot: Slot, value: str) -> bool:
     is_a_getter = view.record is not None and view.record in record.lineage and not view.reader.searches
     if tokens_in(value) <= view.tokens:
         may_be_one_line = "\n" in value and not slot.takes_lines
-        return not may_be_one_line and (is_a_getter or document_of(view.result.reply) is not None)
+        is_plain = value.split()[1:-1] == [_ACCENTS]
+        return not may_be_one_line and (is_plain or is_a_getter or document_of(view.result.reply) is not None)
     said = f"{slot.field.prose} {slot.field.operation.description} {view.reader.form.operation.description}"
     is_announced = _SHORTENS.search(said) or text.SAYS_CUT.search(view.result.reply.text)
     return bool(tokens_in(value) & view.tokens) and view.record is record and is_a_getter and not is_announced

@@ -9,11 +9,11 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.no_effect import ABSENT, expect_no_change
+from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks
-from mcp_critic.probes.state.forms import Slot, with_stem
+from mcp_critic.probes.state.forms import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.model import Model, Mutator
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Snapshot
@@ -22,6 +22,7 @@ from mcp_critic.probes.state.snapshots import Change, Snapshot
 async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _link_to_nothing(model, subject)
+        await _add_to_a_twin(model, subject)
     elif subject.has_effect:
         await _aim_beside(model, subject)
         await _aim_at_a_twin(model, subject)
@@ -29,7 +30,7 @@ async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
         await _rename_onto_another(model, subject)
 
 
-def _misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
+def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
     """One that is far from every key, and then some that are near to this one."""
     text = str(key.value)
     if slot.field.kind != "string" or text.isdecimal():
@@ -56,8 +57,9 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     is_loose = bool(hints.MATCHES_LOOSELY.search(f"{operation.description} {slot.field.prose}"))
     # A passage to find or a label is no key, and a part of it may well match.
     is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(mutator.kind.used)
+    is_loose |= hints.is_a_passage(slot.field)
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
-    for number, miss in enumerate(filter(slot.takes, _misses(slot, aimed[0][slot], is_loose=is_loose))):
+    for number, miss in enumerate(filter(slot.takes, misses(slot, aimed[0][slot], is_loose=is_loose))):
         before = await model.snapshot(target, others)
         values = aimed[0] | _fields(model, mutator, target) | {slot: miss}
         result = await model.write(mutator.form, values, aimed[1][1:])
@@ -103,6 +105,7 @@ async def _aim_at_a_twin(model: Model, mutator: Mutator) -> None:
     kind = mutator.kind
     if not next(iter(mutator.keys.values())).key.startswith(("$", "word")) or not (twin := await model.create(kind)):
         return
+    owned = await model.belongings(twin) if mutator.removes else []
     target = await model.create(kind, twin.parent, twin.values, twin.marker)
     twin.is_intact = False
     if not (target and (aimed := model.aim(mutator.keys, target))):
@@ -116,10 +119,17 @@ async def _aim_at_a_twin(model: Model, mutator: Mutator) -> None:
     before = Snapshot([view for view in views if view.record is twin and not view.reader.searches] or views)
     is_its_own = all(view.record is twin and not view.reader.searches for view in before)
     # The second may have replaced the first, or have been taken for it.
-    if not is_its_own and not all(sum(twin.marker in entry.text for entry in view.entries) > 1 for view in before):
+    if not is_its_own and not all(view.times(max(view.tokens_of(twin))) > 1 for view in before):
         return
     values = aimed[0] | _fields(model, mutator, target)
+    theirs = Snapshot([view for view in await model.snapshot(twin, owned) if view.record in (twin, *owned)])
     result = await model.write(mutator.form, values, aimed[1])
+    change = Change(theirs, values, result, await model.again(theirs) if owned else theirs)
+    for loss in [loss for own in owned for loss in change.losses(own)][:1]:
+        message = "It also removed what belongs to another record, which differs from its target only in the id."
+        await accuse(
+            model, rules.collateral_change, result.call.tool, message, around(change, loss), [*owned, twin, target]
+        )
     change = Change(before, values, result, await model.again(before))
     differences = [difference for difference in change.differences(twin) if is_its_own and difference.is_of_the_data]
     if what := next(iter(change.losses(twin)), None) or next(iter(differences), None):
@@ -154,18 +164,47 @@ async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
     """A record that is given another's name doesn't take that one's place."""
     operation, kind = mutator.form.operation, mutator.kind
     names = [slot for slot in kind.form.slots if kind.is_named_by(slot)]
+    names = names or [slot for slot in kind.fields if f"given {slot.stem}" == next(iter(mutator.keys.values())).key]
     new = [slot for slot in mutator.fields if slot.shape == "text" and names]
-    slot = next((slot for slot in new if with_stem([slot], names[-1].stem)), new[0] if len(new) == 1 else None)
-    if not slot or hints.may_replace(operation) or not (other := await model.create(kind)):
+    new = [] if any(hints.is_a_passage(slot.field) for slot in mutator.keys) else new
+    pairs = [(slot, name) for name in reversed(names) if (slot := with_stem(new, name.stem))]
+    slot, name = next(iter(pairs), (new[0], names[-1]) if len(new) == 1 else (None, None))
+    if not (slot and name) or hints.may_replace(operation) or not (other := await model.create(kind)):
         return
-    if (target := await model.create(kind)) and (aimed := model.aim(mutator.keys, target)):
-        values = aimed[0] | _fields(model, mutator, target) | {slot: other.values.get(names[-1])}
-        before = await model.snapshot(other)
+    alike = {own: value for own, value in other.name.items() if own is not name}
+    if (target := await model.create(kind, other.parent, alike)) and (aimed := model.aim(mutator.keys, target)):
+        values = aimed[0] | _fields(model, mutator, target) | {slot: other.values.get(name)}
+        owned = await model.belongings(other)
+        before = await model.snapshot(other, owned)
         change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
         target.is_intact = other.is_intact = False
-        for loss in change.losses(other)[:1]:
+        for loss in [loss for own in (other, *owned) for loss in change.losses(own)][:1]:
             message = f"Given another record's name as `{slot.name}`, it replaced that record."
-            await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [other, target])
+            await accuse(
+                model, rules.collateral_change, operation.name, message, around(change, loss), [*owned, other, target]
+            )
+
+
+async def _add_to_a_twin(model: Model, kind: Kind) -> None:
+    """What is added to the second of two records that differ only in their id isn't shown of the first."""
+    wanted = next(iter(kind.references.values()), None)
+    reader = next((own for own in model.lists_of(kind) if own.kind and wanted in own.keys.values()), None)
+    if not (
+        reader and wanted and wanted.key in wanted.kind.generated_keys and (first := await model.create(wanted.kind))
+    ):
+        return
+    second = await model.create(first.kind, first.parent, first.values, first.marker)
+    keys = [own.keys.get(wanted.key) for own in (first, second) if own]
+    is_apart = len({key.value for key in keys if key}) == 2
+    added = await model.create(kind, second) if is_apart and len(kind.references) == 1 else None
+    for record in filter(None, (first, second)):
+        record.is_intact = False
+    if second and added and (view := await model.view(reader, first)) and view.shows(added):
+        own = await model.view(reader, second)
+        if own and own.result.worked and not own.shows(added):
+            message = "It added to another record, which differs from the one that it was given only in the id."
+            results = [checked(added.creation), checked(view, lacks(max(view.tokens_of(added))))]
+            await accuse(model, rules.collateral_change, added.creation.call.tool, message, results, [first, second])
 
 
 async def _link_to_nothing(model: Model, kind: Kind) -> None:
@@ -173,7 +212,7 @@ async def _link_to_nothing(model: Model, kind: Kind) -> None:
     if not aimed:
         return
     slot = list(kind.references)[-1]
-    miss = next(filter(slot.takes, _misses(slot, aimed[0][slot], is_loose=True)), None)
+    miss = next(filter(slot.takes, misses(slot, aimed[0][slot], is_loose=True)), None)
     if miss is None or not (record := await model.create(kind, changes={slot: miss})):
         return
     record.is_intact = False

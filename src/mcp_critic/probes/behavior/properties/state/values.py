@@ -3,19 +3,22 @@
 from dataclasses import replace
 from typing import Any
 
+from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
+from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.forms import Form, Slot, with_stem
 from mcp_critic.probes.state.model import Model, Mutator
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment, marker_of, tokens_in
 from mcp_critic.probes.state.snapshots import Member, Snapshot, View
 
+_OF_ALL = lazy(r"(?i)^[^.]*\b(all|every)( the| its)? \w+([.,]|$| and )")
 _FALSY: dict[str, Any] = {"number": 0, "flag": False, "text": ""}
 
 
@@ -26,6 +29,7 @@ async def _check(model: Model, subject: Kind | Mutator) -> None:
     elif subject.has_effect and not hints.deletes(subject.form.operation):
         await _set_falsy_values(model, subject)
         await _set_empty_lists(model, subject)
+        await _merge_into_an_object(model, subject)
 
 
 def _members(snapshot: Snapshot, record: Record, slot: Slot) -> list[Member]:
@@ -143,17 +147,35 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
         if value == "" or slot.default == value or not (record := await model.create(kind, changes={slot: value})):
             continue
         record.is_intact = False
-        members = _members(await model.snapshot(record), record, slot)
+        now = await model.snapshot(record)
+        if usual and value is not False:
+            await _is_still_listed(model, now, usual, record, slot)
+        members = _members(now, record, slot)
         is_kept = any(member.equals(value) for member in members)
         default = slot.default if is_kept or not members else await _default_of(model, kind, slot)
         is_lost = all(
             not member.equals(value) and (member.equals(default) or _is_null(member) or value is False)
             for member in members
         )
+        is_lost &= not (hints.takes_zero_for_none(slot.field) and any(map(_is_null, members)))
         if members and is_lost and not (value is False and _is_null(members[0])):
             results = [checked(record.creation), checked(members[0].view, _falsy_expectation(members[0], value))]
             message = f"It took {str(value).lower()} in `{slot.name}` for no value."
             await accuse(model, rules.lost_write, tool, message, results, [record], name="every_field")
+
+
+async def _is_still_listed(model: Model, now: Snapshot, usual: Record, record: Record, slot: Slot) -> None:
+    """In a list that is said to be of all records, and that has room for one more."""
+    lists = (own for own in now if own.record is not record and own.shows(usual) and not own.shows(record))
+    # A quantity of 0 may be how a line is taken out of a cart.
+    for view in lists if now.showing(record) or slot.field.head not in ("quantity", "qty", "count") else ():
+        is_of_all = _OF_ALL.search(view.reader.form.operation.description)
+        later = await model.create(record.kind, record.parent) if is_of_all else None
+        again = await model.view(view.reader, view.record) if later else None
+        if later and again and again.shows(later) and not again.shows(record):
+            message = f"It says that it lists all, but leaves out a record whose `{slot.name}` is 0."
+            results = [checked(again, has(later.marker), has(record.marker))]
+            await accuse(model, rules.wrong_listing, again.result.call.tool, message, results, [record, later])
 
 
 async def _default_of(model: Model, kind: Kind, slot: Slot) -> Any:
@@ -187,6 +209,8 @@ async def _set_falsy_values(model: Model, mutator: Mutator) -> None:
         target.values[slot] = usual
         creating = with_stem(mutator.kind.form.slots, slot.stem.removeprefix("new_"))
         is_needed = falsy == "" and (creating is None or creating.is_required or slot.is_required)
+        # In a row to import, an empty cell is no value.
+        is_needed |= falsy == "" and form.operation.phase == Phase.CREATE
         if first.result.worked and _shown_value(first.after, target, slot) and not is_needed:
             second = await model.change(form, aimed[0] | required | {slot: falsy}, aimed[1], ())
             kept = _shown_value(second.after, target, slot)
@@ -228,6 +252,27 @@ async def _set_empty_lists(model: Model, mutator: Mutator) -> None:
             await accuse(model, rules.lost_write, form.operation.name, message, results, [target], name="every_field")
 
 
+async def _merge_into_an_object(model: Model, mutator: Mutator) -> None:
+    """An object of any members that is said to be merged keeps those that a second call doesn't name."""
+    form = mutator.form
+    for slot in (slot for slot in mutator.fields if slot.is_made_up and slot.shape == "text"):
+        target = await target_for(model, mutator, is_new=True) if hints.merges(slot.field) else None
+        if not (target and (aimed := model.aim(mutator.keys, target))):
+            continue
+        target.is_intact = False
+        values = aimed[0] | model.required_values(mutator, target) | {slot: model.new_value(form, slot, target)}
+        first = await model.change(form, values, aimed[1], ())
+        whole = replace(slot, field=replace(slot.field, location=slot.field.location[:-1]), companions=())
+        others = {own: value for own, value in values.items() if own is not slot}
+        second = await model.change(form, others | {whole: {"other": model.token(target.marker)}}, aimed[1], ())
+        for loss in [own for own in second.losses(target) if own.token in tokens_in(values[slot])][:1]:
+            message = f"It says that it merges `{whole.name}`, but dropped a member that the call didn't name."
+            results = [checked(first.result), *around(second, loss)]
+            await accuse(
+                model, rules.collateral_change, form.operation.name, message, results, [target], name="promise"
+            )
+
+
 STORED_VALUES = Property(
     name="stored_values",
     holds_when="Each value that a record is created or updated with comes back: numbers, dates and choices, "
@@ -235,6 +280,7 @@ STORED_VALUES = Property(
     applies_to=subjects(writers),
     experiment=experiment(_check),
     rule=rules.lost_write,
+    other_rules=(rules.wrong_listing, rules.collateral_change),
     surroundings=("isolated",),
     look_alikes=("a value that is stored in another spelling", "a 0 or an empty text that is described as no value"),
 )

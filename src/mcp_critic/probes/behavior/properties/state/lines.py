@@ -1,0 +1,65 @@
+"""Whether the head, the tail or a range of lines of a record's text is that part of it."""
+
+from collections.abc import Iterator
+
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import paging
+from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
+from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.snapshots import Reader
+
+_LINES = 7
+
+
+def _getters_of_lines(layout: Layout) -> Iterator[Reader]:
+    for reader in (own for own in layout.readers if own.kind in own.shows and not own.searches):
+        if any("line" in f"{slot.name} {slot.field.prose}".lower() for slot in paging.counting_slots(reader.form)):
+            yield reader
+
+
+def _parts(reader: Reader) -> Iterator[tuple[Values, range]]:
+    """Arguments, with the lines that they ask for."""
+    for slot, is_a_tail in paging.end_slots(reader.form):
+        yield {slot: 2}, range(_LINES - 2, _LINES) if is_a_tail else range(2)
+    if (slots := paging.range_slots(reader.form)) and (first := paging.first_place(slots[0])) is not None:
+        yield {slots[0]: first + 2, slots[1]: first + 4}, range(2, 5)
+
+
+async def _read_some_lines(model: Model, reader: Reader) -> None:
+    assert reader.kind
+    texts = [slot for slot in reader.kind.fields if slot.shape == "text" and not reader.kind.is_named_by(slot)]
+    marker = model.caller.new_marker()
+    lines = [model.token(marker) for _ in range(_LINES)]
+    for body in sorted(texts, key=lambda slot: (not slot.is_required, not slot.takes_lines, -slot.position))[:1]:
+        record = await model.create(reader.kind, None, {body: "\n".join(lines)}, marker)
+        if not (record and (whole := await model.view(reader, record)) and whole.tokens.issuperset(lines)):
+            return
+        record.is_intact = False
+        for values, wanted in _parts(reader):
+            view = await model.view(reader, record, dict.fromkeys(reader.extra) | dict(values))
+            shown = [at for at, line in enumerate(lines) if view and line in view.tokens]
+            checks = [(has if at in wanted else lacks)(line) for at, line in enumerate(lines)]
+            # A heading or front matter may come before our first line, and moves all the others.
+            is_shifted = len(shown) == len(wanted) or (wanted.start == 0 and len(shown) < len(wanted))
+            is_shifted &= not (wanted.stop == _LINES and shown[:1] == [0])
+            if view and shown == [*wanted]:
+                await note_held(model, view.result.call.tool, [record.creation, checked(view, *checks)], "excerpt")
+            elif view and shown and not is_shifted:
+                names = " and ".join(f"`{slot.name}`" for slot in values)
+                message = f"With {names}, it shows other lines of the text than were asked for."
+                await accuse(
+                    model, rules.wrong_excerpt, view.result.call.tool, message, [checked(view, *checks)], [record]
+                )
+
+
+LINES = Property(
+    name="lines",
+    holds_when="The head, the tail or a range of a record's text has as many of its lines as were asked for.",
+    applies_to=subjects(_getters_of_lines),
+    experiment=experiment(_read_some_lines),
+    rule=rules.wrong_excerpt,
+    surroundings=("isolated",),
+    look_alikes=("a heading that the server puts before the text",),
+)

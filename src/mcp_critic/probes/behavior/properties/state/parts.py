@@ -1,0 +1,98 @@
+"""Whether a reader that is asked for the first or the last few records, or for a range of them, shows those."""
+
+from collections.abc import Iterator
+
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.lists import Listing
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import paging
+from mcp_critic.probes.state.claims import checked, has, lacks, note_held
+from mcp_critic.probes.state.forms import Slot
+from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.records import Kind
+from mcp_critic.probes.state.snapshots import Reader
+
+_FEW = 2
+
+
+def _readers_of_parts(layout: Layout) -> Iterator[tuple[Reader, Kind]]:
+    for reader in (
+        own
+        for own in layout.readers
+        if not own.searches and (paging.range_slots(own.form) or [*paging.end_slots(own.form)])
+    ):
+        kinds = [kind for kind in layout.kinds if kind in reader.shows and reader.kind in (None, kind.parent)]
+        yield from ((reader, kind) for kind in kinds[:1])
+
+
+async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
+    reader, kind = subject
+    if not (listing := await Listing.of(model, reader, kind)):
+        return
+    for slot, is_a_tail in paging.end_slots(reader.form):
+        await _read_an_end(listing, slot, is_a_tail=is_a_tail)
+    if slots := paging.range_slots(reader.form):
+        await _read_a_range(listing, *slots)
+
+
+async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None:
+    """The last few are those that were added last, whichever way round the whole is shown."""
+    everything = sorted(listing.shown(listing.whole), key=lambda record: record.creation.call.number)
+    is_by_age = listing.shown(listing.whole) == everything or (
+        is_a_tail and listing.shown(listing.whole) == everything[::-1]
+    )
+    has_dates = any(own.shape == "date" for own in listing.records[0].values)
+    if not (is_by_age and len(everything) > 2 * _FEW) or has_dates:
+        return
+    wanted, other = (everything[-1], everything[0]) if is_a_tail else (everything[0], everything[-1])
+    view = await listing.view({slot: _FEW})
+    if not (view and view.result.worked):
+        return
+    results = [checked(view, has(max(listing.whole.tokens_of(wanted))))]
+    if view.shows(wanted) and not view.shows(other):
+        await note_held(listing.model, listing.tool, results)
+    elif (
+        not view.shows(wanted)
+        and _opens_like_the_whole(listing, view.result.reply.text) == is_a_tail
+        and (is_a_tail or view.shows(other))
+    ):
+        end = "last" if is_a_tail else "first"
+        await listing.accuse(rules.wrong_listing, f"With `{slot.name}`, it doesn't show the {end} records.", results)
+
+
+def _opens_like_the_whole(listing: Listing, text: str) -> bool:
+    """Whether a part has the oldest record, or else only lines that come before it."""
+    oldest = min(listing.shown(listing.whole), key=lambda record: record.creation.call.number)
+    return oldest.marker in text.casefold() or listing.whole.result.reply.text.startswith(text.strip())
+
+
+async def _read_a_range(listing: Listing, start: Slot, end: Slot) -> None:
+    """The range that ends at the third place ends with the record with which the one from there begins."""
+    first = paging.first_place(start)
+    third: Values = {start: (first or 0) + 2}
+    rest = await listing.view(third) if first is not None and start.takes(third[start]) else None
+    if not (rest and 0 < len(shown := listing.shown(rest)) < len(listing.shown(listing.whole))):
+        return
+    if not (part := await listing.view({start: first, end: third[start]})) or not listing.shown(part):
+        return
+    # Where a record takes several lines, the third line needn't be the one with our word.
+    if listing.shown(listing.whole)[2:3] != shown[:1]:
+        return
+    checks = [has(max(rest.tokens_of(shown[0]))), *(lacks(max(rest.tokens_of(own))) for own in shown[1:2])]
+    results = [checked(rest, checks[0]), checked(part, *checks)]
+    if listing.shown(part)[-1] is shown[0]:
+        await note_held(listing.model, listing.tool, results)
+    else:
+        await listing.accuse(rules.wrong_listing, f"Its range doesn't end with the record at `{end.name}`.", results)
+
+
+PARTS = Property(
+    name="parts",
+    holds_when="The first or the last few records are those, and a range that is said to include its end does.",
+    applies_to=subjects(_readers_of_parts),
+    experiment=experiment(_read_in_parts),
+    rule=rules.wrong_listing,
+    surroundings=("isolated",),
+    look_alikes=("a range whose end is left out by design", "records that are sorted by a date of their own"),
+)

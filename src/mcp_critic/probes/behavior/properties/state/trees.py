@@ -1,0 +1,101 @@
+"""Records that belong to another of their own kind, such as subtasks."""
+
+import re
+from collections.abc import Iterator
+
+from mcp_critic.probes.behavior.caller import LAG_SECONDS
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
+from mcp_critic.probes.state.forms import Slot, with_stem
+from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.traces import promises
+
+_OF_DESCENDANTS = r"(?i)\bsub|child|descend|nested|repl(y|ies)|below|under"
+_GENERATIONS = 3
+
+
+def _nesting(layout: Layout) -> Iterator[tuple[Mutator, Slot]]:
+    """Each mutator of a kind that takes a parent, with the slot for that."""
+    for mutator in (own for own in layout.mutators if own.has_effect and not own.after):
+        kind = mutator.kind
+        free = (slot for slot in kind.form.optional if slot not in kind.references and not slot.is_in_a_list)
+        slots = [
+            slot for slot in free if "parent" in slot.field.words or re.match(r"(?i).{0,20}\bparent", slot.field.prose)
+        ]
+        if slots and (hints.deletes(mutator.form.operation) or hints.edits(mutator.form.operation)):
+            yield mutator, slots[0]
+
+
+async def _family(model: Model, kind: Kind, slot: Slot, key: str) -> list[Record]:
+    """A record, its child, and that one's child, as far as the server nests them."""
+    family = [record] if (record := await model.create(kind, None, {slot: None})) else []
+    while record and key in record.keys and len(family) < _GENERATIONS:
+        record = await model.create(kind, record.parent, {slot: record.keys[key]})
+        family += filter(None, [record])
+    for member in family:
+        member.is_intact = False
+    return family
+
+
+async def _work_on_a_family(model: Model, subject: tuple[Mutator, Slot]) -> None:
+    mutator, slot = subject
+    family = await _family(model, mutator.kind, slot, next(iter(mutator.keys.values())).key)
+    if family[1:]:
+        await (_delete_the_root if hints.deletes(mutator.form.operation) else _edit_a_child)(
+            model, mutator, slot, family
+        )
+
+
+async def _delete_the_root(model: Model, mutator: Mutator, _: Slot, family: list[Record]) -> None:
+    operation, (root, *descendants) = mutator.form.operation, family
+    is_promised = re.search(_OF_DESCENDANTS, promises.taken_along(operation))
+    if (
+        not is_promised
+        or hints.NOT_AT_ONCE.search(operation.description)
+        or not (aimed := model.aim(mutator.keys, root))
+    ):
+        return
+    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, root), aimed[1], descendants)
+    for record in descendants if change.removes(root) else ():
+        for before, after in list(change.pairs(record))[:1]:
+            token = max(before.tokens_of(record))
+            results = [
+                checked(before, has(token)),
+                checked(change.result),
+                checked(after, lacks(token), within=LAG_SECONDS),
+            ]
+            if change.removes(record):
+                await note_held(model, operation.name, results, "deletion")
+            else:
+                message = "It says that it also deletes what is under the record, but that is still shown."
+                await accuse(model, rules.delete_ineffective, operation.name, message, results, family, name="promise")
+
+
+async def _edit_a_child(model: Model, mutator: Mutator, slot: Slot, family: list[Record]) -> None:
+    child, operation = family[1], mutator.form.operation
+    slots = next((own for own in variants(mutator) if own and not with_stem(own, slot.stem)), None)
+    if not (slots and (aimed := model.aim(mutator.keys, child))) or hints.may_replace(operation):
+        return
+    values = {own: model.new_value(mutator.form, own, child) for own in slots}
+    change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
+    for difference in change.differences(child):
+        if difference.old.stem == slot.stem and not difference.new and difference.old.is_json:
+            message = f"It cleared `{slot.name}`, which the call left out."
+            await accuse(model, rules.collateral_change, operation.name, message, around(change, difference), family)
+
+
+TREES = Property(
+    name="trees",
+    holds_when="A record keeps its parent through an edit. A delete that says it takes along subtasks or replies takes "
+    "those of every level.",
+    applies_to=subjects(_nesting),
+    experiment=experiment(_work_on_a_family),
+    rule=rules.delete_ineffective,
+    other_rules=(rules.collateral_change,),
+    surroundings=("isolated",),
+    look_alikes=("a delete that hands the children to their grandparent", "a soft delete"),
+)

@@ -1,0 +1,37 @@
+"""What must hold of short sequences of calls, in the facts that the queries show."""
+
+from typing import Any
+
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.traces import (
+    amounts,
+    ends,
+    limits,
+    links,
+    narrowing,
+    ordering,
+    refusals,
+    restart,
+    restraint,
+    states,
+    totals,
+    undoing,
+    uniqueness,
+)
+
+# The totals come last, since they make the most records.
+TRACE_PROPERTIES: list[Property[Any]] = [
+    ordering.ORDERING,
+    narrowing.NARROWING,
+    amounts.AMOUNTS,
+    undoing.UNDOING,
+    links.LINKS,
+    ends.ENDS,
+    restraint.RESTRAINT,
+    refusals.REFUSALS,
+    uniqueness.UNIQUENESS,
+    states.STATES,
+    limits.LIMITS,
+    restart.LINKS_ON_RESTART,
+    totals.TOTALS,
+]

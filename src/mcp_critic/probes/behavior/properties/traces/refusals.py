@@ -1,0 +1,178 @@
+"""Whether a tool refuses what it says that it refuses, and has then changed nothing."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from mcp_critic.analysis import signs
+from mcp_critic.model.cases import Expectation
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.unknown_ids import misses
+from mcp_critic.probes.behavior.properties.traces.shared import (
+    Check,
+    changed_all_the_same,
+    effect_of,
+    effective,
+    note_a_disguise,
+    of_traces,
+    unless_refused,
+)
+from mcp_critic.probes.state.claims import checked
+from mcp_critic.probes.state.forms import Slot
+from mcp_critic.probes.state.records import Key
+from mcp_critic.probes.traces import promises
+from mcp_critic.probes.traces.commands import Command, Query, Repertoire
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.trace import Trace
+
+_HUGE = (999_999, 9_999, 999, 99)
+
+
+def _is_promised_to_exist(command: Command, slot: Slot) -> bool:
+    """Where it takes several keys, the promise must name this one, or be of all."""
+    said = promises.refusals(command.form, promises.UNKNOWN)
+    is_of_all = len({*command.sources.values()}) == 1
+    named = (own for own in said if is_of_all or promises.mentions(own, [slot.name]) or re.search("both|either", own))
+    return any(not re.search(r"(?i)must not|(may|can) ?not (already )?exist", own) for own in named)
+
+
+def _named_things(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    for command in effective(repertoire):
+        is_intricate = len(command.sources) > 1 or command.moves_a_number
+        yield from ((command, slot) for slot in command.sources if is_intricate or _is_promised_to_exist(command, slot))
+
+
+async def _name_what_isnt_there(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, slot = subject
+    aim = await trace.aim(command)
+    key = trace.values_for(command, aim, 0, "")[slot]
+    miss = next(filter(slot.takes, misses(slot, key, is_loose=True)), None)
+    if miss is None:
+        return None
+    effect = await effect_of(trace, command, aim, 0, {slot: miss})
+    if _is_promised_to_exist(command, slot):
+        message = f"It says that it fails for a `{slot.name}` that doesn't exist, but reported success."
+        fault = await unless_refused(trace, effect, message, needs_an_effect=False)
+    else:
+        await note_a_disguise(trace, effect.done)
+        fault = changed_all_the_same(effect)
+    if fault or not slot.is_in_a_list or effect.done.worked:
+        return fault
+    return changed_all_the_same(await effect_of(trace, command, aim, 0, {slot.as_second_item(): slot.unknown}))
+
+
+def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
+    for command in effective(repertoire):
+        if command.moves_a_number and (command.amounts or (command.after and len(command.after.sources) > 1)):
+            yield command
+
+
+async def _ask_for_too_much(trace: Trace, command: Command) -> Fault | None:
+    """By itself, or in the second of two earlier calls, as in the second line of an order."""
+    aim = await trace.aim(command)
+    asking = command if command.amounts or not command.after else command.after
+    huge = {slot: next(filter(slot.takes, _HUGE), slot.plain) for slot in asking.amounts[:1]}
+    if asking is not command:
+        earlier = next(own for own in trace.done if own.command is asking)
+        await trace.must(asking, await trace.varied(earlier.aim, list(asking.sources)[-1]), 0, huge)
+    return changed_all_the_same(await effect_of(trace, command, aim, 0, huge if asking is command else None))
+
+
+def _two_ended(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, Slot]]:
+    for command in effective(repertoire):
+        for first, second in itertools.combinations(command.sources, 2):
+            if command.sources[first] == command.sources[second] and not first.is_in_a_list:
+                yield command, first, second
+
+
+async def _name_one_thing_twice(trace: Trace, subject: tuple[Command, Slot, Slot]) -> Fault | None:
+    """A transfer to itself is refused if that is promised, and in any case makes nothing out of nothing."""
+    command, first, second = subject
+    aim = await trace.aim(command)
+    usual = await effect_of(trace, command, aim)
+    own = await effect_of(trace, command, {**aim, second: aim[first]})
+    if promises.needs_two_things(command.form):
+        message = f"It says that `{first.name}` and `{second.name}` must differ, but took the same for both."
+        return await unless_refused(trace, own, message)
+    for shift in (shift for shift in own.shifts if shift.step and shift.old):
+        steps = [other.step for other in usual.shifts if other.place.names == shift.place.names]
+        if shift.step in steps and -(shift.step or 0) in steps and abs(shift.step or 0) in own.done.values.values():
+            message = f"From one record to the same, it changed that record's `{shift.place.name}`."
+            return Fault(rules.wrong_total, command.tool, message, shift.undone_by(own.done.result))
+    return None
+
+
+def _in_any_case(repertoire: Repertoire) -> Iterator[tuple[Command | Query, Slot]]:
+    each: list[Command | Query] = [*repertoire.queries, *effective(repertoire)]
+    for own in each:
+        for slot, source in own.sources.items():
+            if source.command and slot.field.kind == "string" and promises.ANY_CASE.search(slot.field.prose):
+                yield own, slot
+
+
+async def _name_it_in_another_case(trace: Trace, subject: tuple[Command | Query, Slot]) -> Fault | None:
+    own, slot = subject
+    if isinstance(own, Command):
+        aim = await trace.aim(own)
+        key = trace.values_for(own, aim, 0, "")[slot]
+        result = (await trace.send(own, aim, 0, {slot: _swapped(slot, key)})).result
+        control = result if result.worked else (await trace.send(own, aim)).result
+    else:
+        await trace.make(own.subject or trace.repertoire.commands[0])
+        reading = await trace.read(own)
+        control, result = (
+            reading.result,
+            (await trace.ask(reading, {slot: _swapped(slot, reading.values[slot])})).result,
+        )
+    if control.worked and result.call.exchange.result.get("isError"):
+        message = (
+            f"It says that letter case doesn't matter in `{slot.name}`, but doesn't find a record in another case."
+        )
+        return Fault(rules.wrong_listing, own.tool, message, [checked(result, Expectation(error=False))])
+    return None
+
+
+def _swapped(slot: Slot, key: Key) -> Key | str:
+    swapped = str(key.value).swapcase()
+    return swapped if slot.takes(swapped) else key
+
+
+def _getters(repertoire: Repertoire) -> Iterator[tuple[Query, Command]]:
+    """Each query about a thing, with a command that adds to such a thing."""
+    for query in (query for query in repertoire.queries if query.subject):
+        adding = (own for own in effective(repertoire) if query.subject in own.needs and query in own.shown_by)
+        yield from ((query, command) for command in itertools.islice(adding, 1))
+
+
+async def _read_an_empty_thing(trace: Trace, subject: tuple[Query, Command]) -> Fault | None:
+    query, command = subject
+    aim = await trace.aim(command)
+    for reading in (await trace.observe([query])).values():
+        said = f"{reading.result.reply.text[:1000]} {reading.result.call.stderr}"
+        if not reading.result.worked and (
+            signs.PROGRAMMING_ERROR.search(said) or signs.UNCAUGHT_EXCEPTION.search(said)
+        ):
+            await trace.must(command, aim)
+            if (await trace.ask(reading, {})).result.worked:
+                message = f"It fails with an exception on a record that {command.tool} hasn't been called on yet."
+                return Fault(
+                    rules.wrong_listing, query.tool, message, [checked(reading.result, Expectation(error=False))]
+                )
+    return None
+
+
+REFUSALS = of_traces(
+    "refusals",
+    "A tool that says it fails for an unknown key, or for the same thing at both ends, does. A refusal changes no "
+    "number and no link. A key in another letter case works if that is promised, and so does a record with nothing in "
+    "it yet.",
+    [
+        Check(_named_things, _name_what_isnt_there),
+        Check(_with_amounts, _ask_for_too_much),
+        Check(_two_ended, _name_one_thing_twice),
+        Check(_in_any_case, _name_it_in_another_case),
+        Check(_getters, _read_an_empty_thing),
+    ],
+    [rules.unenforced_rule, rules.collateral_change, rules.wrong_total, rules.wrong_listing],
+    ("a tool that says it skips what is unknown", "a history that notes the failed call"),
+)

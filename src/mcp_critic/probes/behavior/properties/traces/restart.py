@@ -1,0 +1,86 @@
+"""Whether the links and entries that a server saved are there after a restart."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+
+from mcp_critic.analysis.side_effects import is_housekeeping
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
+from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import note_held
+from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.observations import Observation
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.trace import Done, Stuck, Trace
+
+
+def _adders(repertoire: Repertoire) -> Iterator[list[Command]]:
+    """All of them at once, since a restart takes long. The records have a check of their own."""
+    adding = (own for own in effective(repertoire) if own.adds and not (own.kind or own.removes or own.states))
+    commands = [own for own in adding if not hints.sets(own.operation) or len(own.sources) > 1]
+    if commands := [own for own in commands if not hints.IN_MEMORY.search(own.operation.description)]:
+        yield commands
+
+
+def _is_saved(done: Done) -> bool:
+    return not all(map(is_housekeeping, done.result.call.effects.files))
+
+
+def _restarting(result: Result) -> Result:
+    return replace(result, call=msgspec.structs.replace(result.call, restart=True))
+
+
+async def _add_and_restart(trace: Trace, commands: list[Command]) -> Fault | None:
+    made: list[tuple[Trace, Effect]] = []
+    for command in commands:
+        with contextlib.suppress(Stuck):
+            own = trace.anew()
+            effect = await effect_of(own, command, await own.aim(command))
+            made += [(own, effect)] if _is_saved(effect.done) and effect.additions else []
+    if not (made and trace.model.session.can_reopen):
+        return None
+    before = [await trace.again(effect.after) for _, effect in made]
+    trace.restart_next()
+    after = [await trace.again(effect.after) for _, effect in made]
+    for (_, effect), old, new in zip(made, before, after, strict=True):
+        shifts = [shift.between(old, new) for shift in effect.additions]
+        tool = effect.done.command.tool
+        for shift in (shift for shift in shifts if shift.old and not shift.new and shift.after.facts):
+            *earlier, last = shift.undone_by()
+            return Fault(
+                rules.lost_on_restart, tool, "What it added is gone after a restart.", [*earlier, _restarting(last)]
+            )
+        for shift in [shift for shift in shifts if shift.new][:1]:
+            results = [effect.done.result, _restarting(shift.after.showing(shift.place))]
+            await note_held(trace.model, tool, results, "restart")
+    for _, effect in made:
+        if fault := await _add_another(trace.anew(), effect.done.command):
+            return fault
+    return None
+
+
+async def _add_another(trace: Trace, command: Command) -> Fault | None:
+    """A counter that starts again hands out the number of the first entry, whose other values then change."""
+    effect = await effect_of(trace, command, await trace.aim(command), 1)
+    named = {str(key.value).casefold() for own in effect.done.lineage for key in own.keys.values() if key.stem}
+    mine = Observation({name: own for name, own in effect.before.items() if not own.query.sources})
+    for shift in mine.shifts_to(effect.after):
+        is_overwritten = shift.old and isinstance(shift.old[0], str) and str((shift.new or [""])[0]).casefold() in named
+        if is_overwritten and shift.place.about and shift.place.names in command.footprint:
+            results = shift.undone_by(effect.done.result)
+            message = "After a restart, a new entry takes the place of an earlier one."
+            return Fault(rules.lost_on_restart, command.tool, message, [_restarting(results[0]), *results[1:]])
+    return None
+
+
+LINKS_ON_RESTART = of_traces(
+    "saved_links",
+    "A link or an entry that was saved to a file is there after a restart, and the next one doesn't take its place.",
+    [Check(_adders, _add_and_restart)],
+    [rules.lost_on_restart],
+    ("a store that says it is in memory",),
+)

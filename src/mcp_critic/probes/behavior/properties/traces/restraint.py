@@ -1,0 +1,79 @@
+"""Calls that must leave every fact as it is: a dry run, and the second of two that are said to be idempotent."""
+
+from collections.abc import Iterator
+
+from mcp_critic.model.cases import Expectation
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked
+from mcp_critic.probes.state.forms import Slot
+from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.observations import Shift
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.trace import Trace
+
+_REPEATED = "It says that it is idempotent, but a second, equal call changed the data again."
+
+
+def _own_shifts(effect: Effect) -> list[Shift]:
+    """In the places that the command changes when it does its work."""
+    shifts = effect.shifts if effect.done.worked else []
+    return [shift for shift in shifts if shift.place.names in effect.done.command.footprint]
+
+
+def _dry_runs(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    for command in (own for own in effective(repertoire) if not own.kind):
+        yield from ((command, slot) for slot in command.form.slots if hints.is_dry_run(slot.field))
+
+
+async def _run_dry(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, slot = subject
+    effect = await effect_of(trace, command, await trace.aim(command), 1, {slot: True})
+    for shift in _own_shifts(effect)[:1]:
+        message = f"With `{slot.name}`, it changed the data all the same."
+        return Fault(rules.argument_ignored, command.tool, message, shift.undone_by(effect.done.result))
+    return None
+
+
+def _idempotent(repertoire: Repertoire) -> Iterator[Command]:
+    """The records' own properties see a repeated text, and no repeated number or link."""
+    for command in effective(repertoire):
+        if (
+            hints.is_idempotent(command.operation)
+            and (command.moves_a_number or len(command.sources) > 1)
+            and not command.removes
+        ):
+            yield command
+
+
+async def _call_twice(trace: Trace, command: Command) -> Fault | None:
+    aim = await trace.aim(command)
+    first = await effect_of(trace, command, aim, 1)
+    second = await effect_of(trace, command, aim, 1, first.done.own_values)
+    for shift in [own for own in _own_shifts(second) if own.question in first.before] if first.done.worked else ():
+        earlier = shift.between(first.before, first.after)
+        is_counted_again = (
+            shift.step and shift.step == earlier.step and abs(shift.step) in (1, *first.done.values.values())
+        )
+        if is_counted_again:
+            return Fault(rules.collateral_change, command.tool, _REPEATED, shift.undone_by(second.done.result))
+        if shift.old and shift.is_an_addition and earlier.is_an_addition and isinstance(word := shift.new[0], str):
+            times = shift.before.result.reply.text.casefold().count(word.casefold())
+            as_often = Expectation(contains=word, times=times, ignore_case=True)
+            results = [
+                checked(shift.before.result, as_often),
+                checked(second.done.result),
+                checked(shift.after.result, as_often),
+            ]
+            return Fault(rules.collateral_change, command.tool, _REPEATED, results)
+    return None
+
+
+RESTRAINT = of_traces(
+    "restraint",
+    "A dry run changes no link and no number. Nor does the second of two equal calls that are said to be idempotent.",
+    [Check(_dry_runs, _run_dry), Check(_idempotent, _call_twice)],
+    [rules.collateral_change, rules.argument_ignored],
+    ("a version or a count of calls that moves on",),
+)

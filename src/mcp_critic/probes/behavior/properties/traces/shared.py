@@ -1,0 +1,133 @@
+"""What the properties of traces have in common."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, note_held
+from mcp_critic.probes.state.model import Values
+from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.facts import Place
+from mcp_critic.probes.traces.observations import Observation, Shift
+from mcp_critic.probes.traces.session import Fault, Law
+from mcp_critic.probes.traces.trace import Aim, Done, Trace
+from mcp_critic.rules.rule import Rule
+
+_T = TypeVar("_T")
+_OF_THE_PAST = lazy(
+    r"(?i)\bever|creat|added|histor|audit|lifetime|all.?time|version|revision|\brev\b|\bseq|serial|next|last|latest|"
+    r"previous|peak|call|request|attempt|error|fail|usage|uptime|byte|size|\blog|event|change|edit|activit|operation"
+)
+Pair = tuple[Command, Command]
+
+
+@dataclass(frozen=True)
+class Check(Generic[_T]):
+    """A law, with what to try it on."""
+
+    subjects: Callable[[Repertoire], Iterable[_T]]
+    law: Law[_T]
+
+
+def of_traces(
+    name: str, holds_when: str, checks: Sequence[Check[Any]], reports: Sequence[Rule], look_alikes: tuple[str, ...]
+) -> Property[Any]:
+    return Property(
+        name=name,
+        holds_when=holds_when,
+        applies_to=lambda store: checks if store.state else (),
+        experiment=lambda store, check: store.tracer.check(check.law, check.subjects),
+        rule=reports[0],
+        other_rules=tuple(reports[1:]),
+        surroundings=("isolated",),
+        look_alikes=look_alikes,
+    )
+
+
+def effective(repertoire: Repertoire) -> list[Command]:
+    return [command for command in repertoire.commands if command.shown_by]
+
+
+def pairs(repertoire: Repertoire) -> Iterator[Pair]:
+    """Each command, with each that can follow it on the same things."""
+    for first in effective(repertoire):
+        yield from ((first, second) for second in repertoire.followers(first) if second.shown_by)
+
+
+def is_of_the_past(place: Place) -> bool:
+    """Whether it is named as something that a server counts or notes by itself, and never takes back."""
+    return bool(_OF_THE_PAST.search(" ".join(place.names).replace("_", " ")))
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One call, between two observations."""
+
+    before: Observation
+    done: Done
+    after: Observation
+
+    @property
+    def shifts(self) -> list[Shift]:
+        return [shift for shift in self.before.shifts_to(self.after) if not is_of_the_past(shift.place)]
+
+    @property
+    def additions(self) -> list[Shift]:
+        """What is there now that wasn't, apart from numbers and bare words, which other calls may move."""
+        found = (shift for shift in self.shifts if shift.is_an_addition and shift.step is None)
+        found = (shift for shift in found if shift.place.about and (shift.place.names or shift.new[0] is True))
+        # An id that the server makes up is another when the calls are made again.
+        return sorted(found, key=lambda shift: not tokens_in(shift.new))
+
+
+async def effect_of(
+    trace: Trace,
+    command: Command,
+    aim: Aim,
+    turn: int = 0,
+    values: Values | None = None,
+    *,
+    also: Command | None = None,
+) -> Effect:
+    """Through the queries that show the command's effect, and that of `also`."""
+    before = await trace.observe(trace.queries_for(command, *filter(None, [also])))
+    done = await trace.send(command, aim, turn, values)
+    return Effect(before, done, await trace.again(before))
+
+
+def changed_all_the_same(effect: Effect) -> Fault | None:
+    """For a call that reported a failure: a part of what it does when it succeeds."""
+    done, command = effect.done, effect.done.command
+    goes_on = hints.GOES_ON.search(f"{command.operation.description} {done.result.reply.text[:500]}")
+    if done.result.call.exchange.result.get("isError") and (
+        not goes_on or hints.ATOMIC.search(command.operation.description)
+    ):
+        for shift in (shift for shift in effect.shifts if shift.place.names in command.footprint):
+            message = "It reported a failure, but had changed the data."
+            return Fault(rules.collateral_change, command.tool, message, shift.undone_by(done.result))
+    return None
+
+
+async def note_a_disguise(trace: Trace, done: Done) -> None:
+    """For a call that could not succeed, which leaves no doubt that an error in its reply is one."""
+    if done.result.assessment.disguised:
+        await trace.model.caller.record("control", done.command.tool, [done.result], "a call that it must refuse")
+
+
+async def unless_refused(trace: Trace, effect: Effect, message: str, *, needs_an_effect: bool = True) -> Fault | None:
+    """The fault of a call that should have been refused. One that changes nothing may have said no in its own words."""
+    done, refusal = effect.done, Expectation(error=True)
+    if done.worked and (effect.shifts or (not needs_an_effect and done.says_done)):
+        return Fault(rules.unenforced_rule, done.command.tool, message, [checked(done.result, refusal)])
+    await note_a_disguise(trace, done)
+    if fault := changed_all_the_same(effect):
+        return fault
+    if done.result.call.exchange.result.get("isError"):
+        await note_held(trace.model, done.command.tool, [checked(done.result, refusal)], "refusals")
+    return None

@@ -1,0 +1,215 @@
+"""Whether what must be unique, or must not overlap, stays so: in a create, in an edit, and in parallel calls."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from mcp_critic.model.cases import Expectation
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.shared import (
+    Check,
+    effect_of,
+    effective,
+    of_traces,
+    unless_refused,
+)
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, is_accused
+from mcp_critic.probes.state.forms import Slot, with_stem
+from mcp_critic.probes.state.model import Values
+from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.traces import promises
+from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
+
+_AT_ONCE = 6
+_MOST_TEXTS = 4
+
+
+def _span(command: Command) -> list[Slot]:
+    """Its start and its end, if it has them."""
+    for shape in ("time", "date"):
+        if len(slots := [slot for slot in command.fields if slot.shape == shape]) > 1:
+            return slots[:2]
+    return []
+
+
+def _times(done: Done) -> dict[Slot, Any]:
+    return {slot: value for slot, value in done.own_values.items() if slot.shape in ("date", "time")}
+
+
+def _editors(trace: Trace, command: Command) -> list[Command]:
+    editors = (own for own in trace.repertoire.followers(command) if command in own.needs and not own.after)
+    return [own for own in editors if own.shown_by and not (own.removes or own.kind or hints.copies(own.operation))]
+
+
+async def _edit_to(trace: Trace, thing: Done, values: Values, what: str) -> Fault | None:
+    """Each editor that takes all those fields must refuse them, as the creator did."""
+    for editor in _editors(trace, thing.command):
+        free = [slot for slot in editor.form.slots if slot not in editor.sources]
+        given = {slot: value for own, value in values.items() if (slot := with_stem(free, own.stem))}
+        is_a_rename = editor.operation.verb == "rename" and len(editor.fields) == len(values) == 1
+        is_a_rename &= all(slot.shape == "text" for slot in values)
+        given = given or (dict(zip(editor.fields, values.values(), strict=True)) if is_a_rename else {})
+        if len(given) == len(values) and not re.search(r"(?i)merg|overwrit|swap", hints.said_of(editor.operation)):
+            kept = {slot: thing.values.get(with_stem(thing.values, slot.stem) or slot) for slot in editor.fields}
+            kept = {slot: value if slot.is_required else None for slot, value in kept.items() if value is not None}
+            others = {slot: None for slot in editor.fields if not slot.is_required} | kept
+            effect = await effect_of(trace, editor, await trace.aim(editor, thing), 0, others | given)
+            has_landed = any(value in shift.new for shift in effect.shifts for value in values.values())
+            has_landed |= any(shift.place.about & tokens_in([*values.values()]) for shift in effect.shifts)
+            has_landed |= any(
+                str(value)[:10] in shift.place.about for shift in effect.shifts for value in values.values()
+            )
+            message = f"It took {what}, which {thing.command.tool} refuses."
+            if (has_landed or not effect.done.worked) and (fault := await unless_refused(trace, effect, message)):
+                return fault
+    return None
+
+
+def _texts(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    for command in (own for own in effective(repertoire) if own.kind):
+        names = (slot for slot in command.fields if slot.shape in ("text", "code") and not slot.is_in_a_list)
+        yield from ((command, slot) for slot in [slot for slot in names if not slot.takes_lines][:_MOST_TEXTS])
+
+
+async def _repeat_a_text(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, slot = subject
+    aim = await trace.aim(command)
+    first = await trace.must(command, aim)
+    taken = {slot: first.values[slot]}
+    if (await trace.send(command, aim, 1, taken)).worked:
+        return None
+    second = await trace.must(command, aim, 1)
+    other_case = {slot: str(taken[slot]).swapcase()}
+    said = f"{slot.field.prose} {' '.join(promises.refusals(command.form))}"
+    if promises.ANY_CASE.search(said) and slot.takes(other_case[slot]):
+        message = f"It says that letter case doesn't matter, but took a `{slot.name}` that is taken in another case."
+        if fault := await unless_refused(trace, await effect_of(trace, command, aim, 2, other_case), message):
+            return fault
+    return await _edit_to(trace, second, taken, f"another record's `{slot.name}`") or await _race(trace, command, aim)
+
+
+async def _race(trace: Trace, command: Command, aim: Aim) -> Fault | None:
+    """Of equal calls, of which it takes only the first when they come one by one."""
+    model = trace.model
+    control = await effect_of(trace, command, aim)
+    values = trace.values_for(command, aim, 0, model.caller.new_marker())
+    results = await trace.send_together(command, [values] * _AT_ONCE)
+    tokens = [max(tokens_in(list(own.values())), default="") for own in (control.done.own_values, values)]
+    for reading in (await trace.again(control.after)).values() if sum(own.worked for own in results) > 1 else ():
+        once, times = (reading.result.reply.text.casefold().count(token) for token in tokens)
+        if all(tokens) and 0 < once < times:
+            seen = checked(reading.result, Expectation(contains=tokens[1], times=once, ignore_case=True))
+            message = f"Of {_AT_ONCE} equal calls at once it stored several. One by one, it takes only the first."
+            return Fault(rules.unenforced_rule, command.tool, message, [*results, seen])
+    return None
+
+
+def _repeated(repertoire: Repertoire) -> Iterator[Command]:
+    for command in effective(repertoire):
+        if promises.refuses_a_repeat(command.form, command.states.values()):
+            yield command
+
+
+async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
+    aim = await trace.aim(command)
+    first = await trace.must(command, aim)
+    # A step that can be taken once is taken again with other words, or it would show no difference.
+    same = None if command.states else first.own_values
+    effect = await effect_of(trace, command, aim, 0, same)
+    if is_accused(trace.model, rules.collateral_change, command.tool):
+        return None
+    message = "It says that it refuses a second such call, but took it."
+    return await unless_refused(trace, effect, message, needs_an_effect=bool(command.kind))
+
+
+def _timed(repertoire: Repertoire) -> Iterator[Command]:
+    for command in effective(repertoire):
+        if command.adds and any(slot.shape in ("date", "time") for slot in command.fields):
+            yield command
+
+
+async def _end_before_the_start(trace: Trace, command: Command) -> Fault | None:
+    if not (span := _span(command)):
+        return None
+    aim = await trace.aim(command)
+    usual = trace.values_for(command, aim, 0, "")
+    swapped = dict(zip(span, (usual[span[1]], usual[span[0]]), strict=True))
+    effect = await effect_of(trace, command, aim, 0, swapped)
+    if promises.puts_in_order(command.form, *span):
+        message = f"It says that `{span[1].name}` can't be before `{span[0].name}`, but took that."
+        if fault := await unless_refused(trace, effect, message):
+            return fault
+    if effect.done.worked:
+        return None
+    thing, what = await trace.must(command, aim), f"a `{span[1].name}` before the `{span[0].name}`"
+    start, end = (thing.values[slot] for slot in span)
+    earlier = _moved(start, start, end, -1)
+    return await _edit_to(trace, thing, {span[1]: earlier}, what) or await _edit_to(
+        trace, thing, {span[0]: end, span[1]: start}, what
+    )
+
+
+def _moved(moment: str, start: str, end: str, share: float) -> str:
+    """By that share of the time from `start` to `end`, and written as it was."""
+    day = "" if "-" in moment else "2000-01-01T"
+    try:
+        at, first, last = (datetime.fromisoformat(day + own) for own in (moment, start, end))
+        moved = (at + timedelta(seconds=(last - first).total_seconds() * share)).isoformat(moment[10:11] or "T")
+    except (ValueError, TypeError, OverflowError):
+        raise Stuck from None
+    written = moved[len(day) :][: min(len(moment), 19 - len(day))]
+    return written + moment[len(written) :]
+
+
+async def _overlap(trace: Trace, command: Command) -> Fault | None:
+    """The things that it names stay the same, and so do its short texts, one of which may be the room."""
+    aim = await trace.aim(command)
+    first = await trace.must(command, aim)
+    shared = {slot: value for slot, value in first.own_values.items() if slot.shape != "text" or not slot.takes_words}
+    is_promised = any(map(promises.OVERLAPS.search, promises.refusals(command.form)))
+    same = await effect_of(trace, command, aim, 0, first.own_values if is_promised else shared)
+    if is_promised and (
+        fault := await unless_refused(trace, same, "It says that it refuses an overlap, but took one.")
+    ):
+        return fault
+    if same.done.worked:
+        return None
+    place = {slot: value for slot, value in first.own_values.items() if slot not in _times(first)}
+    later = await trace.must(command, aim, 0, place)
+    is_an_overlap = is_promised or promises.OVERLAPS.search(same.done.result.reply.text)
+    if is_an_overlap and (fault := await _overlap_in_part(trace, first)):
+        return fault
+    return await _edit_to(trace, later, _times(first), "another record's time") or await _race(trace, command, aim)
+
+
+async def _overlap_in_part(trace: Trace, first: Done) -> Fault | None:
+    command = first.command
+    if not (span := _span(command)):
+        return None
+    start, end = (first.values[slot] for slot in span)
+    for name, shares in {"surrounds": (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
+        moved = {slot: _moved(first.values[slot], start, end, own) for slot, own in zip(span, shares, strict=True)}
+        effect = await effect_of(trace, command, first.aim, 0, first.own_values | moved)
+        message = f"It refuses the same time, but took an overlap that {name} the other."
+        if fault := await unless_refused(trace, effect, message):
+            return fault
+    return None
+
+
+UNIQUENESS = of_traces(
+    "uniqueness",
+    "A repeat, an overlap or an end before the start is refused if that is promised. What a create refuses, such as a "
+    "taken name, an edit refuses too, and so do calls that come at once.",
+    [
+        Check(_texts, _repeat_a_text),
+        Check(_repeated, _repeat_the_call),
+        Check(_timed, _end_before_the_start),
+        Check(_timed, _overlap),
+    ],
+    [rules.unenforced_rule, rules.collateral_change],
+    ("a rename that is said to merge", "a repeat that changes nothing and says so"),
+)

@@ -1,0 +1,221 @@
+"""What a definition promises that a command refuses, replaces or gives back."""
+
+import re
+from collections.abc import Iterable
+
+from mcp_critic.analysis.operations import Operation
+from mcp_critic.model.names import words
+from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.state.forms import Form, Slot
+from mcp_critic.probes.state.hints import said_of
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return lazy("|".join(patterns), re.IGNORECASE)
+
+
+# Each has English first, and then German, French, Spanish, Italian and Portuguese.
+_REFUSES = _any_of(
+    r"\b(fails?|errors?|refus\w+|reject\w+|not allowed)\b",
+    r"schlägt fehl|abgelehnt|échoue|\bfalla\b|rechaz|fallisce|rifiut|\bfalha\b|recus",
+)
+_FORBIDS = _any_of(
+    r"\b(can't|can ?not|may not|must|never|unless|no \w+ (can|may))\b|\bat most once",
+    r"\b(can|may) (only|be \w+ (\w+ )?only)|\bonly\b[^.]{0,40}\b(can|may|if|while|when|once)\b",
+    r"\b(darf|dürfen|muss|müssen)\b|\bne (peu|doi)\w+|\bdoit\b|\bno (se )?(pued|deb|admit)\w+|\bdebe\b",
+    r"\bnon (può|possono|dev)|não (pode|deve)",
+)
+_ADVICE = _any_of(r"\b(you|your|users?|assistant|agents?|should|use th\w+|call(ing)? (this|it)|this tool|please)\b")
+_BRIEF = 250
+_TOLERATES = _any_of(r"\b(skip\w*|ignor\w+|passed over|no.?op|not an error|never fails|creat\w+ (it )?if|silently)\b")
+UNKNOWN = _any_of(
+    r"no such|unknown|(not|n't) (exist|found)|must (already )?exist|there is no",
+    r"nicht (existiert|gibt)|existieren|n'existe pas|no existe|non esiste|não existe|debe existir",
+)
+_REPEATED = _any_of(
+    r"\balready\b|\btwice\b|\bonce\b(?! (it|the|a|an|they)\b| \w+ed\b)|second time|\bduplicate|\btaken\b|\bin use\b",
+    r"\b(bereits|schon|déjà|già|já|ya)\b|repetirse|una (sola )?(vez|volta)|nur einmal|une seule fois",
+)
+OVERLAPS = _any_of(r"overlap|\bclash|double.book|überschneid|chevauch|solap|superpon|sovrappo|sobrep")
+_IN_ORDER = _any_of(r"\b(after|before|earlier|later|preced\w+|nach|vor|avant|après|antes|después|posterior|anterior)\b")
+_ITSELF = _any_of(
+    r"\b(itself|themselves|two different|must (be )?differ\w*|the same)\b|verschieden|distint[oa]s|lui-même"
+)
+NOT_EMPTY = _any_of(
+    r"\b(has|have|holds?|contains?|still|in use|empty|referenc\w+|used by|remain\w*)\b",
+    r"\b(noch|leer|encore|vide|tiene|tenga|vací[oa]|ancora|vuot[oa])\b",
+)
+OVER_A_LIMIT = _any_of(
+    r"\b(full|exceed\w*|capacity|limit|enough|insufficient|more than|reached|negative|below (0|zero)|overdra\w+)\b",
+    r"\b(sold out|short|left|too (few|many|low|high|little)|cover\w*|lacks?)\b|\bmax",
+    r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
+)
+ANY_CASE = _any_of(
+    r"case.?insensitiv|not case.?sensitive|(ignor\w+|regardless of|in any|whatever( its| the)?) (letter )?case",
+    r"case (is ignored|does(n't| not) matter)|upper or lower|sin distinguir|klein\w*schreibung (ist egal|wird ignor)",
+)
+ADDS_UP = _any_of(
+    r"on top of|\b(adds?|added) (\w+ ){0,3}to (the |any |what|those)\w* ?(\w+ )?(existing|already)|accumul"
+)
+GIVES_BACK = _any_of(
+    r"\b(back|frees?|freeing|freed|releas\w+|refund\w*|restock\w*|revers\w+|no longer counts?|as if)\b",
+    r"\b(frei|zurück|libère|libera|devuelve (el|la|los|las|su)s? (plaza|importe|saldo))\b",
+)
+EVERY = _any_of(r"\b(all|every|whole|empt(y|ies)|alle|tou(s|tes)|tod[oa]s|tutt[ei])\b")
+INCLUSIVE = _any_of(r"inclu|einschlie|compris|compres|on or (after|before)")
+_TAKES_ALONG = _any_of(
+    r"\b(?:and|with|including|plus) (?:all|its|every|their|any|the)\b([^.;]*)",
+    r"\b(?:samt|mitsamt|avec|ainsi que|et (?:tou\w+|ses)|con|y (?:tod\w+|sus)|insieme a|e (?:tutt\w+|le sue)|com)\b"
+    r"([^.;]*)",
+)
+_KEEPS = _any_of(r"\b(kept|keeps?|stay|remain|mov|reassign|unless|only)")
+_STEM_LENGTH = 4
+_FILLERS = frozenset(
+    {
+        "with",
+        "that",
+        "this",
+        "from",
+        "their",
+        "them",
+        "fails",
+        "manage",
+        "the",
+        "and",
+        "its",
+        "all",
+        "any",
+        "for",
+        "not",
+    }
+    | {"has", "are", "can", "one", "may", "was", "add", "get", "set", "new"}
+)
+
+
+def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[Slot] | None = None) -> list[str]:
+    """The sentences in which it says that it refuses something: of its description, and those of its arguments.
+
+    In a long description, a "must" or a "never" is more often advice to the model than a rule that is enforced.
+    """
+    said = [
+        said_of(form.operation),
+        *dict.fromkeys(slot.field.prose for slot in (form.slots if slots is None else slots)),
+    ]
+    return [
+        sentence
+        for text in said
+        for sentence in re.split(r"[.;](?:\s|$)|\n", text)
+        if _REFUSES.search(sentence) or (len(text) <= _BRIEF and _FORBIDS.search(sentence))
+        if len(sentence) <= _BRIEF / 2 and not (_TOLERATES.search(sentence) or _ADVICE.search(sentence))
+        if topic is None or topic.search(sentence)
+    ]
+
+
+def beginnings(*texts: str) -> set[str]:
+    """Of their words, so that member matches memberships in any language."""
+    long = (word for text in texts for word in words(text) if len(word) >= _STEM_LENGTH - 1 and word not in _FILLERS)
+    return {re.sub("(?<=..)(ing|ed|es|e|s)$", "", word)[:_STEM_LENGTH] for word in long}
+
+
+def mentions(text: str, names: Iterable[str]) -> bool:
+    return not beginnings(text).isdisjoint(beginnings(*names))
+
+
+def taken_along(deleter: Operation) -> str:
+    """What a delete says that it also deletes."""
+    found = _TAKES_ALONG.search(said_of(deleter))
+    said = (found[1] or found[2] or "") if found else ""
+    return "" if _KEEPS.search(said) else said
+
+
+def leaves_out(query: Operation, old: str, new: str) -> bool:
+    """Whether it says that it shows nothing in the state `new`, or only what is in the state `old`."""
+    state, said = re.escape(new.removeprefix("not ")[:6]), said_of(query)
+    if new.startswith("not "):
+        return bool(re.search(rf"(?i)^\w+ (all |only )?(the )?{state}|only {state}", said))
+    excluded = (
+        rf"\b{state}\w* (\w+ ){{0,3}}((are|is|do|does) ?(not|n't|never|left out|excluded|ignored|hidden|skipped))",
+        rf"\b(exclud\w+|without|except|ignor\w+|leav\w+ out|not counting|(are|is) not|aren't) (\w+ )?{state}",
+        rf"^\w+ (all |only )?(of )?(the )?{re.escape(old)} \w|\bonly (the )?{re.escape(old)} \w+ (are|count)",
+    )
+    return bool(re.search("|".join(excluded), said, re.IGNORECASE))
+
+
+def is_unconditional(refusal: str) -> bool:
+    """Not one for only some of a record's entries, such as the open ones. One that a switch overrides is."""
+    return not re.search(
+        r"(?i)\b(open|active|pending|unpaid|future|upcoming|outstanding|current|un\w+ed|non.\w+)\b", refusal
+    )
+
+
+def keeps_the_others(operation: Operation) -> bool:
+    return bool(re.search(r"(?i)\b(keep\w*|kept|stays?|remain\w*|merg\w+|one|a single)\b", said_of(operation)))
+
+
+def is_inclusive(query: Operation, bound: str) -> bool:
+    said = (own for own in re.split(r"[.;]", query.description) if INCLUSIVE.search(own))
+    return any(bound in own or re.search(r"(?i)\bboth\b|inclusive", own) for own in said)
+
+
+def needs_two_things(form: Form) -> bool:
+    return bool(refusals(form, _ITSELF) or re.search(r"(?i)two (different|distinct)", form.operation.description))
+
+
+def puts_in_order(form: Form, start: Slot, end: Slot) -> bool:
+    """Whether it says that the end can't come first. That both must be after today says nothing of it."""
+    for sentence in refusals(form, _IN_ORDER):
+        named = [
+            slot for slot in (start, end) if slot.field.words[0] in sentence.lower() or sentence in slot.field.prose
+        ]
+        if len(named) == 2 and not (sentence in start.field.prose and sentence in end.field.prose):
+            return True
+    return bool(
+        re.search(rf"(?i)\b(after|not before|later than) (the )?{re.escape(start.field.words[0])}", end.field.prose)
+    )
+
+
+def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
+    """In "fails if it is already closed", that state must be what the call itself brings about."""
+    own = [repr(form.operation), *outcomes]
+    for sentence in refusals(form, _REPEATED):
+        already = re.search(r"(?i)\balready (?:been |be |is |an? )?(\w+)", sentence)
+        is_its_own = (
+            not already or already[1] in ("exists", "exist", "taken", "in", "there") or mentions(already[1], own)
+        )
+        if is_its_own and not re.search(
+            r"(?i)\d|\bmax|limit|\bfull\b|unless|\bonce\b.*\b(cannot|can't|no)\b", sentence
+        ):
+            return True
+    return False
+
+
+def _pattern_for(state: str) -> str:
+    word = re.escape(state.removeprefix("not ").replace("_", " "))
+    return rf"(?:not |in|un|non-?){word}\b" if state.startswith("not ") else rf"{word}\b"
+
+
+def forbids(form: Form, old: str, new: str) -> bool:
+    """Whether it says that it refuses a record in the state `new`, or takes only one in the state `old`."""
+    demands = r"\b(?:unless|only|must be|not|n't|no longer)\W+(?:\w+\W+){0,3}?"
+    for sentence in (own.replace("_", " ") for own in refusals(form, slots=())):
+        if re.search(rf"(?i)\b{_pattern_for(new)}", sentence) and not re.search(
+            f"(?i){demands}{_pattern_for(new)}", sentence
+        ):
+            return True
+        is_demanded = old and re.search(rf"(?i){demands}{_pattern_for(old)}(?! or|,)", sentence)
+        if is_demanded and not re.search(rf"(?i)\b{_pattern_for(new)}| or {_pattern_for(old)}", sentence):
+            return True
+    opening = re.split(r"[.;:]", said_of(form.operation))[0]
+    takes_only = rf"(?i)^\w+( \w+){{0,4}} (an?|one) ({_pattern_for(old)} (?!or\b)\w|\w+ in {_pattern_for(old)}(?! or))"
+    return bool(old and old not in form.operation.nouns and re.search(takes_only, opening))
+
+
+def ends(step: Operation, other: Operation) -> bool:
+    """Whether a step says that what the other does is over, as in "it then takes no more bids"."""
+    found = re.search(
+        r"(?i)\b(?:no (?:more|further|new)|can(?:not|'t| no longer) be|ends? the|stops? (?:taking|accepting)) (\w+)",
+        said_of(step),
+    )
+    return bool(
+        found and len(said_of(step)) <= _BRIEF and mentions(found[1], [repr(other).partition("=")[2] or other.name])
+    )

@@ -1,0 +1,139 @@
+"""Stores that name their records in unusual ways: by a place, a date, a namespace, or a word that looks like a verb."""
+
+import pytest
+
+from tests.probes.state.stores import assert_blames, evaluate, rules_of
+
+FAULTS = [
+    (
+        "practice.stash",
+        "delete_everywhere rename_overwrites",
+        {("behavior.collateral_change", "kv_rename"), ("behavior.collateral_change", "kv_del")},
+    ),
+    (
+        "ninth.kennel",
+        "page_skips_first amend_blanks_diet checkout_not_committed",
+        {
+            ("behavior.collateral_change", "kennel"),
+            ("behavior.lost_on_restart", "kennel"),
+            ("behavior.wrong_listing", "kennel"),
+        },
+    ),
+    (
+        "ninth.promptbook",
+        "ensure_clears tail_is_head retitle_overwrites",
+        {
+            ("behavior.collateral_change", "retitle_show"),
+            ("behavior.collateral_change", "ensure_scene"),
+            ("behavior.wrong_listing", "read_book"),
+        },
+    ),
+    (
+        "ninth.apiary",
+        "weight_truncated cascade_by_yard total_ignores_yard",
+        {
+            ("behavior.collateral_change", "retire_hive"),
+            ("behavior.lost_write", "log_inspection"),
+            ("behavior.wrong_listing", "list_hives"),
+        },
+    ),
+    (
+        "ninth.subtitler",
+        "range_end_exclusive insert_overwrites preview_saves",
+        {
+            ("behavior.collateral_change", "sub_insert_cue"),
+            ("behavior.wrong_listing", "sub_read"),
+            ("behavior.argument_ignored", "sub_replace_text"),
+        },
+    ),
+    (
+        "practice.sprintly",
+        "subtasks_survive dependency_replaces",
+        {("behavior.collateral_change", "addDependency"), ("behavior.delete_ineffective", "deleteTask")},
+    ),
+    (
+        "practice.daybook",
+        "append_overwrites tail_short",
+        {("behavior.collateral_change", "journal_append"), ("behavior.wrong_excerpt", "journal_read")},
+    ),
+    (
+        "practice.locales",
+        "unset_all_locales prefix_anywhere",
+        {("behavior.collateral_change", "i18n_unset"), ("behavior.wrong_listing", "i18n_list")},
+    ),
+    (
+        "practice.gradebook",
+        "mark_hits_class roster_repeats",
+        {("behavior.collateral_change", "set_mark"), ("behavior.wrong_listing", "roster")},
+    ),
+    (
+        "practice.herbarium",
+        "filters_ored restore_everything",
+        {("behavior.collateral_change", "reinstate_specimen"), ("behavior.wrong_listing", "query_specimens")},
+    ),
+    ("practice.promptbook", "insert_overwrites", {("behavior.collateral_change", "plot_cue")}),
+    (
+        "practice.taller",
+        "counter_restarts limit_plus_one",
+        {("behavior.lost_on_restart", "abrir_orden"), ("behavior.wrong_listing", "listar_ordenes")},
+    ),
+    (
+        "practice.cram",
+        "delete_first_only half_applied_batch",
+        {("behavior.delete_ineffective", "cards_delete"), ("behavior.collateral_change", "cards_update")},
+    ),
+    (
+        "practice.hamlog",
+        "amend_drops_remarks tail_one_short",
+        {("behavior.collateral_change", "qso_amend"), ("behavior.wrong_listing", "qso_tail")},
+    ),
+    ("practice.printfarm", "ties_skipped", {("behavior.wrong_listing", "listJobs")}),
+    ("twelfth.manuscript", "revise_eats_backslashes", {("behavior.corrupted_text", "revise_passage")}),
+    ("twelfth.vorrat", "last_delete_unsaved", {("behavior.lost_on_restart", "artikel_entfernen")}),
+    ("eleventh.officina", "restore_loses_work", {("behavior.collateral_change", "ripristina_scheda")}),
+    ("tenth.kilnbook", "copy_moves", {("behavior.collateral_change", "duplicate_sheet")}),
+    ("tenth.termbase", "import_drops_last", {("behavior.lost_write", "import_terms")}),
+    (
+        "tenth.vivero",
+        "fecha_invertida minimo_estricto",
+        {("behavior.corrupted_text", "anotar_riego"), ("behavior.wrong_listing", "listar_lotes")},
+    ),
+]
+LOOK_ALIKES = {
+    "numbers that shift after a removal": "practice.checklist",
+    "a range that is no page": "ninth.subtitler",
+    "a name of two parts": "practice.contextbank",
+    "a new text beside an id": "practice.waypoint",
+    "an action that ignores another's fields": "practice.swimlane",
+    "a clone among the actions": "practice.flags",
+    "a rewrite that replaces what was appended": "practice.lorebook",
+    "an undo that shows the record": "tenth.marina",
+    "a filter by the parent after a move": "tenth.cryostore",
+    "one field for each environment": "eighth.flags",
+    "an object with any members": "seventh.experiments",
+    "an argument for all actions but one": "seventh.habits",
+    "a trash in the same reply": "practice.beiwanglu",
+    "an update that makes a successor": "practice.factline",
+    "two records from one call": "practice.flashdeck",
+    "a timer that stops the one before": "practice.punchclock",
+    "a write of the whole list": "practice.todowrite",
+    "a second save that merges": "practice.linkstash",
+    "a capacity among another action's arguments": "twelfth.wedding",
+    "a copy that shifts the places": "quirks.deckhand",
+    "an add that says it may relabel": "quirks.flowsketch",
+    "a table with a row that the server came with": "quirks.promptbox",
+}
+
+
+@pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
+@pytest.mark.sampled(every=4)
+def test_each_fault_is_blamed_on_its_tool(server, faults, found):
+    assert_blames(evaluate(server, faults), found)
+
+
+@pytest.mark.parametrize("server", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
+@pytest.mark.sampled(every=4)
+def test_a_look_alike_gets_no_error(server):
+    report = evaluate(server)
+    assert "error" not in rules_of(report).values()
+    assert any(tool.status == "verified" for tool in report.tools)
