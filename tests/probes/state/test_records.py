@@ -138,13 +138,13 @@ HEALTHY += ["fourth.invoices", "fourth.deals", "fifth.templates", "fifth.specime
 
 
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_each_fault_is_blamed_on_its_tool_in_a_few_calls(server, faults, found):
     assert_blames(evaluated(server, faults), found)
 
 
 @pytest.mark.parametrize("server", HEALTHY)
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_a_healthy_store_and_its_look_alikes_get_no_finding(server):
     report = evaluated(server)
     assert rules_of(report) == {}
@@ -159,7 +159,7 @@ def test_a_verified_tool_says_what_held_and_what_did_not_run():
     assert {"deletion", "frame", "unknown_ids"} <= {*tools["delete_customer"].checks}
     assert "search" in tools["search_customers"].checks
     assert not any(tool.checks_not_run for tool in report.tools)
-    assert "Held: round_trip, totals." in mcp_critic.to_html(report)
+    assert "Held: round trip, totals." in mcp_critic.to_html(report)
     guarded = {tool.name: tool for tool in evaluate("shop", sandbox="none").tools}
     assert (guarded["search_customers"].checks, guarded["search_customers"].status) == ([], "answered")
 

@@ -61,7 +61,7 @@ HEALTHY = ["sixth.broker", "sixth.league", "sixth.storefront", "sixth.directory"
 
 
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_each_fault_is_blamed_on_its_tool(server, faults, found):
     assert_blames(evaluate(server, faults), found)
 

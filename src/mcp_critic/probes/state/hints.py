@@ -260,8 +260,9 @@ def is_for_other_actions(field: Field) -> bool:
         return field.location[0] not in names
     needing = rf"(?i)\b(needs?|requires?)\b[^.;]*\b{re.escape(field.name)}\b"
     own, whole = said_of(field.operation), field.operation.description
-    if re.search(needing, whole) and re.search(r"(?i)\b(needs?|requires?)\b", own) and field.name not in own:
-        return not re.search(r"(?i)given|fields|optional", own)
+    has_its_own = re.search(r"(?i)\b(needs?|requires?)\b", own) and not re.search(r"(?i)given|fields|optional", own)
+    if re.search(needing, whole) and has_its_own and field.name not in own:
+        return True
     if exception := _NOT_FOR_SOME.search(field.prose):
         return action in re.findall(r"[\w-]+", exception[0])
     named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", field.prose)

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from mcp_critic.debug import log
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.model import Layout, Model
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.observations import Shift
-from mcp_critic.probes.traces.promises import mentions
+from mcp_critic.probes.traces.promises import mentions, refusals
 from mcp_critic.probes.traces.sources import Guesser
 from mcp_critic.probes.traces.trace import Stuck, Trace
 
@@ -224,6 +224,25 @@ class Discovery:
             if shifts:
                 await self._model.count_as_reached(done.result)
         return bool(command.shown_by)
+
+
+def has_more_than_texts(layout: Layout) -> bool:
+    """Whether a trace could show what the checks of records don't: a number, a link, a state or a promise."""
+    forms = [form for form in layout.forms if form.operation.verb not in ("echo", "ping")]
+    if not (layout.readers or any(hints.says_it_reads(form.operation) for form in forms)):
+        return False
+    plain = {reader.form.operation for reader in layout.readers}
+    for kind in layout.kinds[:1]:
+        editors = (own for own in layout.mutators if own.has_effect and len(own.keys) == 1 and not own.after)
+        writers = (kind.form, *(own.form for own in editors if own.text_edits or hints.deletes(own.form.operation)))
+        plain |= {form.operation for form in writers if not any(_is_more_than_a_text(slot) for slot in form.slots)}
+    return any(form.operation not in plain or refusals(form) for form in forms)
+
+
+def _is_more_than_a_text(slot: Slot) -> bool:
+    return slot.shape in ("number", "date", "time") or (
+        slot.shape == "choice" and slot.field.head in ("status", "state")
+    )
 
 
 def _names_something(slot: Slot) -> bool:

@@ -11,7 +11,7 @@ from mcp_critic.probes.state.claims import accuse, is_accused
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.session import StateSession
 from mcp_critic.probes.traces.commands import Repertoire
-from mcp_critic.probes.traces.discovery import Discovery
+from mcp_critic.probes.traces.discovery import Discovery, has_more_than_texts
 from mcp_critic.probes.traces.trace import NeedsAnEmptyServer, Stuck, Trace
 from mcp_critic.rules.rule import Rule
 
@@ -45,8 +45,9 @@ class Tracer:
     async def check(self, law: Law[_T], subjects: Callable[[Repertoire], Iterable[_T]]) -> None:
         if (repertoire := self._repertoire) is None:
             repertoire = self._repertoire = Repertoire()
-            await self._state.begin_again(_SECONDS)
-            await self._state.run(lambda model: Discovery(model, repertoire).run())
+            if has_more_than_texts(self._state.layout):
+                await self._state.begin_again(_SECONDS)
+                await self._state.run(lambda model: Discovery(model, repertoire).run())
         for subject in subjects(repertoire):
 
             async def experiment(model: Model, subject: _T = subject) -> None:

@@ -201,7 +201,9 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
 
 def _is_for_the_action(slot: Slot, action: str) -> bool:
     said = hints.said_of(slot.field.operation)
-    is_in_its_part = said != slot.field.operation.description and re.search(rf"\b{re.escape(slot.name)}\b", said)
+    is_in_its_part = said != slot.field.operation.description and re.search(
+        rf"(?i)(given|filter\w* by) {re.escape(slot.name)}\b", said
+    )
     return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )\b{re.escape(action)}\b", slot.field.prose))
 
 

@@ -51,7 +51,7 @@ async def _read_before_a_witness(model: Model, reader: Reader, witness: Reader, 
         before = await model.view(witness, about, {})
     read, after = await model.view(reader, asked, {}), await model.view(witness, about, {})
     model.forget_views()
-    if before and read and after and read.result.worked:
+    if before and read and after and (read.result.worked or witness is reader):
         change = Change(Snapshot([before]), {}, read.result, Snapshot([after]))
         # One that takes no key may pick any record.
         touched = next(filter(change.touches, model.intact(kind)), record) if witness is not reader else record
