@@ -20,7 +20,7 @@ FILE_WORDS = frozenset({"path", "file", "filename", "filepath"})
 REPOSITORY_WORDS = frozenset({"repo", "repository", "git"})
 OUTPUT_WORDS = frozenset({"output", "out", "destination", "dest", "dst", "new", "save"})
 ENDS_OF_A_MOVE = frozenset({"source", "src", "from", "to", "target", "input"}) | OUTPUT_WORDS
-_NOT_A_FILE = lazy(r"\b(json ?path|xpath|dot.notation|(api|url|endpoint|request) path)\b", re.IGNORECASE)
+_NOT_A_FILE = lazy(r"\b(json ?path|xpath|dot.notation|(api|url|endpoint|request) path|route)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

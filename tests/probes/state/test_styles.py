@@ -91,6 +91,8 @@ FAULTS = [
     ("twelfth.manuscript", "revise_eats_backslashes", {("behavior.corrupted_text", "revise_passage")}),
     ("twelfth.vorrat", "last_delete_unsaved", {("behavior.lost_on_restart", "artikel_entfernen")}),
     ("eleventh.officina", "restore_loses_work", {("behavior.collateral_change", "ripristina_scheda")}),
+    ("thirteenth.runbooks", "rename_overwrites", {("behavior.collateral_change", "rename_runbook")}),
+    ("thirteenth.mockroutes", "update_clears_labels", {("behavior.collateral_change", "stubs")}),
     ("tenth.kilnbook", "copy_moves", {("behavior.collateral_change", "duplicate_sheet")}),
     ("tenth.termbase", "import_drops_last", {("behavior.lost_write", "import_terms")}),
     (

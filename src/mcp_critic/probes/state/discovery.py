@@ -134,7 +134,8 @@ def _promise(form: Form, shown: set[str], forms: list[Form]) -> tuple[int, bool,
     own = {(slot.stem, slot.field.prose) for slot in form.required}
     needs = ({(slot.stem, slot.field.prose) for slot in other.required} for other in filter(_may_create, forms))
     references += sum(set() < other < own for other in needs)
-    return references, not hints.adds(form.operation), form.operation.name not in shown, -len(form.slots)
+    is_the_usual_way = hints.adds(form.operation) and form.operation.verb != "import"
+    return references, not is_the_usual_way, form.operation.name not in shown, -len(form.slots)
 
 
 async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waiting: list[Form]) -> bool:

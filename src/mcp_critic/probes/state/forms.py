@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 from mcp_critic.analysis.fields import Field
 from mcp_critic.analysis.markers import between_markers
 from mcp_critic.analysis.operations import Operation
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location, strings
 from mcp_critic.model.vocabulary import JsonObject
@@ -191,6 +192,8 @@ class Slot:
             return f"{token}@example.test"
         if self.plain == addresses.URL:
             return f"{addresses.URL}/{token}"
+        if str(self.plain).startswith("/"):
+            return f"/{token}"
         is_line = self.takes_words and self.takes(between_markers(token)) and not self.is_in_a_list
         return between_markers(token) if is_line else token if self.takes(token) else token.upper()
 
@@ -300,7 +303,7 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
     slots = [
         _slot(leaf, position, companions, is_required=leaf in required)
         for position, (leaf, companions) in enumerate(found.values())
-        if leaf.field.location and not _is_not_ours(leaf) and not str(leaf.choice.value).startswith("/")
+        if leaf.field.location and not _is_not_ours(leaf) and not _is_a_file(leaf)
     ]
     return Form(operation, {name: value for name, value in least.arguments.items() if name in needed}, slots)
 
@@ -308,6 +311,12 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
 def with_stem(slots: Iterable[Slot], stem: str) -> Slot | None:
     """The slot for that field. In an update, `new_title` is for `title`."""
     return next((slot for slot in slots if stem in (slot.stem, slot.stem.removeprefix("new_"))), None)
+
+
+def _is_a_file(leaf: Leaf) -> bool:
+    """The path of a route is none."""
+    value = str(leaf.choice.value)
+    return value.startswith(WORKSPACE) or (value.startswith("/") and leaf.field.is_path)
 
 
 def _is_not_ours(leaf: Leaf) -> bool:

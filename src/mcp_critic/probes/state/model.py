@@ -407,7 +407,11 @@ class Model:
                     break
                 kept = target.keys[wanted.key]
                 in_reply = dict(keys_in_reply(result)).get(wanted.key)
-                for key in [in_reply] if in_reply else [Key(kept.stem, text) for text in texts if not kept.call]:
+                for key in (
+                    [in_reply]
+                    if in_reply
+                    else [Key(kept.stem, text) for text in texts if not kept.call or tokens_in(kept.value)]
+                ):
                     target.keys[wanted.key] = key
                     self.forget_views()
                     if (view := await self.view(old.reader, target)) and _still_finds(view, old, target):

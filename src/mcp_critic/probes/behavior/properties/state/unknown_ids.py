@@ -165,15 +165,22 @@ async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
     operation, kind = mutator.form.operation, mutator.kind
     names = [slot for slot in kind.form.slots if kind.is_named_by(slot)]
     names = names or [slot for slot in kind.fields if f"given {slot.stem}" == next(iter(mutator.keys.values())).key]
+    key_slot, wanted = next(iter(mutator.keys.items()))
+    # A slug is made by the server, and a rename takes a new one.
+    slug = next((slot for slot in mutator.fields if slot.stem == f"new_{key_slot.stem}" and not names), None)
     new = [slot for slot in mutator.fields if slot.shape == "text" and names]
     new = [] if any(hints.is_a_passage(slot.field) for slot in mutator.keys) else new
     pairs = [(slot, name) for name in reversed(names) if (slot := with_stem(new, name.stem))]
     slot, name = next(iter(pairs), (new[0], names[-1]) if len(new) == 1 else (None, None))
-    if not (slot and name) or hints.may_replace(operation) or not (other := await model.create(kind)):
+    if not (slot := slot or slug) or hints.may_replace(operation) or not (other := await model.create(kind)):
         return
     alike = {own: value for own, value in other.name.items() if own is not name}
     if (target := await model.create(kind, other.parent, alike)) and (aimed := model.aim(mutator.keys, target)):
-        values = aimed[0] | _fields(model, mutator, target) | {slot: other.values.get(name)}
+        values = (
+            aimed[0]
+            | _fields(model, mutator, target)
+            | {slot: other.values.get(name) if name else other.keys.get(wanted.key)}
+        )
         owned = await model.belongings(other)
         before = await model.snapshot(other, owned)
         change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))

@@ -1,11 +1,20 @@
 """Whether a call that takes back an earlier one leaves the totals as they were before both."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, Pair, effect_of, of_traces, pairs
+from mcp_critic.probes.behavior.properties.traces.shared import (
+    Check,
+    Effect,
+    Pair,
+    effect_of,
+    effective,
+    of_traces,
+    pairs,
+)
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.forms import stem_of, with_stem
@@ -39,7 +48,8 @@ async def _do_and_undo(trace: Trace, subject: Pair) -> Fault | None:
     undid = Effect(did.after, done, await trace.again(did.after))
     moved = [shift for shift in did.shifts if shift.step and _outlives_it(shift, did, undid)]
     restored = [shift for shift in moved if not shift.between(did.before, undid.after).step]
-    if not (undid.shifts and len(trace.done) == made + 1):
+    # Where only a getter shows the thing, no query that was asked before it existed can show that it is gone.
+    if not ((undid.shifts or (second.removes and done.says_done)) and len(trace.done) == made + 1):
         return None
     for shift in restored[:1]:
         results = [shift.after.showing(shift.place), done.result, undid.after[shift.question].showing(shift.place)]
@@ -141,11 +151,35 @@ async def _gives_back_twice(trace: Trace, undid: Effect, restored: list[Shift]) 
     return None
 
 
+def _removers_of_parts(repertoire: Repertoire) -> Iterator[Command]:
+    """Those that take a thing which was made with amounts, and a place in it."""
+    for command in effective(repertoire):
+        if command.removes and command.amounts and command.subject and command.subject.amounts:
+            yield command
+
+
+async def _remove_the_only_part(trace: Trace, command: Command) -> Fault | None:
+    """A total that was the product of the part's quantity and price is no longer that."""
+    effect = await effect_of(trace, command, await trace.aim(command))
+    gone = [shift for shift in effect.shifts if not shift.new and number_in(shift.old)] if effect.done.worked else []
+    for first, second in itertools.combinations(gone, 2):
+        product, before, after = first.old[0] * second.old[0], first.before, first.after
+        if first.question != second.question or 1 in (first.old[0], second.old[0]):
+            continue
+        for place in (
+            own for own in before.facts if "total" in own.words and before.at(own) == after.at(own) == [product]
+        ):
+            results = [before.showing(place), checked(effect.done.result), after.showing(place, [0])]
+            message = f"After it, the `{place.name}` of {after.tool} still includes what it removed."
+            return Fault(rules.wrong_total, command.tool, message, results)
+    return None
+
+
 UNDOING = of_traces(
     "undoing",
     "After a delete, the counts and sums are as they were before the record was made. A cancellation that says so "
     "gives back what was taken, and only once. A list or a total that says it leaves out a state does.",
-    [Check(_undoings, _do_and_undo)],
+    [Check(_undoings, _do_and_undo), Check(_removers_of_parts, _remove_the_only_part)],
     [rules.wrong_total, rules.wrong_listing],
     ("a count of calls, or of all that was ever created", "a soft delete", "a refund less a fee"),
 )
