@@ -279,10 +279,14 @@ class SandboxedServer(Server):
             elif observer and observer.call is call:
                 observer.call = None
             requests = observer.take_requests() if observer and call else []
+            # A process that was already ending has said why before the request.
+            was_ending = call is None and exchange.outcome == "closed" and process.stderr.length == stderr_before
             return Observed(
                 requests=requests,
                 effects=effects,
-                stderr=self.redactor.text(process.stderr.text(stderr_before))[-_REQUEST_STDERR_CHARS:],
+                stderr=self.redactor.text(process.stderr.text(0 if was_ending else stderr_before))[
+                    -_REQUEST_STDERR_CHARS:
+                ],
                 tried_network=bool(requests) or await self.sandbox.network_attempts(process) > attempts_before,
                 exit_code=None if process.killed else process.exit_code,
                 limit_hit=process.limit_hit,

@@ -20,6 +20,7 @@ _MOST_CONFIRMED = 6
 _MOST_CONFIRMED_ALONE = 3
 _SHRINKING_TRIALS = 6
 _LATE_CRASH_SECONDS = 0.5
+_MOST_SUSPECTS = 3
 
 
 class Confirmer:
@@ -103,7 +104,9 @@ class Confirmer:
 
     async def _late_crash(self, case: Case, before: list[Call]) -> Case | None:
         """An earlier call may have been answered, and then have brought the process down."""
-        for suspect in before[:-4:-1]:
+        # Several quick calls of one tool may have come between.
+        last_of_each = {call.tool: call for call in before}.values()
+        for suspect in sorted(last_of_each, key=lambda call: -call.number)[:_MOST_SUSPECTS]:
             steps = as_steps(leading_to([replace(suspect, expect=[], parallel=False)], [], self._session.history))
             steps.append(replace(steps[-1], pause=_LATE_CRASH_SECONDS, save={}))
             try:
