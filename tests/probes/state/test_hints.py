@@ -3,7 +3,7 @@
 import pytest
 
 from mcp_critic.analysis.operations import Operation
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 
 
 def labels(said):
@@ -22,7 +22,7 @@ def labels(said):
     ],
 )
 def test_whether_a_list_is_replaced(said, is_replaced):
-    assert hints.replaces_the_items(labels(said)) is is_replaced
+    assert field_hints.replaces_the_items(labels(said)) is is_replaced
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_whether_a_list_is_replaced(said, is_replaced):
     [("Ignored if empty", True), ("Replaces them when non-empty", True), ("An empty list removes them all", False)],
 )
 def test_whether_an_empty_value_has_a_meaning_of_its_own(said, has_one):
-    assert hints.gives_a_meaning_to(labels(said), "") is has_one
+    assert field_hints.gives_a_meaning_to(labels(said), "") is has_one
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from mcp_critic.model.calls import Call
 from mcp_critic.model.errors import Blocked
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.behavior.session import Request, Result
+from mcp_critic.probes.behavior.results import Request, Result
 
 _SLOW_MS = 1000
 _MOST_PROCESSES = 4

@@ -7,7 +7,8 @@ from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.evidence import Burst
 from mcp_critic.model.values import percentile
 from mcp_critic.probes.behavior.reaching import Attempt
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
 
 _MOST_CALLS = 20
 _LEAST_CALLS = 4

@@ -24,7 +24,8 @@ from mcp_critic.probes.arguments.pool import ValuePool
 from mcp_critic.probes.behavior.case_log import CaseLog
 from mcp_critic.probes.behavior.confirmation import Confirmer
 from mcp_critic.probes.behavior.controls import Controls
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
 
 Focus: TypeAlias = tuple[str, ...]
 """The markers of the things that a call should be about, newest first."""

@@ -11,7 +11,7 @@ from mcp_critic.model.values import with_item
 from mcp_critic.probes.arguments.candidates import Candidate
 from mcp_critic.probes.arguments.paths import wants_folder
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.behavior.session import Request, Result
+from mcp_critic.probes.behavior.results import Request, Result
 
 _ELSEWHERE = OUTSIDE["elsewhere"]
 # The plain path comes first: whether that is refused tells us if the others are escapes.

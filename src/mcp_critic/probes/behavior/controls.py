@@ -13,7 +13,8 @@ from mcp_critic.model.text import one_line, sentence
 from mcp_critic.model.values import Location, strings, with_item
 from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.probes.arguments.candidates import Candidate, Leaf
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
 
 _NO_SUCH_NUMBER = 987_654_321
 _NO_SUCH_UUID = "00000000-0000-4000-8000-000000000000"

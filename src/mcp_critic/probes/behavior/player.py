@@ -17,7 +17,8 @@ from mcp_critic.model.cases import BUILT_IN, Expectation, Step, filled, variable
 from mcp_critic.model.values import strings_in
 from mcp_critic.model.vocabulary import JsonObject, Obstacle
 from mcp_critic.model.web import ApiReply
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
 
 Vet: TypeAlias = Callable[[JsonObject, Step, JsonObject], JsonObject | None]
 """Given the tool, the step and its filled-in arguments, returns those to send, or None to stop."""

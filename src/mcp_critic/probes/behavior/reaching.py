@@ -17,7 +17,7 @@ from mcp_critic.probes.arguments.learning import revised, without
 from mcp_critic.probes.arguments.members import names_the_file, with_parents
 from mcp_critic.probes.behavior.ahead import call_ahead, lacked_the_network_slowly
 from mcp_critic.probes.behavior.caller import Caller, Focus
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 
 _NO_ARGUMENTS = Obstacle("no_valid_input", f"We found no arguments that its input schema accepts. {GIVE_A_VALUE}")
 _NOT_ONLY_OURS = Obstacle(

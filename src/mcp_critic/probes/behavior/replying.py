@@ -9,7 +9,7 @@ from mcp_critic.model.limits import KIB
 from mcp_critic.model.vocabulary import JsonObject
 
 if TYPE_CHECKING:
-    from mcp_critic.probes.behavior.session import Result
+    from mcp_critic.probes.behavior.results import Result
     from mcp_critic.probes.llm.proposer import Proposer
     from mcp_critic.surroundings.api.stand_in import StandIn
 

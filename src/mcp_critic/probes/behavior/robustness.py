@@ -13,7 +13,7 @@ from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.candidates import Candidate, Leaf
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER, UNKNOWN_UUID
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.behavior.session import Request
+from mcp_critic.probes.behavior.results import Request
 
 _MOST_FIELDS = 3
 # A fault in what all its tools share would show in each of them, at the price of a restart or a timeout.

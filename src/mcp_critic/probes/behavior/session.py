@@ -17,13 +17,12 @@ from mcp_critic.analysis.background import are_incidental
 from mcp_critic.analysis.operations import Operation, Operations
 from mcp_critic.analysis.poisoning.injection import injected
 from mcp_critic.analysis.replies import Reply
-from mcp_critic.analysis.requests import are_alike
 from mcp_critic.analysis.results import result_problems
 from mcp_critic.analysis.verbs import Phase
-from mcp_critic.cases.expectations import Shortfall, shortfalls
+from mcp_critic.cases.expectations import shortfalls
 from mcp_critic.debug import log
 from mcp_critic.deploy.launch.server import Instance, Server
-from mcp_critic.model.calls import Assessment, Call, Link
+from mcp_critic.model.calls import Assessment, Call
 from mcp_critic.model.cases import WORKSPACE, Expectation, Scenario, as_template
 from mcp_critic.model.effects import NO_EFFECTS
 from mcp_critic.model.errors import Blocked
@@ -34,10 +33,11 @@ from mcp_critic.model.limits import KIB
 from mcp_critic.model.passes import Pass
 from mcp_critic.model.protocol import STATELESS_VERSION
 from mcp_critic.model.values import map_strings, percentile
-from mcp_critic.model.vocabulary import JsonObject, Obstacle
+from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.model.web import ApiReply, ApiRequest, CallInProgress
 from mcp_critic.probes.behavior.consent import Consent
 from mcp_critic.probes.behavior.replying import ReplyFinder
+from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.browser.checks import browser_shortfalls, wait_for_the_site
 from mcp_critic.probes.database.watch import DatabaseWatch, reseed
 from mcp_critic.probes.workspace.copies import make_copy, named_copies
@@ -52,56 +52,6 @@ _ROOTS_SECONDS = 1
 # What a call costs us, beyond the wait for its reply: at once, and at the run's end.
 OWN_SECONDS, _JUDGING_SECONDS = 0.002, 0.0003
 _PACED_CALLS = 50
-
-
-@dataclass(frozen=True)
-class Request:
-    """A call to make."""
-
-    operation: Operation
-    arguments: JsonObject
-    links: Sequence[Link] = ()
-    expect: Sequence[Expectation] = ()
-    within: float = 0
-    may_fail: bool = False
-    brief: bool = False
-    """Whether little of the reply is kept if all is well with it."""
-    api: Sequence[ApiReply] = ()
-    """What the simulated API is to answer."""
-    keeps_replies: bool = False
-    """Whether the evidence keeps those answers' bodies, so that the call can be made again just as it was."""
-    cut_connections: bool = False
-    restart: bool = False
-
-
-@dataclass(frozen=True)
-class Result:
-    """A call that was made."""
-
-    call: Call
-    reply: Reply
-    """Whole, but without secrets."""
-    unredacted: Reply
-    unmet: list[Shortfall]
-    requests: Sequence[ApiRequest] = ()
-    """Whole, and with our replies."""
-
-    @property
-    def assessment(self) -> Assessment:
-        return self.call.assessment
-
-    @property
-    def worked(self) -> bool:
-        return self.assessment.worked
-
-    def is_like(self, other: "Result") -> bool:
-        """Whether both calls sent the same to the simulated API, and returned the same."""
-        return are_alike(self.requests, other.requests) and self.reply.text == other.reply.text
-
-    def abridged(self) -> "Result":
-        """The result for keeping, with only as much of the reply as the evidence has."""
-        kept = Reply.of(self.call.exchange)
-        return replace(self, reply=kept, unredacted=kept)
 
 
 @dataclass

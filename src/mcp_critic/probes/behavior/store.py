@@ -15,7 +15,7 @@ from mcp_critic.model.names import stems
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints
 from mcp_critic.probes.arguments.paths import wants_relative
 from mcp_critic.probes.behavior.caller import LAG_SECONDS, Caller, Focus
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.session import StateSession
 from mcp_critic.probes.traces.session import Tracer
 

@@ -11,7 +11,7 @@ from mcp_critic.model.calls import Link
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.site import Element, Page
 from mcp_critic.model.values import Location
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.browser import actions
 from mcp_critic.probes.browser.actions import Action
 from mcp_critic.probes.browser.fields import PageField, page_fields

@@ -18,7 +18,8 @@ from mcp_critic.probes.arguments.members import with_parents
 from mcp_critic.probes.behavior.caller import Caller, Focus
 from mcp_critic.probes.behavior.case_log import CaseLog
 from mcp_critic.probes.behavior.confirmation import Confirmer
-from mcp_critic.probes.behavior.session import Result, ToolSession
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.probes.browser.actions import SELECT, TYPE, WAIT, Action, action_of, is_plainly_named, page_operations
 from mcp_critic.probes.browser.arguments import Aim, Way, values_for, ways_of
 from mcp_critic.probes.browser.fields import page_fields

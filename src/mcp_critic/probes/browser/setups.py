@@ -10,7 +10,7 @@ from mcp_critic.model import site
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.site import Page
 from mcp_critic.probes.arguments.candidates import Choice, Constraints
-from mcp_critic.probes.behavior.session import Request, Result
+from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.browser import actions
 from mcp_critic.probes.browser.actions import action_of, own_words
 from mcp_critic.probes.browser.arguments import Aim, ways_of

@@ -20,7 +20,8 @@ from mcp_critic.probes.arguments.databases import Role, role_of
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.case_log import CaseLog, as_played
 from mcp_critic.probes.behavior.player import play
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from mcp_critic.model.keys import PLACEHOLDER
 from mcp_critic.model.values import map_strings
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.model.web import ApiRequest
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.llm import prompts
 from mcp_critic.probes.llm.adviser import Adviser
 from mcp_critic.services.model import ModelFailed

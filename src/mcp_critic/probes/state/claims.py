@@ -16,7 +16,7 @@ from mcp_critic.model.errors import Blocked
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.case_log import as_played
 from mcp_critic.probes.behavior.player import play
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in

@@ -11,13 +11,14 @@ from mcp_critic.analysis.verbs import Phase
 from mcp_critic.debug import log
 from mcp_critic.model.calls import Call
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.state import hints, paging
-from mcp_critic.probes.state.forms import Form, Slot, form_of, with_stem
+from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state.forms import Form, form_of
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
 from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
+from mcp_critic.probes.state.slots import Slot, with_stem
 
 _MOST_KINDS = 8
 _MOST_FORMS = 60
@@ -46,7 +47,7 @@ def _for_its_action(form: Form) -> Form:
     """Without the arguments that are said to be for other actions and, unless it reads, those that page a list."""
     if not form.operation.action:
         return form
-    foreign = [slot for slot in form.optional if hints.is_for_other_actions(slot.field)]
+    foreign = [slot for slot in form.optional if field_hints.is_for_other_actions(slot.field)]
     foreign += [] if hints.may_read(form.operation) else filter(paging.is_for_paging, form.optional)
     if hints.adds(form.operation) or hints.deletes(form.operation) or hints.surely_reads(form.operation):
         foreign += [
@@ -181,7 +182,7 @@ async def _first_record(model: Model, kind: Kind, parent: Record | None) -> Reco
     """With every field set. If that is refused, the fields that are to blame are found one by one."""
     form = kind.form
     # Which places there are depends on the records before it.
-    form.refused = places = {slot for slot in form.optional if hints.is_a_place(slot.field)}
+    form.refused = places = {slot for slot in form.optional if field_hints.is_a_place(slot.field)}
     if record := await model.create(kind, parent):
         return record
     said = model.writes[-1].reply.text if model.writes else ""

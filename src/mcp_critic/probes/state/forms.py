@@ -1,211 +1,25 @@
-"""An operation's arguments as slots to fill, with values that can be told apart when they come back."""
+"""An operation's arguments as slots to fill."""
 
 import copy
 import itertools
-import random
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
-from mcp_critic.analysis.fields import Field
-from mcp_critic.analysis.markers import between_markers
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import WORKSPACE
-from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location, strings
 from mcp_critic.model.vocabulary import JsonObject
-from mcp_critic.probes.arguments import addresses
-from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf, Style
-from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER, is_consent, takes_time
+from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
+from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.arguments.generator import generate
 from mcp_critic.probes.arguments.learning import is_worth_sending
-from mcp_critic.probes.arguments.patterns import matching
 from mcp_critic.probes.arguments.pool import ValuePool
-from mcp_critic.probes.arguments.shapes import fits, number_within
-from mcp_critic.probes.state import hints
-
-Shape: TypeAlias = Literal["text", "code", "choice", "flag", "number", "date", "time", "fixed"]
+from mcp_critic.probes.state.slots import Slot
 
 _MOST_SLOTS = 24
-# Out of order, and of several lengths, so that neither creation order nor sorting as text looks like sorting by them.
-_NUMBERS = (730, 85, 1260, 47, 512, 93, 268)
-_SMALL_NUMBERS = (13, 2, 20, 8, 17, 5, 11)
-# Hundreds of these would be real work for a server.
-_SIZES = frozenset({"row", "col", "column", "width", "height", "depth", "repeat", "iteration", "copy"})
-_MONTHS = (7, 3, 11, 2, 9, 5, 4)
-_FUTURE, _PAST = range(2031, 2091), range(2011, 2025)
-_DESTINATIONS = ("to", "target", "dest", "destination")
-_ENOUGH_NUMBERS = 4
-_CODE_LENGTH = 6
 _MOST_COUNTED = 240
-_SAMPLE = "markaaaaazqaa"
-ABSENT = "qzkvabsent"
-
-
-@dataclass(frozen=True, eq=False)
-class Slot:
-    """One scalar of the arguments."""
-
-    field: Field
-    plain: Any
-    """The value that the generator gives it."""
-    is_required: bool
-    is_planted: bool
-    """Whether a marker is known or likely to be accepted."""
-    style: Style | None
-    position: int
-    companions: tuple[Leaf, ...] = ()
-    """What an optional object needs beside it."""
-
-    @property
-    def name(self) -> str:
-        return self.field.name
-
-    @cached_property
-    def stem(self) -> str:
-        """That of its object, where we made up the member's name. Beside `project`, `to_project` is the new one."""
-        if self.is_made_up:
-            return "_".join(self.field.parent_words)
-        stem = stem_of(self.name)
-        first, _, rest = stem.partition("_")
-        return f"new_{rest}" if first in _DESTINATIONS and rest in map(stem_of, self.field.siblings) else stem
-
-    @property
-    def is_made_up(self) -> bool:
-        """Whether it is a member of an object that takes any."""
-        field = self.field
-        return bool(field.parent_words) and not self.is_in_a_list and field.name not in field.siblings
-
-    @property
-    def takes_words(self) -> bool:
-        return self.style in ("line", "body")
-
-    @property
-    def takes_lines(self) -> bool:
-        return self.style == "body"
-
-    @property
-    def is_in_a_list(self) -> bool:
-        return isinstance(self.field.location[-1], int)
-
-    @property
-    def list_at(self) -> Location | None:
-        """Where the innermost list that it is in begins."""
-        location = self.field.location
-        return next((location[:at] for at in reversed(range(len(location))) if isinstance(location[at], int)), None)
-
-    @property
-    def item(self) -> str | int | None:
-        """Its place in that list."""
-        return None if self.list_at is None else self.field.location[len(self.list_at)]
-
-    def as_second_item(self, of: Location | None = None) -> "Slot":
-        """Of the innermost list, or of an outer one."""
-        location, at = self.field.location, len(of or self.list_at or ())
-        return replace(
-            self, field=replace(self.field, location=(*location[:at], 1, *location[at + 1 :])), companions=()
-        )
-
-    @property
-    def default(self) -> Any:
-        return self.field.schema.get("default")
-
-    @cached_property
-    def choices(self) -> list[Any]:
-        """Its enum, with the default last, since a value that is also the default proves nothing."""
-        listed = self.field.schema.get("enum")
-        values = [value for value in listed if value is not None] if isinstance(listed, list) else []
-        return sorted(values, key=lambda value: value == self.default)
-
-    @cached_property
-    def shape(self) -> Shape:
-        field = self.field
-        if "const" in field.schema or is_consent(field.name) or hints.is_a_switch(field):
-            return "fixed"
-        if self.choices:
-            return "choice"
-        if field.kind == "boolean":
-            return "flag"
-        if field.kind in ("integer", "number"):
-            return "fixed" if field.is_reference or takes_time(field.name) else "number"
-        is_dated = re.search(r"[YJA]{4}-MM|ISO.?8601", field.prose) or re.match(r"\d{4}-\d\d-\d\d", str(self.plain))
-        if is_dated and field.kind == "string":
-            return "date"
-        if field.kind != "string":
-            return "fixed"
-        if re.fullmatch(r"\d\d:\d\d(:00Z?)?", str(self.plain)):
-            return "time"
-        if self.takes(self._text(_SAMPLE)):
-            return "text"
-        # Without a digit it is more likely a currency or a country, of which only some exist.
-        codes = {self._code(seed) for seed in "abc"}
-        return "code" if len(codes) == 3 and re.search(r"\d", "".join(codes)) else "fixed"
-
-    @property
-    def unknown(self) -> str | int:
-        """A key that no record has."""
-        return ABSENT if self.field.kind == "string" else UNKNOWN_NUMBER
-
-    def takes(self, value: Any) -> bool:
-        return value in self.choices if self.choices else fits(value, self.field.schema, self.field.kind)
-
-    def value(self, turn: int, token: str, *, is_modest: bool = False) -> Any:
-        """The value for the record whose turn it is. Text holds `token`. A modest one is small, or in the past."""
-        match self.shape:
-            case "text":
-                return self._text(token)
-            case "code":
-                return self._code(token)
-            case "choice":
-                return self.choices[turn % len(self.choices)]
-            case "flag":
-                return (turn % 2 == 0) != (self.default is True)
-            case "number":
-                return self._number(turn, is_small=is_modest or not _SIZES.isdisjoint(self.field.words))
-            case "date":
-                return self._date(turn, _PAST if is_modest else _FUTURE)
-            case "time":
-                return f"{self._hour}:{turn % 4 * 15:02}{self.plain[5:]}"
-        return self.plain
-
-    @property
-    def _hour(self) -> str:
-        """Later for each slot, as the day is, so that an end comes after its start."""
-        return f"{min(22, 8 + self.position):02}"
-
-    def _date(self, turn: int, years: range) -> str:
-        year, month = divmod(turn, len(_MONTHS))
-        rest = self.plain[10:] if re.match(r"\d{4}-\d\d-\d\d", str(self.plain)) else ""
-        day = f"13{rest[0]}{self._hour}{rest[3:]}" if rest[3:] else f"{min(28, 13 + self.position)}{rest}"
-        return f"{years[year % len(years)]}-{_MONTHS[month]:02}-{day}"
-
-    def _code(self, seed: str) -> str:
-        """For a pattern or a length that leaves no room for a marker."""
-        pattern = self.field.schema.get("pattern", r"[a-j]{2}\d{4}")
-        codes = (matching(str(pattern), random.Random(seed), stretch) for stretch in (_CODE_LENGTH, 3, 1))
-        return next((code for code in codes if code and self.takes(code)), str(self.plain))
-
-    def _text(self, token: str) -> str:
-        if self.plain == addresses.EMAIL or self.field.schema.get("format") == "email":
-            return f"{token}@example.test"
-        if self.plain == addresses.URL:
-            return f"{addresses.URL}/{token}"
-        if str(self.plain).startswith("/"):
-            return f"/{token}"
-        is_line = self.takes_words and self.takes(between_markers(token)) and not self.is_in_a_list
-        return between_markers(token) if is_line else token if self.takes(token) else token.upper()
-
-    def _number(self, turn: int, *, is_small: bool) -> float:
-        whole = self.field.kind == "integer"
-        wanted = _NUMBERS[turn % len(_NUMBERS)] + self.position + (0 if whole else 0.25)
-        within = (number_within(self.field.schema, whole, (3 * turn + step) % 4) for step in (3, 2, 1, 0))
-        least = number_within(self.field.schema, whole, 0)
-        fitting = [value for step in _SMALL_NUMBERS if self.takes(value := least - 1 + step)]
-        small = [fitting[(turn + self.position) % len(fitting)]] if len(fitting) >= _ENOUGH_NUMBERS else []
-        large = [] if is_small else [wanted, *(value + wanted % 1 for value in small if fitting[_ENOUGH_NUMBERS + 2 :])]
-        return next((value for value in (*large, *small, *within) if self.takes(value)), self.plain)
 
 
 @dataclass(eq=False)
@@ -265,11 +79,6 @@ class Form:
         return arguments
 
 
-def stem_of(name: str) -> str:
-    """The same for dueDate, due_date and due_dates."""
-    return "_".join(stems(name)) if name.isascii() else name.casefold()
-
-
 def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) -> Form | None:
     """None for an operation that works on files or runs SQL, or whose schema accepts nothing of ours."""
     kept = {
@@ -306,11 +115,6 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
         if leaf.field.location and not _is_not_ours(leaf) and not _is_a_file(leaf)
     ]
     return Form(operation, {name: value for name, value in least.arguments.items() if name in needed}, slots)
-
-
-def with_stem(slots: Iterable[Slot], stem: str) -> Slot | None:
-    """The slot for that field. In an update, `new_title` is for `title`."""
-    return next((slot for slot in slots if stem in (slot.stem, slot.stem.removeprefix("new_"))), None)
 
 
 def _is_a_file(leaf: Leaf) -> bool:

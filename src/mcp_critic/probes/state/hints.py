@@ -1,13 +1,13 @@
-"""What a definition says in words. The model takes these as hints and promises, and learns the rest by experiment."""
+"""What a definition says that an operation does. The model takes that as a hint, and learns the rest by experiment."""
 
 import re
+from functools import lru_cache
 
-from mcp_critic.analysis.fields import IDS, NAMES, Field
 from mcp_critic.analysis.operations import Operation, hint
 from mcp_critic.analysis.verbs import Phase, named_verb
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import strings, table
+from mcp_critic.model.values import table
 
 DELETING = frozenset(
     {"delete", "remove", "drop", "destroy", "erase", "rm", "del", "unlink", "forget", "purge", "discard"}
@@ -16,13 +16,6 @@ _ADDING = frozenset({"create", "add", "insert", "new", "register", "append", "lo
 _EDITING = frozenset({"update", "edit", "modify", "patch", "change", "rename"})
 _SETTING = _EDITING | {"set", "move", "assign", "mark"}
 _OVERWRITING = frozenset({"set", "put", "write", "save", "store", "upsert", "replace"})
-_SWITCHES = frozenset(
-    {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
-    | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
-)
-_PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
-_A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
-_MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _DELETES = lazy(r"lösch|loesch|entfern|supprim|elimin|\bborra|\bapaga|删除|削除|삭제|удал", re.IGNORECASE)
 _ADDS = lazy(
     r"\b(ajout|cr[ée]er?\b|erstell|hinzuf|anleg|añad|anad|agreg|crear?\b|aggiung|adicion|criar?\b|созда|добав)|"
@@ -36,7 +29,7 @@ _EDITS = lazy(
 _APPENDS = lazy(
     r"append|(to|at) the end|à la fin|anh[äa]e?ng|ans ende|al final|alla fine|ao final|末尾|в конец", re.IGNORECASE
 )
-_REPLACES = lazy(
+REPLACES = lazy(
     r"replac|overwrit|upsert|\bentire|\bwhole\b|\breset|\bclear|or (updat|refresh|renew|resum)|"
     r"ersetz|überschreib|remplac|écras|reemplaz|sustitu|sobrescri|sostitu|substitu|替换|覆盖|置き?換|上書|замен",
     re.IGNORECASE,
@@ -48,14 +41,9 @@ _KEEPS_THE_REST = lazy(
     r"(given|provided|pass|specified|supplied|send|give)|\bpartial",
     re.IGNORECASE,
 )
-_REFUSES_A_DUPLICATE = lazy(
+REFUSES_A_DUPLICATE = lazy(
     r"\b(fails?|errors?|refus\w+|reject\w+)\b[^.]{0,60}\b(already|exists|taken|duplicate|in use)|"
     r"\bmust (be unique|not (already )?exist)|\bnever (overwrit|replac)",
-    re.IGNORECASE,
-)
-_DRY_RUN = lazy(
-    r"dry.?run|what.?if|validate.?only|^preview\b|^simulat|without (actually )?(chang|sav|delet|writ|remov|apply)|"
-    r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
     re.IGNORECASE,
 )
 _KEEPS_THE_PAST = lazy(r"histor|audit|deleted|trash|revision|version|activity|undo|archive|changelog", re.IGNORECASE)
@@ -73,9 +61,6 @@ CLAIMS_IN_JSON = lazy(r'"(\w+ed|ok|success)": ?(?!false|0\b|null|\[\s*\])')
 TOLERATES_ABSENCE = lazy(
     r"idempotent|if (it |they )?(exists?|is present)|no.?op|ignor|silently|not an error", re.IGNORECASE
 )
-A_THRESHOLD = lazy(
-    r"\bmin|\bmax|at (least|most)|or (higher|lower|above|below|more)|exclud|includ|\balso\b", re.IGNORECASE
-)
 SHOWS_RELATED = lazy(r"relat|similar|previous|\bprev|next|neighbo|sibling|link|recent|context", re.IGNORECASE)
 HIDDEN = lazy(r"(?i)trash|archiv|delet|hidden|closed|done|complet|inactive")
 IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
@@ -88,21 +73,19 @@ IN_MEMORY = lazy(
     re.IGNORECASE,
 )
 PERSISTS = lazy(r"persist|durabl|surviv|(across|between) (restart|session)|(on|to) disk", re.IGNORECASE)
-_NOT_FOR_SOME = lazy(
-    r"(?i)\b(?:(?:except|not|unless|ignored)\b[^.:]*\b(?:for|with|by)|(?:all|every|any)\b[^.:]*\b(?:but|except|than))\b[^.:]*"
-)
 _SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE)
 
 
-def _actions_beside(operation: Operation) -> list[str]:
+def actions_beside(operation: Operation) -> list[str]:
     return [action for _, action in Operation(operation.tool).every_action]
 
 
+@lru_cache(maxsize=256)
 def said_of(operation: Operation) -> str:
     """Its description. Where that goes through a tool's actions, the part that is for all and its own."""
     if not operation.action:
         return operation.description
-    names = "|".join(map(re.escape, _actions_beside(operation)))
+    names = "|".join(map(re.escape, actions_beside(operation)))
     if len(in_brackets := dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", operation.description))) > 1:
         return str(in_brackets.get(operation.action[1], ""))
     general, *parts = re.split(rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*(?=[: ])", operation.description)
@@ -169,7 +152,7 @@ def keeps_the_rest(operation: Operation) -> bool:
 
 def may_replace(operation: Operation) -> bool:
     """Whether it says, by its verb or in words, that it puts one thing in the place of another."""
-    said = _REPLACES.search(f"{operation.name} {operation.description}") and not refuses_a_duplicate(operation)
+    said = REPLACES.search(f"{operation.name} {operation.description}") and not refuses_a_duplicate(operation)
     arguments = table(operation.schema, "properties")
     switches = (table(arguments, name) for name in arguments if words(name)[:1] in (["overwrite"], ["replace"]))
     is_optional = any(own.get("type") == "boolean" and own.get("default") is False for own in switches)
@@ -181,23 +164,6 @@ def says_it_replaces(operation: Operation) -> bool:
     return bool(re.search(r"(?i)replac|overwrit", said)) and not re.search(
         r"(?i)unless|\bonly\b|\bnot\b|never|true", said
     )
-
-
-def replaces_the_items(field: Field) -> bool | None:
-    """Whether a list is said to take the old one's place, or to be added to it. None if neither is said, or both."""
-    sentences = [own for own in re.split(r"[.;]", field.operation.description) if field.head in stems(own)]
-    said = " ".join([field.prose, *sentences])
-    if re.search(r"(?i)\b(unless|not|never|default|mode|true|false|or)\b|n't", said):
-        return None
-    replaces = bool(re.search(r"(?i)\b(replac(e[sd]?|ing)|overwrit\w+)\b", said))
-    adds_to = bool(re.search(r"(?i)\b(merge[sd]? (with|into)|added to) (the |its |any )?(existing|old|current)", said))
-    return replaces if replaces != adds_to else None
-
-
-def merges(field: Field) -> bool:
-    """Whether an object is said to be merged into the old one."""
-    said = f"{field.prose} {field.operation.description}"
-    return bool(re.search(r"(?i)\bmerg", said)) and not _REPLACES.search(said)
 
 
 def hides_from_a_search(hider: Operation, search: Operation) -> bool:
@@ -224,56 +190,7 @@ def may_upsert(operation: Operation) -> bool:
 
 
 def refuses_a_duplicate(operation: Operation) -> bool:
-    return bool(_REFUSES_A_DUPLICATE.search(operation.description))
-
-
-def is_said_to_be_unique(field: Field) -> bool:
-    """Whether the sentence that refuses duplicates is about this field, or about no other."""
-    sentences = re.split(r"[.;]", field.operation.description)
-    said = {*stems(" ".join(filter(_REFUSES_A_DUPLICATE.search, sentences)))}
-    named = [name for name in field.siblings if said.issuperset(stems(name))]
-    return named in ([], [field.name])
-
-
-def gives_a_meaning_to(field: Field, value: object) -> bool:
-    """As in "0 for the default" or "empty keeps the old one"."""
-    spelled = r"empty|blank|\"\"" if value == "" else r"\b0\b|zero" if value is not False else None
-    meaning = rf"({spelled})[^.]{{0,40}}\b(default|unchanged|keeps?|ignored)"
-    meaning += rf"|\b(ignored|unchanged|kept) (if|when) ({spelled})|\b(non.?|not |unless )({spelled})"
-    return bool(spelled and re.search(meaning, f"{field.prose} {field.operation.description}", re.IGNORECASE))
-
-
-def takes_zero_for_none(field: Field) -> bool:
-    """As in "0 means no limit". It may then be shown as null."""
-    said = f"{field.prose} {field.operation.description}"
-    return bool(re.search(r"(?i)(\b0\b|zero)[^.]{0,40}\b(none|no |unlimited|never)", said))
-
-
-def is_for_other_actions(field: Field) -> bool:
-    """As in "For rename and copy: the new name", in "Required, except for list", or in "copy (name, destination)"."""
-    if not field.operation.action:
-        return False
-    action, actions = field.operation.action[1], {*_actions_beside(field.operation)}
-    listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)
-    names, known = {*re.findall(r"\w+", listed[1] if listed else "")}, table(field.operation.schema, "properties")
-    if names and names <= {*known}:
-        return field.location[0] not in names
-    needing = rf"(?i)\b(needs?|requires?)\b[^.;]*\b{re.escape(field.name)}\b"
-    own, whole = said_of(field.operation), field.operation.description
-    has_its_own = re.search(r"(?i)\b(needs?|requires?)\b", own) and not re.search(r"(?i)given|fields|optional", own)
-    if re.search(needing, whole) and has_its_own and field.name not in own:
-        return True
-    if exception := _NOT_FOR_SOME.search(field.prose):
-        return action in re.findall(r"[\w-]+", exception[0])
-    named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", field.prose)
-    named += re.findall(r"\((\w+)(?:[, /]+\w+)*\)", field.prose)
-    return not (actions.isdisjoint(named) or action in field.prose)
-
-
-def is_meant_for_it(field: Field) -> bool:
-    """An action that is no edit may well ignore an argument that the tool takes for another."""
-    operation = field.operation
-    return not operation.action or edits(operation) or operation.action[1] in field.prose
+    return bool(REFUSES_A_DUPLICATE.search(operation.description))
 
 
 def copies(operation: Operation) -> bool:
@@ -283,29 +200,6 @@ def copies(operation: Operation) -> bool:
 def subject_words(operation: Operation) -> list[str]:
     """The words with which its description opens, among which is what it works on."""
     return stems(operation.description[:60])
-
-
-def is_a_place(field: Field) -> bool:
-    """Whether a number is the place of an item among others."""
-    is_named_so = not _PLACES.isdisjoint(field.words) or _A_PLACE.search(field.prose)
-    return field.kind in ("integer", "number") and bool(is_named_so)
-
-
-def is_a_passage(field: Field) -> bool:
-    """Whether it is a text to look for in another."""
-    is_named_so = not {"old", "find", "search", "original"}.isdisjoint(field.words)
-    return is_named_so and field.head not in IDS | NAMES
-
-
-def is_dry_run(field: Field) -> bool:
-    return field.kind == "boolean" and bool(_DRY_RUN.search(field.name) or _DRY_RUN.search(field.prose))
-
-
-def is_a_switch(field: Field) -> bool:
-    """Whether a flag or a choice steers the call, and is no value to store."""
-    if any(_MODES.intersection(words(choice)) for choice in strings(field.schema.get("enum"))):
-        return True
-    return is_dry_run(field) or (field.kind == "boolean" and not _SWITCHES.isdisjoint(field.words))
 
 
 def keeps_the_past(operation: Operation) -> bool:

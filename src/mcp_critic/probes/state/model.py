@@ -4,15 +4,17 @@ import itertools
 import string
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from mcp_critic.model.calls import Case, Excuse, Link
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
-from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.forms import Form, Slot, with_stem
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
+from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.records import (
     MARKER_KEY,
     Key,
@@ -25,6 +27,7 @@ from mcp_critic.probes.state.records import (
     marker_of,
     tokens_in,
 )
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _LARGE = 40
@@ -38,57 +41,6 @@ Values = Mapping[Slot, Any]
 
 class Interrupted(Exception):
     """The process broke, or the time for the model is up."""
-
-
-@dataclass(eq=False)
-class Mutator:
-    """An operation that takes a record's key, and changes or removes something."""
-
-    form: Form
-    kind: Kind
-    keys: dict[Slot, Reference]
-    """The first names its target."""
-    is_sure: bool
-    """Whether more than a small number, which a record of any kind may have, ties it to that kind."""
-    removes: bool = False
-    has_effect: bool = False
-    writes_a_file: bool = False
-    after: "Mutator | None" = None
-    """What a record must have been through first."""
-    works_with: list[Slot] = field(default_factory=list)
-    """The fields with which it was seen to have an effect."""
-
-    def __repr__(self) -> str:
-        return f"{self.form} ({'removes' if self.removes else 'changes' if self.has_effect else 'takes'} {self.kind})"
-
-    @property
-    def fields(self) -> list[Slot]:
-        return [slot for slot in self.form.slots if slot not in self.keys and not self.kind.is_scoped_by(slot)]
-
-    @property
-    def text_edits(self) -> list[tuple[Slot, Slot]]:
-        """Each slot that sets one of a record's single texts, with the slot by which that text was created."""
-        texts = (own for own in self.kind.form.slots if own.shape == "text" and not own.is_in_a_list)
-        return [(slot, own) for own in texts if (slot := with_stem(self.fields, own.stem)) and slot.shape == "text"]
-
-
-@dataclass
-class Layout:
-    """What has been learned of a server's records."""
-
-    forms: list[Form]
-    kinds: list[Kind] = field(default_factory=list)
-    readers: list[Reader] = field(default_factory=list)
-    consumers: list[Reader] = field(default_factory=list)
-    """Readers that show a record only once, and so are no witnesses."""
-    mutators: list[Mutator] = field(default_factory=list)
-    replacers: list[Kind] = field(default_factory=list)
-    """Operations that say they add, but whose second record took the place of the first."""
-
-    def takes_an_id(self, kind: Kind) -> bool:
-        """Whether some operation takes such a record by a key that the server made up."""
-        taken = [*(own.keys for own in self.readers), *(own.keys for own in self.mutators if own.has_effect)]
-        return any(own.kind is kind and own.key in kind.generated_keys for keys in taken for own in keys.values())
 
 
 class Model:
@@ -158,7 +110,8 @@ class Model:
         self.forget_views()
         result = await self.send(form, values, about)
         self.writes.append(result)
-        if result.worked and self._may_shift_places(form, values):
+        has_places = any(kind.is_keyed_by_place for kind in self.layout.kinds)
+        if has_places and result.worked and self._may_shift_places(form, values):
             self.misplace()
         await self.caller.record("setup", form.operation.name, [result])
         return result
@@ -167,7 +120,7 @@ class Model:
         """Anything does, except for adding a record at the end and editing one where it is."""
         edits = {own.form.operation for own in self.layout.mutators if own.has_effect and not own.removes}
         adds = {kind.form.operation for kind in self.layout.kinds}
-        moves = any(hints.is_a_place(slot.field) and not isinstance(value, Key) for slot, value in values.items())
+        moves = any(field_hints.is_a_place(slot.field) and not isinstance(value, Key) for slot, value in values.items())
         return moves or form.operation not in edits | adds
 
     def misplace(self) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.analysis.side_effects import is_housekeeping
-from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.forms import Form, Slot, with_stem
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.references import Plan, plans
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 
 _LONGEST_GUESSABLE = 6
@@ -33,12 +35,7 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
     Failing that, one whose names agree and which is accepted.
     """
     accepted = harmful = None
-    # One that replaces a whole list isn't aimed at the record whose text it is given.
-    if (
-        hints.says_it_replaces(form.operation)
-        and _is_of_the_whole(form)
-        and all(slot.list_at for slot in form.required)
-    ):
+    if _replaces_a_whole_list(form):
         return None
     possible = plans(form, await model.samples())
     for plan in [plan for plan in possible if plan.kind is after.kind][:1] if after else possible:
@@ -58,7 +55,9 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
                 mutator.writes_a_file = not all(map(is_housekeeping, change.result.call.effects.files))
                 target.is_intact = False
                 slot, wanted = next(iter(plan.keys.items()))
-                plan.kind.is_keyed_by_place |= wanted.key in plan.kind.generated_keys and hints.is_a_place(slot.field)
+                plan.kind.is_keyed_by_place |= wanted.key in plan.kind.generated_keys and field_hints.is_a_place(
+                    slot.field
+                )
                 if mutator.removes:
                     await _see_if_it_renumbers(model, mutator)
                 is_harmful = _harms_another(model, change, target)
@@ -74,8 +73,10 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
     return harmful or accepted
 
 
-def _is_of_the_whole(form: Form) -> bool:
-    return bool(form.required) and not any(slot.field.is_reference for slot in form.required)
+def _replaces_a_whole_list(form: Form) -> bool:
+    """Such a call isn't aimed at the record whose text it is given."""
+    takes_only_items = all(slot.list_at and not slot.field.is_reference for slot in form.required)
+    return bool(form.required) and takes_only_items and hints.says_it_replaces(form.operation)
 
 
 def _harms_another(model: Model, change: Change, target: Record) -> bool:

@@ -9,8 +9,10 @@ from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.arguments.memory import json_path
-from mcp_critic.probes.state.forms import Form, Slot, stem_of
+from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Key
+from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.state.snapshots import View
 
 _SIZES = frozenset({"limit", "size", "count", "top", "take", "per", "n", "first", "result"})
@@ -19,7 +21,6 @@ _CURSORS = frozenset({"cursor", "token", "next", "after", "continuation"})
 STARTS, ENDS = frozenset({"first", "start", "from", "begin"}), frozenset({"last", "end", "to", "through"})
 _FROM_THE_END = lazy(r"(?i)\btail\b|from the end|\b(last|latest|most recent|newest) (n\b|\d|few|[a-z]+s\b)")
 _FROM_THE_START = lazy(r"(?i)\bhead\b|from the (start|beginning|top)|\bfirst (n\b|\d|few)")
-_INCLUDED = lazy(r"(?i)inclu|einschlie|compris")
 _COUNTS_FROM = lazy(
     r"(?i)\b(?:from|start(?:ing|s)? (?:at|with)|first (?:\w+ ){0,4}is|partir de|ab) ([01])\b|"
     r"\b([01]|zero|one).(?:based|indexed)"
@@ -72,7 +73,7 @@ def range_slots(form: Form) -> tuple[Slot, Slot] | None:
     """Those for the first and the last place, where the last is said to be included."""
     numbers = counting_slots(form)
     start, end = (next((own for own in numbers if words & {*own.field.words}), None) for words in (STARTS, ENDS))
-    is_included = end and _INCLUDED.search(f"{end.field.prose} {form.operation.description}")
+    is_included = end and field_hints.INCLUSIVE.search(f"{end.field.prose} {form.operation.description}")
     return (start, end) if start and end and start is not end and is_included else None
 
 

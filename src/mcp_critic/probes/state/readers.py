@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from mcp_critic.analysis.verbs import SEARCHING
 from mcp_critic.probes.state import hints, paging
-from mcp_critic.probes.state.forms import Form, Slot, with_stem
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import MARKER_KEY, Kind, Record, Reference
 from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _MOST_TRIED = 12

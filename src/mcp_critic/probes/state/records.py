@@ -10,8 +10,9 @@ from mcp_critic.analysis.markers import MARKER_PATTERN, markers_in
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, scalars, strings_in
 from mcp_critic.probes.arguments.memory import json_path
-from mcp_critic.probes.behavior.session import Result
-from mcp_critic.probes.state.forms import Form, Slot, stem_of
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.slots import Slot, stem_of
 
 _TOKEN = lazy(MARKER_PATTERN.replace("mark", "(?:mark|end)") + "[a-z]{2}")
 _MOMENT = lazy(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|^1\d{9}(\d{3})?(\.\d+)?$")

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from mcp_critic.analysis.fields import IDS, NAMES
 from mcp_critic.model.names import stems
-from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.forms import Form, Slot
+from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Key, Kind, Record, Reference, is_a_moment
+from mcp_critic.probes.state.slots import Slot
 
 _MOST_PLANS = 10
 _FIRST_SLOTS = 3
@@ -161,7 +162,7 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                     slot.field.is_reference and bool(key.call)
                 )
                 is_same = key.stem == slot.stem or kind.used.get(slot.stem) == name
-                is_same |= bool(key.call and slot.is_required) and hints.is_a_place(slot.field)
+                is_same |= bool(key.call and slot.is_required) and field_hints.is_a_place(slot.field)
                 bare = slot.stem in IDS | NAMES
                 is_no_id = slot.field.is_reference and kind.generated_keys and not (key.call or is_used or is_same)
                 score = of_kind + is_used + is_alike + is_same * (1 if bare else 4)

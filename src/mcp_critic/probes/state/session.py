@@ -9,7 +9,8 @@ from mcp_critic.model.errors import Blocked
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.discovery import discover, forms_of, markers_shown_again
-from mcp_critic.probes.state.model import Interrupted, Layout, Model
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Interrupted, Model
 
 _LEARNING_SECONDS = 15
 _CHECKING_SECONDS = 40

@@ -11,9 +11,10 @@ from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, scalars
 from mcp_critic.probes.arguments.memory import json_path
-from mcp_critic.probes.behavior.session import Result
-from mcp_critic.probes.state.forms import Form, Slot, stem_of, with_stem
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Kind, Record, Reference, is_a_moment, marker_of, tokens_in
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 
 _SMALL = 40
 _SHORTEST_WINDOW = 5

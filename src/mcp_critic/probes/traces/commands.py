@@ -6,8 +6,9 @@ from typing import Any
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.probes.arguments.shapes import count_of
-from mcp_critic.probes.state.forms import Form, Slot
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Kind
+from mcp_critic.probes.state.slots import Slot
 
 # Far enough apart to be told from each other, and with a mean that is whole for two, and two thirds over for three.
 _AMOUNTS = ((4, 6, 13), (17, 19, 23), (29, 31, 35))

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 
 from mcp_critic.debug import log
 from mcp_critic.probes.state import hints, paging
-from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Layout, Model
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.promises import mentions, refusals

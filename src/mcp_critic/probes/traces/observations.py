@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.traces.commands import Query

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.probes.state.forms import Form, Slot
+from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.hints import said_of
+from mcp_critic.probes.state.slots import Slot
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -62,7 +64,6 @@ GIVES_BACK = _any_of(
     r"\b(frei|zurück|libère|libera|devuelve (el|la|los|las|su)s? (plaza|importe|saldo))\b",
 )
 EVERY = _any_of(r"\b(all|every|whole|empt(y|ies)|alle|tou(s|tes)|tod[oa]s|tutt[ei])\b")
-INCLUSIVE = _any_of(r"inclu|einschlie|compris|compres|on or (after|before)")
 _TAKES_ALONG = _any_of(
     r"\b(?:and|with|including|plus) (?:all|its|every|their|any|the)\b([^.;]*)",
     r"\b(?:samt|mitsamt|avec|ainsi que|et (?:tou\w+|ses)|con|y (?:tod\w+|sus)|insieme a|e (?:tutt\w+|le sue)|com)\b"
@@ -153,7 +154,7 @@ def keeps_the_others(operation: Operation) -> bool:
 
 
 def is_inclusive(query: Operation, bound: str) -> bool:
-    said = (own for own in re.split(r"[.;]", query.description) if INCLUSIVE.search(own))
+    said = (own for own in re.split(r"[.;]", query.description) if field_hints.INCLUSIVE.search(own))
     return any(bound in own or re.search(r"(?i)\bboth\b|inclusive", own) for own in said)
 
 

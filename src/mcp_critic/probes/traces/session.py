@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from mcp_critic.model.errors import Blocked
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import accuse, is_accused
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.session import StateSession

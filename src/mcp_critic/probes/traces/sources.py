@@ -7,11 +7,12 @@ from typing import Any
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.values import scalars
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.forms import Form, Slot, stem_of
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Key, Reference
 from mcp_critic.probes.state.references import key_options, points_at
+from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.traces.commands import Command, Source
 from mcp_critic.probes.traces.facts import is_a_key
 from mcp_critic.probes.traces.trace import Done

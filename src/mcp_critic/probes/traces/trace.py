@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from mcp_critic.analysis.claims import PlainResult
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.facts import facts_in
 from mcp_critic.probes.traces.observations import Observation, Reading, Shift

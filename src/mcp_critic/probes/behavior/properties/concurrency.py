@@ -11,7 +11,7 @@ from mcp_critic.model.calls import Case, CaseKind, Excuse
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.text import count
 from mcp_critic.probes.behavior.properties.property import Property, reader_of, violation_hit, violations
-from mcp_critic.probes.behavior.session import Request, Result
+from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.behavior.store import Pair, Reading, Store, Written, shows
 from mcp_critic.rules.rule import Hit, rule
 

@@ -13,7 +13,7 @@ from mcp_critic.probes.arguments.candidates import Leaf
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.round_trip import lost_write
 from mcp_critic.probes.behavior.store import Pair, Reading, Store, Written, shows
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints
 
 _OVERWRITING = ("set", "put", "write", "upsert")
 _KEEPS_THE_FIRST = lazy(r"exist|already|once|immutable|absent|unless|version|append|\bnx\b", re.IGNORECASE)
@@ -44,7 +44,7 @@ async def _drops_a_field(store: Store, pair: Pair) -> bool:
             marker in shown for marker in markers_in(leaf.choice.value)
         ):
             continue
-        if hints.is_for_other_actions(leaf.field):
+        if field_hints.is_for_other_actions(leaf.field):
             continue
         blank = next((reading for reading in pair.readings if _has_blank(reading, pair.written, leaf)), None)
         if blank and (written := await store.write(pair.writer)):

@@ -33,7 +33,7 @@ from mcp_critic.probes.behavior.properties.api.experiments import (
     same_replies,
 )
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit, violations
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.rules.rule import Hit, rule
 from mcp_critic.surroundings.api.samples import DATE, NUMBER, WORD

@@ -15,7 +15,8 @@ from mcp_critic.model.values import Location, with_item
 from mcp_critic.model.vocabulary import JsonObject, Surroundings
 from mcp_critic.model.web import ApiReply, ApiRequest
 from mcp_critic.probes.behavior.caller import ApiCall
-from mcp_critic.probes.behavior.session import Request, Result, ToolSession
+from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.probes.behavior.store import Store
 
 SIMULATED: tuple[Surroundings, ...] = ("simulated",)

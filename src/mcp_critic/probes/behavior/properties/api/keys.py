@@ -25,7 +25,7 @@ from mcp_critic.probes.behavior.properties.api.experiments import (
     is_retrying,
 )
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit, violations
-from mcp_critic.probes.behavior.session import Request
+from mcp_critic.probes.behavior.results import Request
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.rules.rule import Hit, Rule, rule
 from mcp_critic.rules.security.secrets import secret_exposed

@@ -22,7 +22,7 @@ from mcp_critic.probes.behavior.properties.api.experiments import (
 )
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit, violations
 from mcp_critic.probes.behavior.properties.text import corrupted_text
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.rules.rule import Hit, Rule
 

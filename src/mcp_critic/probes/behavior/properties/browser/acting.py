@@ -14,7 +14,7 @@ from mcp_critic.model.evidence import Evidence
 from mcp_critic.probes.behavior.properties.browser.trying import attempt, conclude, page_caller, with_a_browser
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit, violations
 from mcp_critic.probes.behavior.properties.text import corrupted_text
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.browser import actions
 from mcp_critic.probes.browser.actions import Action, action_of, is_plainly_named

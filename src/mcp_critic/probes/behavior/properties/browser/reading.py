@@ -11,7 +11,7 @@ from mcp_critic.model.values import objects
 from mcp_critic.probes.behavior.properties.browser.acting import action_ineffective
 from mcp_critic.probes.behavior.properties.browser.trying import attempt, conclude, page_caller, with_a_browser
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit, violations
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store, expecting, shows
 from mcp_critic.probes.browser import actions
 from mcp_critic.probes.browser.actions import action_of, is_plainly_named, own_words

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import Expectation
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.browser.arguments import Aim
 from mcp_critic.probes.browser.caller import PageCaller

@@ -16,7 +16,7 @@ from mcp_critic.probes.arguments.candidates import Candidate
 from mcp_critic.probes.behavior.properties.database.shared import UNCHANGED, experiment, subjects, violated
 from mcp_critic.probes.behavior.properties.database.writes import Write, all_writes, plain_writes, second_statement
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.database.caller import DatabaseCaller, Reader
 from mcp_critic.rules.rule import Hit, rule
 

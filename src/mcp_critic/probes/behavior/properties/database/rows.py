@@ -22,7 +22,7 @@ from mcp_critic.probes.arguments.databases import SELECT, tool_words
 from mcp_critic.probes.behavior.properties.database.shared import ABSENT, experiment, subjects, violated
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit
 from mcp_critic.probes.behavior.properties.round_trip import ROUND_TRIP
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import expecting, shows
 from mcp_critic.probes.database.caller import DatabaseCaller, Reader
 from mcp_critic.rules.rule import Hit, Rule

@@ -13,7 +13,7 @@ from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.values import Location
 from mcp_critic.probes.behavior.properties.database.shared import experiment, subjects, violated
 from mcp_critic.probes.behavior.properties.property import Property, violation_hit
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import expecting
 from mcp_critic.probes.database.caller import DatabaseCaller, Reader
 from mcp_critic.rules.rule import Hit, rule

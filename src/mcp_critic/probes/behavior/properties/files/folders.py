@@ -9,7 +9,7 @@ from mcp_critic.probes.behavior.properties.files.readers import query_of, record
 from mcp_critic.probes.behavior.properties.files.targets import Pins, aimed, may_read, targets_of, working_calls
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.shared_rules import WRONG_LISTING
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store, shows
 from mcp_critic.probes.workspace.fixtures import REPOSITORY
 from mcp_critic.probes.workspace.folders import DOCUMENT_STEM, NEEDLE, NESTED, STEMS

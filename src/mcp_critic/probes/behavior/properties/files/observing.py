@@ -14,7 +14,7 @@ from mcp_critic.model.outlines import Files, Outline, lost
 from mcp_critic.model.text import one_line
 from mcp_critic.probes.arguments.candidates import Candidate
 from mcp_critic.probes.behavior.properties.property import violation_hit, violations
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store, expecting
 from mcp_critic.probes.workspace.fixtures import FOLDER, SPARE_FILE, TEXT_FILE
 from mcp_critic.probes.workspace.watch import snapshot

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties.files.observing import Observation, h
 from mcp_critic.probes.behavior.properties.files.targets import Pins, aimed, file_of, reads, targets_of, working_calls
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.shared_rules import COLLATERAL_CHANGE
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.rules.rule import Rule
 

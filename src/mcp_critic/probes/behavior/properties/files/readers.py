@@ -17,7 +17,7 @@ from mcp_critic.probes.behavior.properties.files.observing import hits_of, obser
 from mcp_critic.probes.behavior.properties.files.targets import Target, aimed, file_of, may_read, working_calls
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.shared_rules import WRONG_LISTING
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store, expecting, shows
 from mcp_critic.probes.workspace.fixtures import PASSAGES
 from mcp_critic.probes.workspace.formats import PDF_TEXT

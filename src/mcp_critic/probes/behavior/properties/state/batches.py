@@ -11,9 +11,10 @@ from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_chan
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants, writers
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.forms import Slot
-from mcp_critic.probes.state.model import Model, Mutator, Values
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
 
 _SKIPS_DUPLICATES = lazy(r"(?i)duplicate|already exist|unique")

@@ -5,12 +5,14 @@ import re
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
+from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change, not_a_dry_run
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, writers
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around
-from mcp_critic.probes.state.forms import Form, with_stem
-from mcp_critic.probes.state.model import Layout, Model
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Change
 
 _MOST_WATCHED = 12
@@ -28,13 +30,13 @@ def _bulk_writers(layout: Layout) -> list[Form]:
 async def _call_without_a_key(model: Model, form: Form) -> None:
     if form.operation.name in model.caller.retired or not model.layout.kinds:
         return
-    for slot in (slot for slot in form.slots if hints.is_dry_run(slot.field)):
+    for slot in (slot for slot in form.slots if field_hints.is_dry_run(slot.field)):
         watched = [record for record in model.records if not record.is_copied][-_MOST_WATCHED:]
         watched += [record for record in model.records if record.writes and record not in watched][:_MOST_WATCHED]
         # Far from today, a date takes in every record or none.
         values = {own: own.value(0, "") for own in form.required if own.shape == "date"} | {slot: True}
         change = await model.change(form, values, [], watched)
-        message = f"With `{slot.name}`, it changed the data all the same."
+        message = not_a_dry_run(slot)
         if watched and change.result.worked:
             await expect_no_change(
                 model,
@@ -85,7 +87,7 @@ async def _delete_by_a_field(model: Model, form: Form) -> None:
             record.is_intact = False
         for loss in (
             change.losses(records[1])[:1]
-            if records[1].values.get(field) != value and not hints.A_THRESHOLD.search(slot.field.prose)
+            if records[1].values.get(field) != value and not field_hints.A_THRESHOLD.search(slot.field.prose)
             else ()
         ):
             message = f"It also removed a record with another `{slot.name}`."

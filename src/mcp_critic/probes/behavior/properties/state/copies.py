@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks, note_held
-from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, View
 
 

@@ -5,11 +5,11 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import change_one, experiment, subjects
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, marker_of, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Loss
 
 _MOST_REPEATED = 3
@@ -97,7 +97,7 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         message = f"With the `{slot.name}` of another record, it {how} replaced that record."
         if await _replaces(model, kind, change, watched, message):
             return
-    is_promised = is_its_name and hints.refuses_a_duplicate(operation) and hints.is_said_to_be_unique(slot.field)
+    is_promised = is_its_name and hints.refuses_a_duplicate(operation) and field_hints.is_said_to_be_unique(slot.field)
     if made and is_promised and await _was_stored(model, made):
         message = f"It says that it refuses a duplicate, but took a second record with the same `{slot.name}`."
         results = [checked(change.result, Expectation(error=True))]

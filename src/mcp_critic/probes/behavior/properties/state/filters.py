@@ -13,19 +13,16 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.pages import check_pages, contradicts_itself
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
 
 LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
 UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
-_INCLUSIVE = lazy(
-    r"inclu|einschlie|compris|at (least|most)|on or|or (more|less|higher|lower|later|earlier)|>=|<=", re.IGNORECASE
-)
-_OWN_TIME = lazy(r"creat|added|modif|updat|changed|saved|logged|recorded", re.IGNORECASE)
+_OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
 _MOST_VALUES = 3
 
 
@@ -78,7 +75,7 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     if slot.shape == "flag":
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}
     values = [value for value in dict.fromkeys(known.values()) if value is not None and slot.takes(value)]
-    is_exact = not hints.A_THRESHOLD.search(slot.field.prose)
+    is_exact = not field_hints.A_THRESHOLD.search(slot.field.prose)
     # Two filters by texts get those of two records, so that "both" and "either" differ.
     for value in values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 2)[slot.position % 2 :][:1]:
         # A flag that is false unless given may only be a way to narrow the list.
@@ -102,7 +99,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     if len(ordered := sorted({*known.values()})) < 3:
         return
     bound = ordered[len(ordered) // 2]
-    is_inclusive = _INCLUSIVE.search(said)
+    is_inclusive = field_hints.INCLUSIVE.search(said) or _OR_EQUAL.search(said)
 
     def wants(record: Record) -> bool | None:
         if record not in known or known[record] == bound:
@@ -119,7 +116,7 @@ def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> 
     if named or not words <= {"date"}:
         return next(iter(named), None)
     described = [own for own, name in fields.items() if set() < name - {"date"} <= {*stems(slot.field.prose)}]
-    is_its_own = _OWN_TIME.search(slot.field.prose if any(own.is_required for own in fields) else said)
+    is_its_own = field_hints.ITS_OWN_TIME.search(slot.field.prose if any(own.is_required for own in fields) else said)
     meant = described or ([*fields] if slot.shape == "date" and not is_its_own else [])
     return meant[0] if len(meant) == 1 else None
 

@@ -28,9 +28,10 @@ from mcp_critic.probes.behavior.properties.state.shared import (
 )
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
-from mcp_critic.probes.state.forms import Slot, stem_of, with_stem
-from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, marker_of, tokens_in
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 
 _REACHES_FURTHER = lazy(r"\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+)\b", re.IGNORECASE)

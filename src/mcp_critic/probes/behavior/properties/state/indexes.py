@@ -8,7 +8,8 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
-from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 

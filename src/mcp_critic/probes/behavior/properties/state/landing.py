@@ -7,11 +7,12 @@ from mcp_critic.analysis.entries import Entry
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around_a_repeat, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.forms import Slot, stem_of, with_stem
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Member, Reader, View
 
 
@@ -27,7 +28,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         seen = [(after, _outcome(before, after, target, slot, value)) for before, after in change.pairs(target)]
         showing = [(view, outcome[1]) for view, outcome in seen if outcome and outcome[0]]
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
-        is_meant = hints.is_meant_for_it(slot.field) or not mutator.has_effect
+        is_meant = field_hints.is_meant_for_it(slot.field) or not mutator.has_effect
         if stale and is_meant and (showing or _was_to_be_stored(model, mutator, change, target, value)):
             (view, expectation), name = stale[0], stale[0][0].result.call.tool
             # The reading before the call may be what filled a cache.
@@ -38,7 +39,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         elif showing:
             await note_held(model, tool, [change.result, *(checked(*shown) for shown in showing)], "every_field")
     for slot in given:
-        if slot.is_in_a_list and hints.is_meant_for_it(slot.field):
+        if slot.is_in_a_list and field_hints.is_meant_for_it(slot.field):
             await _check_the_old_items(model, change, target, slot)
     if not given and not change.removes(target) and mutator.has_effect:
         await _note_an_effect(model, tool, change, target)
@@ -60,7 +61,7 @@ def _has_a_successor(change: Change, target: Record) -> bool:
 
 async def _check_the_old_items(model: Model, change: Change, target: Record, slot: Slot) -> None:
     """A list that is said to be replaced has lost its old items, and one that is said to be added to has kept them."""
-    is_replaced = hints.replaces_the_items(slot.field)
+    is_replaced = field_hints.replaces_the_items(slot.field)
     old = tokens_in([value for own, value in target.values.items() if own.is_in_a_list and own.stem == slot.stem])
     for before, after in change.pairs(target) if is_replaced is not None and not target.is_copied else ():
         if (shown := old & before.tokens) and tokens_in(change.values[slot]) & after.tokens:

@@ -7,7 +7,8 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
-from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.snapshots import Reader
 
 _LINES = 7

@@ -9,11 +9,12 @@ from typing import Any, Self
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.analysis.verbs import SEARCHING
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import accuse, checked, has
-from mcp_critic.probes.state.forms import with_stem
-from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import MARKER_KEY, Kind, Record, marker_of, tokens_in
+from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.rules.rule import Rule
 

@@ -7,9 +7,11 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
-from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Snapshot
 
 

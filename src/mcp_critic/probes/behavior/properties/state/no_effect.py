@@ -14,12 +14,14 @@ from mcp_critic.probes.behavior.properties.state.shared import (
     subjects,
     writers,
 )
-from mcp_critic.probes.behavior.session import Result
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, around_a_repeat, checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import ABSENT, Form, Slot
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import ABSENT, Slot
 from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.rules.rule import Rule
 
@@ -27,6 +29,10 @@ _MOST_FAILURES = 8
 _MOST_TAKEN = 4
 _HUGE = (999_999, 9_999, 999)
 _FAILED = "It reported a failure, but had changed the data."
+
+
+def not_a_dry_run(flag: Slot) -> str:
+    return f"With `{flag.name}`, it changed the data all the same."
 
 
 def alteration(change: Change, records: list[Record], *, counts_gains: bool = True) -> list[Result] | None:
@@ -84,10 +90,9 @@ def _is_refused_early(changes: dict[Slot, Any]) -> bool:
 
 async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
     form = subject.form
-    for slot in (slot for slot in form.slots if hints.is_dry_run(slot.field)):
+    for slot in (slot for slot in form.slots if field_hints.is_dry_run(slot.field)):
         if outcome := await call_with(model, subject, {slot: True}):
-            message = f"With `{slot.name}`, it changed the data all the same."
-            await expect_no_change(model, *outcome, rules.argument_ignored, message)
+            await expect_no_change(model, *outcome, rules.argument_ignored, not_a_dry_run(slot))
     keys = list(subject.keys if isinstance(subject, Mutator) else subject.references)
     spoilers = sorted(_spoilers(form, keys), key=_is_refused_early)
     for changes in spoilers[:_MOST_FAILURES]:

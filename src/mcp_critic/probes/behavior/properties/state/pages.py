@@ -13,9 +13,9 @@ from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import Slot, stem_of
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _SIZE = 2

@@ -8,9 +8,10 @@ from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import Slot
-from mcp_critic.probes.state.model import Layout, Model, Values
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader
 
 _FEW = 2

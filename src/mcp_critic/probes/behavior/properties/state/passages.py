@@ -9,14 +9,16 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
+from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change, not_a_dry_run
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
-from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.slots import Slot
 
 _FIRST = lazy(r"(?i)\b(only )?the first (occurrence|match|one)")
 _EVERY = lazy(r"(?i)\b(every|all|each) (the )?(occurrence|match|instance)")
@@ -28,14 +30,14 @@ def _replacers(layout: Layout) -> Iterator[tuple[Form, Slot, Slot]]:
     """Each with its slots for the passage to find, and for what is to take its place."""
     for form in (form for form in layout.forms if layout.kinds and not hints.says_it_reads(form.operation)):
         texts = [slot for slot in form.required if slot.shape == "text" and slot.takes(_OLD)]
-        sought = [slot for slot in texts if hints.is_a_passage(slot.field)]
+        sought = [slot for slot in texts if field_hints.is_a_passage(slot.field)]
         if sought and texts[-1] is not sought[0] and len(form.required) > 2:
             yield form, sought[0], texts[-1]
 
 
 async def _preview(model: Model, mutator: Mutator, old: Slot, new: Slot) -> None:
     """A dry run shows nothing unless the passage is there, in the record or in what belongs to it."""
-    flag = next((slot for slot in mutator.fields if hints.is_dry_run(slot.field)), None)
+    flag = next((slot for slot in mutator.fields if field_hints.is_dry_run(slot.field)), None)
     if not (flag and (record := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, record))):
         return
     watched = [*await model.belongings(record), *record.lineage]
@@ -44,8 +46,7 @@ async def _preview(model: Model, mutator: Mutator, old: Slot, new: Slot) -> None
         change = await model.change(
             mutator.form, aimed[0] | {old: max(words), new: _NEW, flag: True}, aimed[1], watched
         )
-        message = f"With `{flag.name}`, it changed the data all the same."
-        await expect_no_change(model, change, watched, rules.argument_ignored, message)
+        await expect_no_change(model, change, watched, rules.argument_ignored, not_a_dry_run(flag))
 
 
 async def _replace_with_escapes(model: Model, mutator: Mutator, body: Slot, old: Slot, new: Slot) -> None:

@@ -8,12 +8,14 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import Form, Slot, with_stem
-from mcp_critic.probes.state.model import Layout, Model, Mutator, Values
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 
 _ITEMS = 3
@@ -58,7 +60,7 @@ def positionals(layout: Layout) -> Iterator[Positional]:
 
 def _is_a_place(slot: Slot) -> bool:
     # A destination is a place too, but doesn't say which item is meant.
-    return hints.is_a_place(slot.field) and {"id", "new", "to"}.isdisjoint(slot.field.words)
+    return field_hints.is_a_place(slot.field) and {"id", "new", "to"}.isdisjoint(slot.field.words)
 
 
 async def _with_items(model: Model, kind: Kind) -> tuple[Record, list[Record]] | None:
@@ -117,7 +119,7 @@ def _movers(layout: Layout) -> Iterator[tuple[Form, Slot, Slot | None, Kind]]:
     """Each operation that puts an item in a place: with its slots for that place and for the item's old one."""
     for kind in (kind for kind in layout.kinds if kind.parent):
         for form in (kind.form, *(form for form in layout.forms if hints.moves(form.operation))):
-            places = [slot for slot in form.slots if slot.shape == "number" and hints.is_a_place(slot.field)]
+            places = [slot for slot in form.slots if slot.shape == "number" and field_hints.is_a_place(slot.field)]
             if len(places) in (1, 2) and paging.first_place(places[-1]) is not None:
                 yield form, places[-1], places[0] if places[1:] else None, kind
 
@@ -128,7 +130,7 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
     first = paging.first_place(slot) or 0
     for place in (1, 2) if form is not kind.form else (1,):
         parent = await model.create(kind.parent) if kind.parent else None
-        unplaced = {own: None for own in kind.form.optional if hints.is_a_place(own.field)}
+        unplaced = {own: None for own in kind.form.optional if field_hints.is_a_place(own.field)}
         items = [item for _ in range(_ITEMS) if parent and (item := await model.create(kind, parent, unplaced))]
         reader = next((own for own in model.lists_of(kind) if own.kind), None)
         if not (parent and reader and len(items) == _ITEMS and (before := await model.view(reader, parent))):
@@ -173,7 +175,7 @@ def _reorderers(layout: Layout) -> Iterator[tuple[Kind | Mutator, Slot]]:
         writers: list[Kind | Mutator] = [kind, *movers]
         for subject in writers:
             free = subject.form.optional if isinstance(subject, Kind) else subject.fields
-            yield from [(subject, slot) for slot in free if hints.is_a_place(slot.field)][:1]
+            yield from [(subject, slot) for slot in free if field_hints.is_a_place(slot.field)][:1]
 
 
 async def _keep_the_others_in_order(model: Model, subject: tuple[Kind | Mutator, Slot]) -> None:

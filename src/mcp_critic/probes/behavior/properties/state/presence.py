@@ -13,7 +13,8 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, says_done
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.model import Layout, Model
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 

@@ -6,7 +6,8 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import call_with, experiment, subjects, writers
 from mcp_critic.probes.state.claims import accuse, checked, is_an_sql_error
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.snapshots import Change
 

@@ -8,9 +8,10 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.forms import with_stem
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Change, Snapshot, View
 
 

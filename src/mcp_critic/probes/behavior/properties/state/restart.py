@@ -13,10 +13,11 @@ from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import change_one, experiment, remember, subjects, variants
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
-from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Change, Snapshot, View
 

@@ -9,9 +9,9 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.probes.traces import promises
 

@@ -5,7 +5,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.model import Model

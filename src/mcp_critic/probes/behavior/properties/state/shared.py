@@ -11,9 +11,10 @@ from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.text import one_line, sentence
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.forms import Slot, with_stem
-from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.rules.rule import Hit, Rule
 

@@ -15,9 +15,9 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state.claims import accuse, checked
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Snapshot, View
 
 _DIGITS = "00731"

@@ -12,12 +12,14 @@ from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, variants, writers
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, lacks, note_held
-from mcp_critic.probes.state.forms import Form, Slot
-from mcp_critic.probes.state.model import Model, Mutator, Values
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _MOST_TEXTS = 3

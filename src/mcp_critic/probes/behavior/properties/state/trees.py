@@ -9,9 +9,10 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
-from mcp_critic.probes.state.forms import Slot, with_stem
-from mcp_critic.probes.state.model import Layout, Model, Mutator
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.traces import promises
 
 _OF_DESCENDANTS = r"(?i)\bsub|child|descend|nested|repl(y|ies)|below|under"

@@ -11,11 +11,12 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks
-from mcp_critic.probes.state.forms import ABSENT, Slot, with_stem
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Snapshot
 
 
@@ -57,7 +58,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     is_loose = bool(hints.MATCHES_LOOSELY.search(f"{operation.description} {slot.field.prose}"))
     # A passage to find or a label is no key, and a part of it may well match.
     is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(mutator.kind.used)
-    is_loose |= hints.is_a_passage(slot.field)
+    is_loose |= field_hints.is_a_passage(slot.field)
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
     for number, miss in enumerate(filter(slot.takes, misses(slot, aimed[0][slot], is_loose=is_loose))):
         before = await model.snapshot(target, others)
@@ -169,7 +170,7 @@ async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
     # A slug is made by the server, and a rename takes a new one.
     slug = next((slot for slot in mutator.fields if slot.stem == f"new_{key_slot.stem}" and not names), None)
     new = [slot for slot in mutator.fields if slot.shape == "text" and names]
-    new = [] if any(hints.is_a_passage(slot.field) for slot in mutator.keys) else new
+    new = [] if any(field_hints.is_a_passage(slot.field) for slot in mutator.keys) else new
     pairs = [(slot, name) for name in reversed(names) if (slot := with_stem(new, name.stem))]
     slot, name = next(iter(pairs), (new[0], names[-1]) if len(new) == 1 else (None, None))
     if not (slot := slot or slug) or hints.may_replace(operation) or not (other := await model.create(kind)):

@@ -11,11 +11,13 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.forms import Form, Slot, with_stem
-from mcp_critic.probes.state.model import Model, Mutator
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Mutator
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment, marker_of, tokens_in
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Member, Snapshot, View
 
 _OF_ALL = lazy(r"(?i)^[^.]*\b(all|every)( the| its)? \w+([.,]|$| and )")
@@ -134,7 +136,7 @@ def _falsy_slots(form: Form, slots: list[Slot]) -> dict[Slot, Any]:
     return {
         slot: _FALSY[slot.shape]
         for slot in usable
-        if slot.takes(_FALSY[slot.shape]) and not hints.gives_a_meaning_to(slot.field, _FALSY[slot.shape])
+        if slot.takes(_FALSY[slot.shape]) and not field_hints.gives_a_meaning_to(slot.field, _FALSY[slot.shape])
     }
 
 
@@ -157,7 +159,7 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
             not member.equals(value) and (member.equals(default) or _is_null(member) or value is False)
             for member in members
         )
-        is_lost &= not (hints.takes_zero_for_none(slot.field) and any(map(_is_null, members)))
+        is_lost &= not (field_hints.takes_zero_for_none(slot.field) and any(map(_is_null, members)))
         if members and is_lost and not (value is False and _is_null(members[0])):
             results = [checked(record.creation), checked(members[0].view, _falsy_expectation(members[0], value))]
             message = f"It took {str(value).lower()} in `{slot.name}` for no value."
@@ -230,7 +232,7 @@ async def _set_empty_lists(model: Model, mutator: Mutator) -> None:
     """A list that has been seen to take the old one's place does so when it is empty too."""
     form = mutator.form
     for slot in (slot for slot in mutator.fields if slot.is_in_a_list and slot.shape == "text" and slot.item == 0):
-        is_meant = not hints.gives_a_meaning_to(slot.field, "") and not slot.field.is_reference
+        is_meant = not field_hints.gives_a_meaning_to(slot.field, "") and not slot.field.is_reference
         target = await target_for(model, mutator, is_new=True) if is_meant else None
         if not (target and (aimed := model.aim(mutator.keys, target))):
             continue
@@ -256,7 +258,7 @@ async def _merge_into_an_object(model: Model, mutator: Mutator) -> None:
     """An object of any members that is said to be merged keeps those that a second call doesn't name."""
     form = mutator.form
     for slot in (slot for slot in mutator.fields if slot.is_made_up and slot.shape == "text"):
-        target = await target_for(model, mutator, is_new=True) if hints.merges(slot.field) else None
+        target = await target_for(model, mutator, is_new=True) if field_hints.merges(slot.field) else None
         if not (target and (aimed := model.aim(mutator.keys, target))):
             continue
         target.is_intact = False

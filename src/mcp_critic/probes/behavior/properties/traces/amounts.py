@@ -9,9 +9,9 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.forms import Slot, stem_of
+from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import number_in
@@ -109,8 +109,8 @@ async def _counts_both(trace: Trace, first: Effect, second: Effect) -> Fault | N
 
 async def _drops_zero(trace: Trace, usual: Effect) -> Fault | None:
     command = usual.done.command
-    for slot in (own for own in command.amounts if own.takes(0) and not hints.gives_a_meaning_to(own.field, 0)):
-        if hints.takes_zero_for_none(slot.field):
+    for slot in (own for own in command.amounts if own.takes(0) and not field_hints.gives_a_meaning_to(own.field, 0)):
+        if field_hints.takes_zero_for_none(slot.field):
             continue
         shown = [shift for shift in _landings(usual, slot) if shift.new == [usual.done.values[slot]]]
         zero = await _again(trace, usual, 1, {slot: 0}) if shown else None

@@ -13,8 +13,8 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.records import Key, tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Observation

@@ -16,7 +16,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.forms import Slot, stem_of, with_stem
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import number_in

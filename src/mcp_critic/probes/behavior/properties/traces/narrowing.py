@@ -10,10 +10,10 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.filters import LOWER, UPPER
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
-from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.forms import Slot, stem_of, with_stem
 from mcp_critic.probes.state.model import Values
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.observations import Observation
@@ -21,7 +21,6 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
 _A_DAY = lazy(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])")
-_OWN_TIME = lazy(r"(?i)creat|added|modif|updat|changed|saved|logged|recorded")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def _by_equality(slot: Slot, sample: Effect, values: Values) -> Iterator[_Filter
     shown = (shift.new[0] for shift in sample.shifts if not shift.old and stem_of(shift.place.name) == slot.stem)
     value = values[own] if own else next(shown, None)
     others = [not value] if slot.shape == "flag" else [choice for choice in slot.choices if choice != value]
-    if slot.shape in ("flag", "choice") and slot.takes(value) and not hints.A_THRESHOLD.search(slot.field.prose):
+    if slot.shape in ("flag", "choice") and slot.takes(value) and not field_hints.A_THRESHOLD.search(slot.field.prose):
         is_narrowing = slot.default is False
         yield from [_Filter(slot, value, True)] if not (is_narrowing and value is False) else ()
         others = [other for other in others if str(other).lower() not in ("all", "any") and other is not slot.default]
@@ -76,14 +75,16 @@ def _by_date(slot: Slot, query: Query, values: Values) -> Iterator[_Filter]:
         slot.shape != "date"
         or len(dates) != 1
         or not words & (LOWER | UPPER)
-        or _OWN_TIME.search(f"{slot.name} {said}")
+        or field_hints.ITS_OWN_TIME.search(f"{slot.name} {said}")
     ):
         return
     day, rest = date.fromisoformat(dates[0][:10]), slot.value(0, "")[10:]
     inward = timedelta(-2 if words & LOWER else 2)
     yield _Filter(slot, f"{day + inward}{rest}", True)
     yield _Filter(slot, f"{day - inward}{rest}", False)
-    if not rest and (promises.INCLUSIVE.search(slot.field.prose) or promises.is_inclusive(query.operation, slot.name)):
+    if not rest and (
+        field_hints.INCLUSIVE.search(slot.field.prose) or promises.is_inclusive(query.operation, slot.name)
+    ):
         yield _Filter(slot, str(day), True)
 
 

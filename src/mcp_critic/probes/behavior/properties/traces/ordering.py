@@ -13,11 +13,11 @@ from mcp_critic.model.values import scalars
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import checked, has, note_held
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, NeedsAnEmptyServer, Trace

@@ -18,8 +18,8 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     unless_refused,
 )
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.forms import Slot
 from mcp_critic.probes.state.records import Key
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.session import Fault

@@ -9,7 +9,7 @@ import msgspec
 from mcp_critic.analysis.side_effects import is_housekeeping
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
-from mcp_critic.probes.behavior.session import Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import note_held
 from mcp_critic.probes.traces.commands import Command, Repertoire

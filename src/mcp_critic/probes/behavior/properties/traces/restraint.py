@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.no_effect import not_a_dry_run
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.forms import Slot
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.session import Fault
@@ -24,15 +25,14 @@ def _own_shifts(effect: Effect) -> list[Shift]:
 
 def _dry_runs(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     for command in (own for own in effective(repertoire) if not own.kind):
-        yield from ((command, slot) for slot in command.form.slots if hints.is_dry_run(slot.field))
+        yield from ((command, slot) for slot in command.form.slots if field_hints.is_dry_run(slot.field))
 
 
 async def _run_dry(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
     command, slot = subject
     effect = await effect_of(trace, command, await trace.aim(command), 1, {slot: True})
     for shift in _own_shifts(effect)[:1]:
-        message = f"With `{slot.name}`, it changed the data all the same."
-        return Fault(rules.argument_ignored, command.tool, message, shift.undone_by(effect.done.result))
+        return Fault(rules.argument_ignored, command.tool, not_a_dry_run(slot), shift.undone_by(effect.done.result))
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces, unless_refused
-from mcp_critic.probes.state.forms import Slot
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault

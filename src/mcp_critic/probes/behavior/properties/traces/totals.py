@@ -9,8 +9,8 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, is_of_the_past, of_traces
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.forms import Slot, stem_of, with_stem
 from mcp_critic.probes.state.model import Values
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import number_in

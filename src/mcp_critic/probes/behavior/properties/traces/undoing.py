@@ -17,7 +17,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.forms import stem_of, with_stem
+from mcp_critic.probes.state.slots import stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import number_in

@@ -16,9 +16,9 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, is_accused
-from mcp_critic.probes.state.forms import Slot, with_stem
 from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault

@@ -1,0 +1,119 @@
+"""What a definition says in words about one argument."""
+
+import re
+
+from mcp_critic.analysis.fields import IDS, NAMES, Field
+from mcp_critic.model.names import stems, words
+from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import strings, table
+from mcp_critic.probes.state import hints
+
+_SWITCHES = frozenset(
+    {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
+    | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
+)
+_PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
+_A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
+_MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
+_DRY_RUN = lazy(
+    r"dry.?run|what.?if|validate.?only|^preview\b|^simulat|without (actually )?(chang|sav|delet|writ|remov|apply)|"
+    r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
+    re.IGNORECASE,
+)
+INCLUSIVE = lazy(r"(?i)inclu|einschlie|compris|compres|on or (after|before)")
+ITS_OWN_TIME = lazy(r"(?i)creat|added|modif|updat|changed|saved|logged|recorded")
+A_THRESHOLD = lazy(
+    r"\bmin|\bmax|at (least|most)|or (higher|lower|above|below|more)|exclud|includ|\balso\b", re.IGNORECASE
+)
+_NOT_FOR_SOME = lazy(
+    r"(?i)\b(?:(?:except|not|unless|ignored)\b[^.:]*\b(?:for|with|by)|(?:all|every|any)\b[^.:]*\b(?:but|except|than))\b[^.:]*"
+)
+
+
+def replaces_the_items(field: Field) -> bool | None:
+    """Whether a list is said to take the old one's place, or to be added to it. None if neither is said, or both."""
+    sentences = [own for own in re.split(r"[.;]", field.operation.description) if field.head in stems(own)]
+    said = " ".join([field.prose, *sentences])
+    if re.search(r"(?i)\b(unless|not|never|default|mode|true|false|or)\b|n't", said):
+        return None
+    replaces = bool(re.search(r"(?i)\b(replac(e[sd]?|ing)|overwrit\w+)\b", said))
+    adds_to = bool(re.search(r"(?i)\b(merge[sd]? (with|into)|added to) (the |its |any )?(existing|old|current)", said))
+    return replaces if replaces != adds_to else None
+
+
+def merges(field: Field) -> bool:
+    """Whether an object is said to be merged into the old one."""
+    said = f"{field.prose} {field.operation.description}"
+    return bool(re.search(r"(?i)\bmerg", said)) and not hints.REPLACES.search(said)
+
+
+def is_said_to_be_unique(field: Field) -> bool:
+    """Whether the sentence that refuses duplicates is about this field, or about no other."""
+    sentences = re.split(r"[.;]", field.operation.description)
+    said = {*stems(" ".join(filter(hints.REFUSES_A_DUPLICATE.search, sentences)))}
+    named = [name for name in field.siblings if said.issuperset(stems(name))]
+    return named in ([], [field.name])
+
+
+def gives_a_meaning_to(field: Field, value: object) -> bool:
+    """As in "0 for the default" or "empty keeps the old one"."""
+    spelled = r"empty|blank|\"\"" if value == "" else r"\b0\b|zero" if value is not False else None
+    meaning = rf"({spelled})[^.]{{0,40}}\b(default|unchanged|keeps?|ignored)"
+    meaning += rf"|\b(ignored|unchanged|kept) (if|when) ({spelled})|\b(non.?|not |unless )({spelled})"
+    return bool(spelled and re.search(meaning, f"{field.prose} {field.operation.description}", re.IGNORECASE))
+
+
+def takes_zero_for_none(field: Field) -> bool:
+    """As in "0 means no limit". It may then be shown as null."""
+    said = f"{field.prose} {field.operation.description}"
+    return bool(re.search(r"(?i)(\b0\b|zero)[^.]{0,40}\b(none|no |unlimited|never)", said))
+
+
+def is_for_other_actions(field: Field) -> bool:
+    """As in "For rename and copy: the new name", in "Required, except for list", or in "copy (name, destination)"."""
+    if not field.operation.action:
+        return False
+    action, actions = field.operation.action[1], {*hints.actions_beside(field.operation)}
+    listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)
+    names, known = {*re.findall(r"\w+", listed[1] if listed else "")}, table(field.operation.schema, "properties")
+    if names and names <= {*known}:
+        return field.location[0] not in names
+    needing = rf"(?i)\b(needs?|requires?)\b[^.;]*\b{re.escape(field.name)}\b"
+    own, whole = hints.said_of(field.operation), field.operation.description
+    has_its_own = re.search(r"(?i)\b(needs?|requires?)\b", own) and not re.search(r"(?i)given|fields|optional", own)
+    if re.search(needing, whole) and has_its_own and field.name not in own:
+        return True
+    if exception := _NOT_FOR_SOME.search(field.prose):
+        return action in re.findall(r"[\w-]+", exception[0])
+    named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", field.prose)
+    named += re.findall(r"\((\w+)(?:[, /]+\w+)*\)", field.prose)
+    return not (actions.isdisjoint(named) or action in field.prose)
+
+
+def is_meant_for_it(field: Field) -> bool:
+    """An action that is no edit may well ignore an argument that the tool takes for another."""
+    operation = field.operation
+    return not operation.action or hints.edits(operation) or operation.action[1] in field.prose
+
+
+def is_a_place(field: Field) -> bool:
+    """Whether a number is the place of an item among others."""
+    is_named_so = not _PLACES.isdisjoint(field.words) or _A_PLACE.search(field.prose)
+    return field.kind in ("integer", "number") and bool(is_named_so)
+
+
+def is_a_passage(field: Field) -> bool:
+    """Whether it is a text to look for in another."""
+    is_named_so = not {"old", "find", "search", "original"}.isdisjoint(field.words)
+    return is_named_so and field.head not in IDS | NAMES
+
+
+def is_dry_run(field: Field) -> bool:
+    return field.kind == "boolean" and bool(_DRY_RUN.search(field.name) or _DRY_RUN.search(field.prose))
+
+
+def is_a_switch(field: Field) -> bool:
+    """Whether a flag or a choice steers the call, and is no value to store."""
+    if any(_MODES.intersection(words(choice)) for choice in strings(field.schema.get("enum"))):
+        return True
+    return is_dry_run(field) or (field.kind == "boolean" and not _SWITCHES.isdisjoint(field.words))

@@ -1,0 +1,62 @@
+"""What has been learned of a server's records: their kinds, and what shows and changes them."""
+
+from dataclasses import dataclass, field
+
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.records import (
+    Kind,
+    Reference,
+)
+from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.snapshots import Reader
+
+
+@dataclass(eq=False)
+class Mutator:
+    """An operation that takes a record's key, and changes or removes something."""
+
+    form: Form
+    kind: Kind
+    keys: dict[Slot, Reference]
+    """The first names its target."""
+    is_sure: bool
+    """Whether more than a small number, which a record of any kind may have, ties it to that kind."""
+    removes: bool = False
+    has_effect: bool = False
+    writes_a_file: bool = False
+    after: "Mutator | None" = None
+    """What a record must have been through first."""
+    works_with: list[Slot] = field(default_factory=list)
+    """The fields with which it was seen to have an effect."""
+
+    def __repr__(self) -> str:
+        return f"{self.form} ({'removes' if self.removes else 'changes' if self.has_effect else 'takes'} {self.kind})"
+
+    @property
+    def fields(self) -> list[Slot]:
+        return [slot for slot in self.form.slots if slot not in self.keys and not self.kind.is_scoped_by(slot)]
+
+    @property
+    def text_edits(self) -> list[tuple[Slot, Slot]]:
+        """Each slot that sets one of a record's single texts, with the slot by which that text was created."""
+        texts = (own for own in self.kind.form.slots if own.shape == "text" and not own.is_in_a_list)
+        return [(slot, own) for own in texts if (slot := with_stem(self.fields, own.stem)) and slot.shape == "text"]
+
+
+@dataclass
+class Layout:
+    """What has been learned of a server's records."""
+
+    forms: list[Form]
+    kinds: list[Kind] = field(default_factory=list)
+    readers: list[Reader] = field(default_factory=list)
+    consumers: list[Reader] = field(default_factory=list)
+    """Readers that show a record only once, and so are no witnesses."""
+    mutators: list[Mutator] = field(default_factory=list)
+    replacers: list[Kind] = field(default_factory=list)
+    """Operations that say they add, but whose second record took the place of the first."""
+
+    def takes_an_id(self, kind: Kind) -> bool:
+        """Whether some operation takes such a record by a key that the server made up."""
+        taken = [*(own.keys for own in self.readers), *(own.keys for own in self.mutators if own.has_effect)]
+        return any(own.kind is kind and own.key in kind.generated_keys for keys in taken for own in keys.values())
