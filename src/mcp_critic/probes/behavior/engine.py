@@ -99,7 +99,7 @@ class Engine:
 
     async def _vary_and_check(self, properties: "list[Property[Any]]") -> None:
         """The properties gain from what the variations find, so they come second unless time could then run out."""
-        from mcp_critic.probes.behavior.properties import OF_THE_STATE
+        from mcp_critic.probes.behavior.properties import OF_THE_STATE, STATE_STRANDS
         from mcp_critic.probes.state.session import StateSession
 
         caller = self.caller
@@ -111,7 +111,9 @@ class Engine:
             await self._vary()
             cut = 1 + [checked.name for checked in others].index(_LAST_BEFORE_THE_STATE) if state else 0
             await self._check_properties(others[:cut], store := self._new_store())
-            await self._strands.start("state", functools.partial(self._check_apart, of_records, state))
+            for name, strand in STATE_STRANDS.items() if state else ():
+                own = [checked for checked in strand if checked in of_records]
+                await self._strands.start(name, functools.partial(self._check_apart, own, state))
             await self._check_properties(others[cut:], store)
             return
         log.debug("time is short, so the writers' properties come before the variations")
@@ -178,7 +180,7 @@ class Engine:
         from mcp_critic.probes.state.session import StateSession
 
         store = Store(caller, [])
-        async with StateSession(caller, state.layout) if state else contextlib.nullcontext() as store.state:
+        async with StateSession(caller, state.layout.copy()) if state else contextlib.nullcontext() as store.state:
             for checked in properties:
                 await self._check(checked, store, reseeds=False)
 

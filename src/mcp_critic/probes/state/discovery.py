@@ -93,9 +93,7 @@ async def _find_mutators(model: Model) -> None:
         layout.mutators[:] = (own for own in layout.mutators if own.has_effect)
         taken = {own.form.operation for own in layout.kinds} | {own.form.operation for own in layout.readers}
         taken |= {own.form.operation for own in layout.mutators}
-        forms = (
-            form for form in layout.forms if form.operation not in taken and not hints.surely_reads(form.operation)
-        )
+        forms = (form for form in layout.forms if form.operation not in taken and not hints.only_reads(form.operation))
         rest = sorted(
             (form for form in forms if not hints.copies(form.operation)), key=lambda own: hints.deletes(own.operation)
         )

@@ -3,10 +3,15 @@
 import re
 
 from mcp_critic.analysis.fields import IDS, NAMES, Field
+from mcp_critic.analysis.operations import description
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings, table
 from mcp_critic.probes.state import hints
+
+A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
+
+EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 
 _SWITCHES = frozenset(
     {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
@@ -44,7 +49,9 @@ def replaces_the_items(field: Field) -> bool | None:
 def merges(field: Field) -> bool:
     """Whether an object is said to be merged into the old one."""
     said = f"{field.prose} {field.operation.description}"
-    return bool(re.search(r"(?i)\bmerg", said)) and not hints.REPLACES.search(said)
+    about_it = (own for own in re.split(r"[.;]", said) if {*field.parent_words} & {*stems(own)})
+    is_merged = re.search(r"(?i)\bmerg", said) or any(map(hints.KEEPS_THE_REST.search, about_it))
+    return bool(is_merged) and not hints.REPLACES.search(said)
 
 
 def is_said_to_be_unique(field: Field) -> bool:
@@ -83,17 +90,27 @@ def is_for_other_actions(field: Field) -> bool:
     has_its_own = re.search(r"(?i)\b(needs?|requires?)\b", own) and not re.search(r"(?i)given|fields|optional", own)
     if re.search(needing, whole) and has_its_own and field.name not in own:
         return True
-    if exception := _NOT_FOR_SOME.search(field.prose):
+    prose = _with_its_object(field)
+    if exception := _NOT_FOR_SOME.search(prose):
         return action in re.findall(r"[\w-]+", exception[0])
-    named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", field.prose)
-    named += re.findall(r"\((\w+)(?:[, /]+\w+)*\)", field.prose)
-    return not (actions.isdisjoint(named) or action in field.prose)
+    named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", prose)
+    named += re.findall(r"\((\w+)(?:[, /]+\w+)*\)", prose)
+    return not (actions.isdisjoint(named) or action in prose)
+
+
+def _with_its_object(field: Field) -> str:
+    """What is said of it, and of the argument that it is a member of."""
+    outer = description(table(field.operation.schema, "properties", str(field.location[0])))
+    return field.prose if outer in field.prose else f"{outer} {field.prose}"
 
 
 def is_meant_for_it(field: Field) -> bool:
     """An action that is no edit may well ignore an argument that the tool takes for another."""
     operation = field.operation
-    return not operation.action or hints.edits(operation) or operation.action[1] in field.prose
+    is_an_edit = hints.edits(operation) and (
+        operation.verb != "rename" or field.words[0] == "new" or field.head in NAMES
+    )
+    return not operation.action or is_an_edit or operation.action[1] in _with_its_object(field)
 
 
 def is_a_place(field: Field) -> bool:

@@ -1,9 +1,8 @@
 """An operation's arguments as slots to fill."""
 
 import copy
-import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,7 +39,7 @@ class Form:
     """The optional ones that a refusal has asked for, as for one action of a tool."""
     counted: dict[Slot, int] = field(default_factory=dict)
     """Those that must be unique and can't hold a marker, each with the one of its numbers that we count up."""
-    _counts: Iterator[int] = field(default_factory=lambda: itertools.cycle(range(1, _MOST_COUNTED)), init=False)
+    _count: int = field(default=0, init=False)
 
     def __repr__(self) -> str:
         return repr(self.operation)
@@ -58,7 +57,8 @@ class Form:
         if slot in self.counted:
             parts = re.split(r"(\d+)", str(slot.plain))
             at = 2 * self.counted[slot] + 1
-            parts[at] = str(int(parts[at]) + next(self._counts)).zfill(len(parts[at]))
+            self._count = self._count % _MOST_COUNTED + 1
+            parts[at] = str(int(parts[at]) + self._count).zfill(len(parts[at]))
             return "".join(parts)
         return slot.plain if slot in self.refused else slot.value(turn, token, is_modest=slot in self.modest)
 

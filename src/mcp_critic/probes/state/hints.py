@@ -35,7 +35,7 @@ REPLACES = lazy(
     re.IGNORECASE,
 )
 _OR_ELSE = lazy(r"(?i)[^.]{0,60}\bor \w+ (it|its|the|your|an existing|that)\b")
-_KEEPS_THE_REST = lazy(
+KEEPS_THE_REST = lazy(
     r"\b(left out|omit\w*|not (given|provided|passed|specified|sent)|others?|unspecified|the rest)\b[^.]{0,50}"
     r"\b(keep|kept|unchanged|untouched|stay|remain|preserv|left (alone|as))|\bonly (the )?(\w+ ){0,3}"
     r"(given|provided|pass|specified|supplied|send|give)|\bpartial",
@@ -147,7 +147,7 @@ def sets(operation: Operation) -> bool:
 
 
 def keeps_the_rest(operation: Operation) -> bool:
-    return bool(_KEEPS_THE_REST.search(operation.description))
+    return bool(KEEPS_THE_REST.search(operation.description))
 
 
 def may_replace(operation: Operation) -> bool:
@@ -230,3 +230,11 @@ def may_read(operation: Operation) -> bool:
 
 def says_it_reads(operation: Operation) -> bool:
     return surely_reads(operation) or bool(not operation.action and _SAYS_IT_READS.match(operation.description))
+
+
+def only_reads(operation: Operation) -> bool:
+    """Whether its verb is borne out. A `recall` that is described otherwise may bring a record back."""
+    is_borne_out = operation.action or operation.claims_read_only or not operation.description
+    return surely_reads(operation) and bool(
+        is_borne_out or operation.nouns or _SAYS_IT_READS.match(operation.description)
+    )

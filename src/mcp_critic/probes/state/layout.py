@@ -1,5 +1,6 @@
 """What has been learned of a server's records: their kinds, and what shows and changes them."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from mcp_critic.probes.state.forms import Form
@@ -55,6 +56,18 @@ class Layout:
     mutators: list[Mutator] = field(default_factory=list)
     replacers: list[Kind] = field(default_factory=list)
     """Operations that say they add, but whose second record took the place of the first."""
+
+    def copy(self) -> "Layout":
+        """For a strand, whose experiments learn more of the forms. Operations and slots never change."""
+        users: list[Kind | Reader | Mutator] = [
+            *self.kinds,
+            *self.replacers,
+            *self.readers,
+            *self.consumers,
+            *self.mutators,
+        ]
+        forms = [*self.forms, *(user.form for user in users)]
+        return deepcopy(self, {id(own): own for form in forms for own in (form.operation, *form.slots)})
 
     def takes_an_id(self, kind: Kind) -> bool:
         """Whether some operation takes such a record by a key that the server made up."""

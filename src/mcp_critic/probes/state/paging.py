@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.arguments.memory import json_path
@@ -53,17 +54,21 @@ def is_for_paging(slot: Slot) -> bool:
 
 def largest_page(form: Form) -> dict[Slot, Any]:
     """The argument that makes a list show as much as it can, if it has one."""
-    slot = size_slot(form)
+    _, end = range_slots(form) or (None, None)
+    slot = end if end and end.is_required else size_slot(form)
     return {slot: next(filter(slot.takes, (_LARGE, 50, 25, 20, 10)), int(slot.plain))} if slot else {}
+
+
+def first_position(slot: Slot) -> int | None:
+    return next((int(value) for value in (slot.default, slot.field.schema.get("minimum")) if value in (0, 1)), None)
 
 
 def positions(slot: Slot, size: int) -> list[tuple[int, int]]:
     """The ways to read a slot that says where a page starts: its value for the second page, and the step after that."""
-    words, schema = {*slot.field.words}, slot.field.schema
-    first = next((value for value in (slot.default, schema.get("minimum")) if value in (0, 1)), None)
+    words, first = {*slot.field.words}, first_position(slot)
     if words & _OFFSETS:
         return [(size, size)]
-    starts = [0, 1] if first is None else [int(first)]
+    starts = [0, 1] if first is None else [first]
     if "page" in words:
         return [(start + 1, 1) for start in starts]
     return [] if first is None else [(start + step, step) for start in starts for step in (1, size)]
@@ -79,9 +84,11 @@ def range_slots(form: Form) -> tuple[Slot, Slot] | None:
 
 def end_slots(form: Form) -> Iterator[tuple[Slot, bool]]:
     """Each number that says how many to show from one end, and whether that is the last."""
-    for slot in counting_slots(form) if not range_slots(form) else ():
+    numbers = counting_slots(form)
+    is_named_a_tail = len(numbers) == 1 and not {"last", "tail"}.isdisjoint(stems(repr(form.operation)))
+    for slot in numbers if not range_slots(form) else ():
         said = f"{slot.name.replace('_', ' ')} {slot.field.prose}"
-        is_a_tail = bool(_FROM_THE_END.search(said))
+        is_a_tail = bool(_FROM_THE_END.search(said)) or (is_named_a_tail and slot is size_slot(form))
         if is_a_tail != bool(_FROM_THE_START.search(said)) and slot.takes(2) and _OFFSETS.isdisjoint(slot.field.words):
             yield slot, is_a_tail
 
@@ -107,10 +114,12 @@ def cursor_in(view: View, slot: Slot) -> Key | None:
     for location, value in outside_entries(view):
         words = {*stem_of(str(location[-1])).split("_")}
         is_for_it = bool(words & _CURSORS and is_named) or {*slot.field.words} <= words
+        # A number of the slot's own name says where this page is.
+        is_for_it &= slot.shape != "number" or {"next", *slot.field.words} == words
         is_echo = value in view.result.call.arguments.values() or bool(words & {"prev", "previous"})
         if is_for_it and type(value) in (str, int) and value != "" and not is_echo:
             return Key("cursor", value, call, json_path(location))
-    if document_of(view.result.reply) is None and is_named:
+    if document_of(view.result.reply) is None and is_named and slot.shape != "number":
         pattern = rf"(?i)(?:{re.escape(slot.name)}|cursor)[:= \"'`]+(?!none|null)([\w+/=-]+)"
         if found := re.search(pattern, view.result.unredacted.text):
             return Key("cursor", found[1], call, pattern)

@@ -18,6 +18,7 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 
 _SMALL = 40
 _SHORTEST_WINDOW = 5
+_OF_THE_PAST = lazy(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes")
 _CURSOR = lazy(r"cursor|page.?token|continuation|^next.?(token|page|key|after)?$|^(start.?)?after$", re.IGNORECASE)
 
 
@@ -69,6 +70,11 @@ class View:
         for token in self.tokens:
             found.setdefault(marker_of(token), []).append(token)
         return found
+
+    @property
+    def may_have_a_past(self) -> bool:
+        """Whether it may show old values as part of a record's history."""
+        return bool(_OF_THE_PAST.search(self.result.reply.text))
 
     def tokens_of(self, record: Record) -> set[str]:
         return set(self._tokens_by_marker.get(record.marker, ()))

@@ -30,8 +30,9 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import STATE_PROPERTIES
 from mcp_critic.probes.behavior.properties.traces import TRACE_PROPERTIES
 
-OF_THE_STATE = [*STATE_PROPERTIES, *TRACE_PROPERTIES]
-"""Those that need the model of a server's state."""
+STATE_STRANDS = {"state": STATE_PROPERTIES, "traces": TRACE_PROPERTIES}
+"""Those that need the model of a server's state, in groups that each have their own processes."""
+OF_THE_STATE = [checked for strand in STATE_STRANDS.values() for checked in strand]
 
 # In the order in which they run. The first two find the pairs that the others use, and long text comes late because
 # it slows every later reading of the store.

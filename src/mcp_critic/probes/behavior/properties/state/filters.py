@@ -17,7 +17,7 @@ from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 
 LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
@@ -76,8 +76,9 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}
     values = [value for value in dict.fromkeys(known.values()) if value is not None and slot.takes(value)]
     is_exact = not field_hints.A_THRESHOLD.search(slot.field.prose)
-    # Two filters by texts get those of two records, so that "both" and "either" differ.
-    for value in values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 2)[slot.position % 2 :][:1]:
+    # Two filters by texts get those of two records, so that "both" and "either" differ. Neither tops the list.
+    tried = values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 3)[1 + slot.position % 2 :][:1]
+    for value in [*tried, 0] if tried and _asks_for_zero(listing, slot) else tried:
         # A flag that is false unless given may only be a way to narrow the list.
         if value is False and slot.default is False:
             continue
@@ -86,6 +87,13 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
             return None if known[record] is None else known[record] == value or (False if is_exact else None)
 
         yield _Filter({slot: value}, wants)
+
+
+def _asks_for_zero(listing: Listing, slot: Slot) -> bool:
+    """Whether 0 is a value that a record can have, and no way to turn the filter off."""
+    field = with_stem(listing.records[0].values, slot.stem)
+    is_a_value = field and all(own.shape == "number" and own.field.schema.get("minimum") == 0 for own in (slot, field))
+    return bool(is_a_value) and slot.default is None and not re.search(r"(?i)\b(all|any|no)\b", slot.field.prose)
 
 
 def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
@@ -184,7 +192,7 @@ async def _cuts_first(listing: Listing, tried: _Filter, view: View) -> bool:
 async def _look_again(model: Model, subject: tuple[Reader, Kind]) -> None:
     if (listing := await Listing.of(model, *subject)) and not await contradicts_itself(listing, listing.whole):
         for tried in _filters(listing):
-            if await _holds(listing, tried) is None:
+            if (view := await _holds(listing, tried)) is None or await _cuts_first(listing, tried, view):
                 return
 
 

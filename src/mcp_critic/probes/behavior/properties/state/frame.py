@@ -26,7 +26,7 @@ from mcp_critic.probes.behavior.properties.state.shared import (
     subjects,
     variants,
 )
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
@@ -35,7 +35,6 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 
 _REACHES_FURTHER = lazy(r"\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+)\b", re.IGNORECASE)
-_A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 _ORDER = frozenset({"position", "rank", "order", "index"})
 
 
@@ -189,7 +188,11 @@ def _is_an_editor(mutator: Mutator) -> bool:
 def _may_be_derived(what: Difference, field: Slot, sent: list[Slot]) -> bool:
     """Setting a status may set a progress too. It doesn't empty a field, or put its default back."""
     is_reset = str(what.new).lower() in ("none", "", "0", "0.0", "false", str(field.default).lower())
-    return not is_reset and any(slot.shape != "text" for slot in sent)
+    inside = field.field.location[:-1]
+    is_beside_it = any(
+        inside and slot.field.location[:-1] == inside and field_hints.merges(slot.field) for slot in sent
+    )
+    return not (is_reset or is_beside_it) and any(slot.shape != "text" for slot in sent)
 
 
 def _more_than_the_item(
@@ -219,7 +222,9 @@ def _follows_from_nothing(
         renamed = landed - sum(slot.shape == "text" for slot in edited)
         return sum(isinstance(other, Loss) for _, other in gone) > renamed
     is_cleared = what.old.given and what.old.given.shape == "date" and what.new in (None, "", "-", "none")
-    places = [slot for slot in sent if slot.shape == "choice" and not _A_STATE.search(slot.name) and is_cleared]
+    places = [
+        slot for slot in sent if slot.shape == "choice" and not field_hints.A_STATE.search(slot.name) and is_cleared
+    ]
     return bool(sent) and sent == edited and all(slot.shape == "text" or slot in places for slot in sent)
 
 

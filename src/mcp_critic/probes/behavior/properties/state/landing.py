@@ -65,7 +65,7 @@ async def _check_the_old_items(model: Model, change: Change, target: Record, slo
     old = tokens_in([value for own, value in target.values.items() if own.is_in_a_list and own.stem == slot.stem])
     for before, after in change.pairs(target) if is_replaced is not None and not target.is_copied else ():
         if (shown := old & before.tokens) and tokens_in(change.values[slot]) & after.tokens:
-            if (wrong := shown & after.tokens if is_replaced else shown - after.tokens) and not _has_a_past(after):
+            if (wrong := shown & after.tokens if is_replaced else shown - after.tokens) and not after.may_have_a_past:
                 token = min(wrong)
                 wanted = lacks(token) if is_replaced else has(token)
                 results = [checked(before, has(token)), checked(change.result), checked(after, wanted)]
@@ -73,13 +73,6 @@ async def _check_the_old_items(model: Model, change: Change, target: Record, slo
                 tool, message = change.result.call.tool, f"It says that it {said.format(slot.name)}."
                 await accuse(model, rules.collateral_change, tool, message, results, [target], name="promise")
             return
-
-
-def _has_a_past(view: View) -> bool:
-    """Whether it may show old items as part of the record's history."""
-    return bool(
-        re.search(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes", view.result.reply.text)
-    )
 
 
 async def _compare_with_its_reply(model: Model, mutator: Mutator, change: Change, target: Record) -> None:

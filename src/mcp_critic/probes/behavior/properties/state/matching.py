@@ -7,7 +7,7 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import paging
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
@@ -18,7 +18,6 @@ from mcp_critic.probes.traces import promises
 _MOST_FILTERS = 4
 _MOST_EARLIER = 10
 _UNUSED = "markqzkvazq"
-_EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exato")
 _LOOSE = lazy(r"(?i)contain|substring|partial|part of|prefix|start|begin|match|fuzz|like|search|pattern|under|below")
 _A_PREFIX = lazy(r"(?i)prefix|(start|begin)s?(ing|ning)? with")
 _ALL = lazy(r"(?i)\b(all( of)? (these|the|of them|given|listed)|every|AND logic)\b")
@@ -58,7 +57,9 @@ class _Filtering:
         if size and size.takes(1):
             ways.append(({**control, size: 1}, f"It cuts the page before it filters by {name}.", True))
         is_a_label = self._record.values.get(slot) is None and slot.field.head in ("tag", "label", "category")
-        if (_EXACT.search(said) or is_a_label) and not _LOOSE.search(re.sub(r"(?i)exact\w* match\w*", "", said)):
+        if (field_hints.EXACT.search(said) or is_a_label) and not _LOOSE.search(
+            re.sub(r"(?i)exact\w* match\w*", "", said)
+        ):
             ways.append(
                 ({slot: value[:-1]}, f"Filtered by {name}, it lists a record that has only a part of it.", False)
             )

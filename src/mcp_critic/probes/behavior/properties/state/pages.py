@@ -15,7 +15,7 @@ from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
-from mcp_critic.probes.state.slots import Slot, stem_of
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _SIZE = 2
@@ -68,8 +68,10 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         if paging.cursor_in(first, slot)
     ]
     for slot in paging.counting_slots(listing.reader.form):
-        for start, step in paging.positions(slot, _SIZE) if slot is not size else ():
-            walks.append(await _by_position(listing, values, first, slot, start, step))
+        if slot is not size and await _may_turn_pages(listing, values, first, slot):
+            walks += [await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, _SIZE)]
+            if paging.cursor_in(first, slot):
+                await _compare(listing, whole, [await _by_cursor(listing, values, first, slot)])
     walks += await _by_last_id(listing, values, first) if not walks else []
     all_but_one = listing.length(whole) - 1
     longer = (
@@ -125,6 +127,17 @@ async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: Vi
             rules.wrong_listing, message, [checked(whole, expectation), checked(first, expectation)]
         )
     return False
+
+
+async def _may_turn_pages(listing: Listing, values: Values, first: View, slot: Slot) -> bool:
+    """Where its name doesn't say so, it is no field of the records, and its least value gives the first page."""
+    if paging.is_for_paging(slot):
+        return True
+    start = paging.first_position(slot)
+    if start is None or with_stem(listing.records[0].values, slot.stem):
+        return False
+    view = await listing.view({**values, slot: start})
+    return bool(view and view.tokens == first.tokens)
 
 
 async def _by_position(listing: Listing, values: Values, first: View, slot: Slot, start: int, step: int) -> _Walk:

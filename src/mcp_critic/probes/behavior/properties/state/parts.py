@@ -9,12 +9,13 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind
 from mcp_critic.probes.state.slots import Slot
-from mcp_critic.probes.state.snapshots import Reader
+from mcp_critic.probes.state.snapshots import Reader, View
 
 _FEW = 2
+_MOST_PLACES = 4
 
 
 def _readers_of_parts(layout: Layout) -> Iterator[tuple[Reader, Kind]]:
@@ -69,16 +70,13 @@ def _opens_like_the_whole(listing: Listing, text: str) -> bool:
 
 
 async def _read_a_range(listing: Listing, start: Slot, end: Slot) -> None:
-    """The range that ends at the third place ends with the record with which the one from there begins."""
+    """The range that ends at a record's place ends with that record."""
     first = paging.first_place(start)
-    third: Values = {start: (first or 0) + 2}
-    rest = await listing.view(third) if first is not None and start.takes(third[start]) else None
-    if not (rest and 0 < len(shown := listing.shown(rest)) < len(listing.shown(listing.whole))):
+    if first is None or not (found := await _a_middle_place(listing, start, first)):
         return
-    if not (part := await listing.view({start: first, end: third[start]})) or not listing.shown(part):
-        return
-    # Where a record takes several lines, the third line needn't be the one with our word.
-    if listing.shown(listing.whole)[2:3] != shown[:1]:
+    place, rest = found
+    shown = listing.shown(rest)
+    if not (part := await listing.view({start: first, end: place})) or not listing.shown(part):
         return
     checks = [has(max(rest.tokens_of(shown[0]))), *(lacks(max(rest.tokens_of(own))) for own in shown[1:2])]
     results = [checked(rest, checks[0]), checked(part, *checks)]
@@ -86,6 +84,17 @@ async def _read_a_range(listing: Listing, start: Slot, end: Slot) -> None:
         await note_held(listing.model, listing.tool, results)
     else:
         await listing.accuse(rules.wrong_listing, f"Its range doesn't end with the record at `{end.name}`.", results)
+
+
+async def _a_middle_place(listing: Listing, start: Slot, first: int) -> tuple[int, View] | None:
+    """One from which on a record is shown, and after which it isn't, with the range from there."""
+    everything = listing.shown(listing.whole)
+    for place in filter(start.takes, range(first + _FEW, first + _FEW + _MOST_PLACES)):
+        rest, later = [await listing.view({start: own}) for own in (place, place + 1)]
+        shown = listing.shown(rest) if rest else []
+        if rest and later and 1 < len(shown) < len(everything) and listing.shown(later) == shown[1:]:
+            return place, rest
+    return None
 
 
 PARTS = Property(

@@ -67,6 +67,10 @@ async def _restart(model: Model, layout: Layout) -> None:
     saves = any(not form.required and re.search(r"save|commit|flush", form.operation.name) for form in layout.forms)
     for mutator in silent[:_MOST_RESTARTS] if not saves else ():
         await _restart_after(model, mutator)
+    for kind in [own.kind for own in records if not _stored_files(own.creation)][:_MOST_RESTARTS] if not saves else ():
+        if is_on_disk and (record := await model.create(kind)):
+            change = await _across_a_restart(model, await model.snapshot(record), record.creation)
+            await _compare(model, change, record, record.creation)
 
 
 async def _with_awkward_text(model: Model, kind: Kind) -> Record | None:

@@ -60,10 +60,14 @@ async def _shows_anothers(
     foreign -= {token for other in others if blamed for token in foreign if other.marker[4:] in token}
     tool = (blamed or record.creation).call.tool
     for view in (await model.snapshot(record)).showing(record) if foreign else ():
-        if not _lists_its_own(view, record):
+        if _lists_its_own(view, record):
+            about, shown = record.marker, tokens_in(getattr(view.entry(record), "node", ""))
+        elif blamed and _is_about_it_alone(view, record, others):
+            about, shown = None, view.tokens
+        else:
             continue
-        found = sorted(token for token in foreign if token in str(getattr(view.entry(record), "node", "")).casefold())
-        expectation = Expectation(about=record.marker, lacks=(found or sorted(foreign))[0], ignore_case=True)
+        found = sorted(foreign & shown)
+        expectation = Expectation(about=about, lacks=(found or sorted(foreign))[0], ignore_case=True)
         results = [checked(write), checked(view, expectation)]
         if found:
             return await accuse(model, rules.collateral_change, tool, message, results, [*others, record])
@@ -80,6 +84,13 @@ def _lists_its_own(view: View, record: Record) -> bool:
     return bool(entry and entry.is_json and is_its_own) and not hints.SHOWS_RELATED.search(
         f"{view.reader.form.operation.description} {entry and entry.text}"
     )
+
+
+def _is_about_it_alone(view: View, record: Record, others: list[Record]) -> bool:
+    """For a getter that answers in prose."""
+    is_a_getter = view.record is record and not view.reader.searches and not any(map(view.shows, others))
+    said = f"{view.reader.form.operation.description} {view.result.reply.text}"
+    return is_a_getter and not (hints.SHOWS_RELATED.search(said) or view.may_have_a_past)
 
 
 SEPARATENESS = Property(

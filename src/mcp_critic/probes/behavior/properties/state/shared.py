@@ -18,7 +18,7 @@ from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.rules.rule import Hit, Rule
 
-_MOST_FIELDS = 6
+_MOST_FIELDS = 10
 _LISTS = ("pages", "filters", "sorting", "changed_lists", "search", "narrowing", "ordering", "parts")
 _T = TypeVar("_T")
 
@@ -132,9 +132,12 @@ def remember(change: Change, mutator: Mutator, target: Record) -> None:
 
 
 def hits(evidence: Evidence, rule_id: str) -> Iterator[Hit]:
+    """The first for each tool. Two strands may have come upon the same fault."""
+    first: dict[str | None, Case] = {}
     for case in evidence.cases:
         if case.rule == rule_id and case.confirmed and case.unmet:
-            yield Hit(case.name or "", _story(case), case.tool, case.id)
+            first.setdefault(case.tool, case)
+    return (Hit(case.name or "", _story(case), case.tool, case.id) for case in first.values())
 
 
 def extending(rule: Rule) -> Rule:

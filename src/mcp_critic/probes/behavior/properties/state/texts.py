@@ -170,7 +170,8 @@ def _is_telling(view: View, record: Record, slot: Slot, value: str) -> bool:
         return not may_be_one_line and (is_plain or is_a_getter or document_of(view.result.reply) is not None)
     said = f"{slot.field.prose} {slot.field.operation.description} {view.reader.form.operation.description}"
     is_announced = _SHORTENS.search(said) or text.SAYS_CUT.search(view.result.reply.text)
-    return bool(tokens_in(value) & view.tokens) and view.record is record and is_a_getter and not is_announced
+    is_the_only_one = view.record is record or not record.kind.used
+    return bool(tokens_in(value) & view.tokens) and is_the_only_one and is_a_getter and not is_announced
 
 
 STORED_TEXTS = Property(

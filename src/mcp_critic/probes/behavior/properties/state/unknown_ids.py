@@ -1,6 +1,7 @@
 """Calls that name a record which doesn't exist, or only nearly, or one of two that are alike."""
 
 import re
+import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +18,7 @@ from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
-from mcp_critic.probes.state.snapshots import Change, Snapshot
+from mcp_critic.probes.state.snapshots import Change, Loss, Snapshot
 
 
 async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
@@ -26,7 +27,8 @@ async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
         await _add_to_a_twin(model, subject)
     elif subject.has_effect:
         await _aim_beside(model, subject)
-        await _aim_at_a_twin(model, subject)
+        if not await _aim_at_a_twin(model, subject):
+            await _aim_at_a_look_alike(model, subject)
         await _aim_at_a_prefix(model, subject)
         await _rename_onto_another(model, subject)
 
@@ -60,7 +62,12 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(mutator.kind.used)
     is_loose |= field_hints.is_a_passage(slot.field)
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
-    for number, miss in enumerate(filter(slot.takes, misses(slot, aimed[0][slot], is_loose=is_loose))):
+    wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
+    # The beginning of an id is a way to name a record, unless it is said not to be.
+    if key.call and not is_loose and field_hints.EXACT.search(f"{operation.description} {slot.field.prose}"):
+        wrong += filter(None, [str(key.value)[:-1].rstrip(string.digits)])
+        others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
+    for number, miss in enumerate(filter(slot.takes, wrong)):
         before = await model.snapshot(target, others)
         values = aimed[0] | _fields(model, mutator, target) | {slot: miss}
         result = await model.write(mutator.form, values, aimed[1][1:])
@@ -101,27 +108,27 @@ def _says_it_did(change: Change, mutator: Mutator) -> bool:
     return change.result.worked and bool(says_so) and not is_told
 
 
-async def _aim_at_a_twin(model: Model, mutator: Mutator) -> None:
-    """Of two records that differ only in their id, the other one stays."""
+async def _aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
+    """Of two records that differ only in their id, the other one stays. False if there can't be two."""
     kind = mutator.kind
     if not next(iter(mutator.keys.values())).key.startswith(("$", "word")) or not (twin := await model.create(kind)):
-        return
+        return False
     owned = await model.belongings(twin) if mutator.removes else []
     target = await model.create(kind, twin.parent, twin.values, twin.marker)
     twin.is_intact = False
     if not (target and (aimed := model.aim(mutator.keys, target))):
-        return
+        return False
     target.is_intact = False
     if aimed[0].keys() and [key.value for key in aimed[0].values()] == [
         key.value for key in (model.aim(mutator.keys, twin) or ({},))[0].values()
     ]:
-        return
+        return False
     views = (await model.snapshot(twin)).showing(twin)
     before = Snapshot([view for view in views if view.record is twin and not view.reader.searches] or views)
     is_its_own = all(view.record is twin and not view.reader.searches for view in before)
     # The second may have replaced the first, or have been taken for it.
     if not is_its_own and not all(view.times(max(view.tokens_of(twin))) > 1 for view in before):
-        return
+        return False
     values = aimed[0] | _fields(model, mutator, target)
     theirs = Snapshot([view for view in await model.snapshot(twin, owned) if view.record in (twin, *owned)])
     result = await model.write(mutator.form, values, aimed[1])
@@ -136,13 +143,49 @@ async def _aim_at_a_twin(model: Model, mutator: Mutator) -> None:
     if what := next(iter(change.losses(twin)), None) or next(iter(differences), None):
         message = "It also changed another record, which differs from its target only in the id."
         await accuse(model, rules.collateral_change, result.call.tool, message, around(change, what), [twin, target])
+    return True
+
+
+async def _aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
+    """Of two records that differ only in their name, or in their first text, the other one stays."""
+    kind, key = mutator.kind, next(iter(mutator.keys.values())).key
+    if key not in (*kind.generated_keys, *kind.used.values()) or not (other := await model.create(kind)):
+        return
+    other.is_intact = False
+    texts = [slot for slot, value in other.values.items() if tokens_in(value)]
+    alike = {slot: value for slot, value in other.values.items() if slot not in (*other.name, *texts[:1])}
+    target = await model.create(kind, other.parent, alike) if alike else None
+    if not (target and (aimed := model.aim(mutator.keys, target))):
+        return
+    target.is_intact = False
+    before = Snapshot([view for view in await model.snapshot(other) if not view.reader.searches])
+    # The second may have been taken for the first.
+    if not all(map(before.tokens_of(other).intersection, (tokens_in(other.values[slot]) for slot in texts[:2]))):
+        return
+    values = aimed[0] | _fields(model, mutator, target)
+    change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
+    await model.look_for_the_lost(change, [other])
+    for loss in [loss for loss in change.losses(other) if _was_its_own(loss)][:1]:
+        message = "It also changed another record, which has some of its target's values."
+        await accuse(
+            model, rules.collateral_change, change.result.call.tool, message, around(change, loss), [other, target]
+        )
+
+
+def _was_its_own(loss: Loss) -> bool:
+    """A list may have shown the word only for the target, which has it too."""
+    entry = loss.before.entry(loss.record)
+    return loss.before.record is loss.record or bool(
+        entry and loss.token in entry.text and not loss.after.shows(loss.record)
+    )
 
 
 async def _aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     """A record whose name begins with the target's stays."""
     kind, (slot, wanted) = mutator.kind, next(iter(mutator.keys.items()))
-    name = next((own for own in kind.form.slots if kind.is_named_by(own) and wanted.key == f"given {own.stem}"), None)
     said = f"{mutator.form.operation.description} {slot.field.prose}"
+    names = (own for own in kind.form.slots if kind.is_named_by(own) or field_hints.EXACT.search(said))
+    name = next((own for own in names if wanted.key == f"given {own.stem}"), None)
     if not name or hints.MATCHES_LOOSELY.search(said) or not (target := await model.create(kind)):
         return
     target.is_intact, marker = False, model.caller.new_marker()

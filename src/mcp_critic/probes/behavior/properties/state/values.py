@@ -66,10 +66,14 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
             continue
         at = shown.index(None)
         members = [_empty_or_named(snapshot, record, slot) for snapshot, record in zip(snapshots, records, strict=True)]
+        value, wanted = records[at].values[slot], None
         if all(members) and len({str(member.value) for both in members for member in both}) == 1:
-            member, value = members[at][0], records[at].values[slot]
-            expectation = has(max(tokens_in(value))) if tokens_in(value) else member.expecting(value)
-            results = [checked(records[at].creation), checked(member.view, expectation, within=LAG_SECONDS)]
+            member = members[at][0]
+            wanted = member.view, has(max(tokens_in(value))) if tokens_in(value) else member.expecting(value)
+        elif not any(shown) and (view := await _shows_it_once_edited(model, snapshots[at], kind, slot)):
+            wanted = view, has(max(tokens_in(value)))
+        if wanted:
+            results = [checked(records[at].creation), checked(*wanted, within=LAG_SECONDS)]
             message = f"It reported success, but the record doesn't have the `{slot.name}` that it was given."
             await accuse(model, rules.lost_write, tool, message, results, [records[at]], name="every_field")
             return
@@ -80,6 +84,23 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
     for view in snapshots[0].showing(records[0]):
         results = [records[0].creation, checked(view, *map(has, sorted(view.tokens_of(records[0]))))]
         await note_held(model, view.result.call.tool, results, "round_trip")
+
+
+async def _shows_it_once_edited(model: Model, snapshot: Snapshot, kind: Kind, field: Slot) -> View | None:
+    """The view whose reader shows that text field of another record, after an edit has set it."""
+    editors = (own for own in model.layout.mutators if own.kind is kind and own.has_effect and not own.after)
+    edits = [(editor, slot) for editor in editors for slot, own in editor.text_edits if own is field]
+    for editor, slot in edits[:1] if not kind.form.operation.action and field not in kind.form.refused else ():
+        if (target := await model.create(kind)) and (aimed := model.aim(editor.keys, target)):
+            target.is_intact, value = False, model.new_value(editor.form, slot, target)
+            change = await model.change(
+                editor.form, aimed[0] | model.required_values(editor, target) | {slot: value}, aimed[1], ()
+            )
+            readers = {
+                view.reader for view in change.after if tokens_in(value) & view.tokens and not view.may_have_a_past
+            }
+            return next((view for view in snapshot if view.reader in readers and view.record), None)
+    return None
 
 
 async def _stored_otherwise(model: Model, snapshots: list[Snapshot], records: list[Record], slot: Slot) -> bool:
