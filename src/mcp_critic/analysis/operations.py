@@ -94,6 +94,11 @@ class Operation:
     def claims_read_only(self) -> bool:
         return hint(self.tool, "readOnlyHint") is True
 
+    @property
+    def claims_idempotence(self) -> bool:
+        """A tool with an action argument has one annotation for all its actions, which says nothing of each."""
+        return hint(self.tool, "idempotentHint") is True and not self.action
+
     @cached_property
     def is_read_only(self) -> bool:
         """Annotated so and not named like a write; or, with no annotation, clearly named like a read."""

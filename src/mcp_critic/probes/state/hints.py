@@ -73,6 +73,7 @@ IN_MEMORY = lazy(
     re.IGNORECASE,
 )
 PERSISTS = lazy(r"persist|durabl|surviv|(across|between) (restart|session)|(on|to) disk", re.IGNORECASE)
+_SAYS_IT_COPIES = lazy(r"(?i)^(?:[^.]*: )?(cop(y|ies)|clones?|duplicates?) (an?|the|one) ")
 _SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE)
 
 
@@ -95,9 +96,11 @@ def said_of(operation: Operation) -> str:
 
 def _verbs(operation: Operation) -> set[str]:
     """That of its name, or else the one that opens its description."""
-    if operation.verb or operation.action:
-        return {operation.verb or ""}
-    opening = words(operation.description[:40])[:2]
+    return {operation.verb or ""} if operation.verb or operation.action else _opening_verbs(operation)
+
+
+def _opening_verbs(operation: Operation) -> set[str]:
+    opening = [] if operation.action else words(operation.description[:40])[:2]
     return {verb for word in opening for form in (word, word.removesuffix("s")) if (verb := named_verb(form))}
 
 
@@ -120,6 +123,11 @@ def empties(deleter: Operation, creator: Operation) -> bool:
 def adds(operation: Operation) -> bool:
     is_of_a_new_thing = not operation.action and "new" in words(operation.description[:40])[1:3]
     is_of_a_new_thing &= operation.phase == Phase.CREATE or not operation.verb
+    is_of_a_new_thing |= bool(
+        operation.phase in (Phase.CREATE, Phase.UPDATE)
+        and operation.verb not in _OVERWRITING | _SETTING
+        and _opening_verbs(operation) & _ADDING
+    )
     return bool(_verbs(operation) & _ADDING or _ADDS.search(_opening(operation, 12)) or is_of_a_new_thing)
 
 
@@ -176,9 +184,9 @@ def hides_from_a_search(hider: Operation, search: Operation) -> bool:
 
 
 def is_idempotent(operation: Operation) -> bool:
-    """A tool with an action argument has one annotation for all its actions."""
-    is_annotated = hint(operation.tool, "idempotentHint") is True and not operation.action
-    return is_annotated or bool(re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b|safe to repeat", said_of(operation)))
+    return operation.claims_idempotence or bool(
+        re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b|safe to repeat", said_of(operation))
+    )
 
 
 def may_upsert(operation: Operation) -> bool:
@@ -194,7 +202,8 @@ def refuses_a_duplicate(operation: Operation) -> bool:
 
 
 def copies(operation: Operation) -> bool:
-    return not {"copy", "clone", "duplicate", "fork"}.isdisjoint(words(repr(operation)))
+    is_named_so = not {"copy", "clone", "duplicate", "fork"}.isdisjoint(words(repr(operation)))
+    return is_named_so or bool(not operation.verb and _SAYS_IT_COPIES.search(said_of(operation)))
 
 
 def subject_words(operation: Operation) -> list[str]:

@@ -38,7 +38,9 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
     names = [] if hints.may_replace(form.operation) or len(other.name) != 1 else [*other.name.values()]
     original.is_intact = other.is_intact = False
     for value in (model.token(model.caller.new_marker()), *names):
-        values = aimed[0] | ({name: value} if name else {})
+        needed = (slot for slot in form.slots if slot.shape == "date" or (slot.is_required and slot not in aimed[0]))
+        values = {slot: model.new_value(form, slot, original) for slot in needed} | aimed[0]
+        values |= {name: value} if name else {}
         before = await model.snapshot(original, [other])
         change = Change(before, values, await model.write(form, values, [original]), await model.again(before))
         for record, whose in ((original, "the original"), (other, "the record that had the new name")):
@@ -46,6 +48,13 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
                 message = f"It says that it copies, but {whose} is gone."
                 await accuse(
                     model, rules.collateral_change, form.operation.name, message, around(change, loss), records
+                )
+                return
+        for difference in [own for own in change.differences(original) if own.old.given][:1]:
+            if difference.new in values.values():
+                message = f"It says that it copies, but changed the original's `{difference.old.location[-1]}`."
+                await accuse(
+                    model, rules.collateral_change, form.operation.name, message, around(change, difference), records
                 )
                 return
 

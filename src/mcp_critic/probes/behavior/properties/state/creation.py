@@ -48,6 +48,7 @@ async def _create_more(model: Model, kind: Kind) -> None:
             await _repeat_a_text(model, kind, slot, is_its_name=slot is texts[0] or kind.is_named_by(slot))
         for slot in [slot for slot in kind.form.required if slot.shape == "date" and slot not in texts][:1]:
             await _repeat_a_text(model, kind, slot, is_its_name=False)
+        await _write_over_a_sibling(model, kind)
         await _create_with_a_like_name(model, kind)
         await _create_over_an_archived_one(model, kind)
         await _create_after_a_delete(model, kind)
@@ -102,6 +103,23 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         message = f"It says that it refuses a duplicate, but took a second record with the same `{slot.name}`."
         results = [checked(change.result, Expectation(error=True))]
         await accuse(model, rules.collateral_change, operation.name, message, results, [record], name="promise")
+
+
+async def _write_over_a_sibling(model: Model, kind: Kind) -> None:
+    """An entry that is set again, by its name or its language, leaves the parent's other entries."""
+    parent = await model.create(kind.parent) if kind.parent and hints.may_upsert(kind.form.operation) else None
+    if len(entries := await model.some(kind, 2, parent) if parent else []) < 2:
+        return
+    first, other = entries
+    texts = [slot for slot, value in first.values.items() if tokens_in(value)]
+    same = {slot: value for slot, value in first.values.items() if slot.shape == "choice" or slot in texts[:-1][:1]}
+    if any(other.values.get(slot) != value for slot, value in same.items()):
+        change, made = await _create_beside(model, kind, parent, [other], same)
+        for spent in filter(None, (parent, first, made)):
+            spent.is_intact = False
+        for loss in change.losses(other)[:1]:
+            message, tool = "Setting one entry again changed another.", kind.form.operation.name
+            await accuse(model, rules.collateral_change, tool, message, around(change, loss), entries)
 
 
 async def _create_with_a_like_name(model: Model, kind: Kind) -> None:

@@ -11,6 +11,7 @@ from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.landing import check_landing
+from mcp_critic.probes.behavior.properties.state.no_effect import FAILED, alteration
 from mcp_critic.probes.behavior.properties.state.removal import (
     check_belongings,
     check_move,
@@ -66,6 +67,8 @@ async def _try_each_field(model: Model, mutator: Mutator) -> None:
         change, named = outcome
         target = named[0]
         if not change.result.worked:
+            if change.result.call.exchange.result.get("isError") and (results := alteration(change, named)):
+                await accuse(model, rules.collateral_change, change.result.call.tool, FAILED, results, named)
             continue
         others = [record for record in model.records if record.is_intact and record not in named]
         if await _finds_a_fault(model, mutator, change, named, others):
@@ -114,6 +117,8 @@ def _of_others(
     ):
         return
     is_an_edit = hints.sets(operation) or any(slot in change.values for slot in _own_fields(mutator))
+    names = (target.keys[key].value for key in target.kind.used.values() if key in target.keys)
+    is_an_edit |= any(name == change.values.get(slot) for name in names for slot in mutator.fields)
     for record in (*others, *(own for own in named[1:] if own in target.lineage)):
         belongs = target in record.lineage or any(own in record.lineage for own in named if own not in target.lineage)
         # A delete takes along what belongs to its target, and a tool with a list for it may be there to replace that.
@@ -167,7 +172,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     said = {*stems(f"{operation!r} {operation.description}")}
     for field, what in gone:
         name = field.name if field else str(what.old.location[-1]) if isinstance(what, Difference) else ""
-        if field and with_stem(left_out, field.stem) and (edited or hints.edits(operation) or _is_an_editor(mutator)):
+        if field and with_stem(left_out, field.stem) and (edited or _is_an_editor(mutator)):
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what
@@ -180,14 +185,17 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
 
 
 def _is_an_editor(mutator: Mutator) -> bool:
-    """Whatever its verb, it takes several of the record's fields, and needs none of them."""
+    """By its verb, by a promise to keep the rest, or since it takes several of the record's fields and needs none."""
+    operation = mutator.form.operation
     own = [slot for slot in mutator.form.optional if with_stem(mutator.kind.fields, slot.stem)]
-    return len(own) > 1 and not (mutator.form.operation.action or mutator.removes)
+    is_like_one = len(own) > 1 or hints.keeps_the_rest(operation)
+    return hints.edits(operation) or (is_like_one and not (operation.action or mutator.removes))
 
 
 def _may_be_derived(what: Difference, field: Slot, sent: list[Slot]) -> bool:
     """Setting a status may set a progress too. It doesn't empty a field, or put its default back."""
-    is_reset = str(what.new).lower() in ("none", "", "0", "0.0", "false", str(field.default).lower())
+    defaults = (slot.default for slot in (field, *what.old.record.kind.fields) if slot.stem == field.stem)
+    is_reset = str(what.new).lower() in ("none", "", "0", "0.0", "false", *(str(own).lower() for own in defaults))
     inside = field.field.location[:-1]
     is_beside_it = any(
         inside and slot.field.location[:-1] == inside and field_hints.merges(slot.field) for slot in sent

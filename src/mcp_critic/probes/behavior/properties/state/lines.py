@@ -9,6 +9,7 @@ from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.records import Record
 from mcp_critic.probes.state.snapshots import Reader
 
 _LINES = 7
@@ -38,6 +39,7 @@ async def _read_some_lines(model: Model, reader: Reader) -> None:
         if not (record and (whole := await model.view(reader, record)) and whole.tokens.issuperset(lines)):
             return
         record.is_intact = False
+        await _end_a_range_at_a_line(model, reader, record, lines)
         for values, wanted in _parts(reader):
             view = await model.view(reader, record, dict.fromkeys(reader.extra) | dict(values))
             shown = [at for at, line in enumerate(lines) if view and line in view.tokens]
@@ -53,6 +55,21 @@ async def _read_some_lines(model: Model, reader: Reader) -> None:
                 await accuse(
                     model, rules.wrong_excerpt, view.result.call.tool, message, [checked(view, *checks)], [record]
                 )
+
+
+async def _end_a_range_at_a_line(model: Model, reader: Reader, record: Record, lines: list[str]) -> None:
+    """Whatever the server puts before the text, the line that begins the range from a place ends the range to it."""
+    slots, whole = paging.range_slots(reader.form), await model.view(reader, record)
+    if not (slots and whole and (first := paging.first_place(slots[0])) is not None):
+        return
+    line = lines[_LINES // 2]
+    place = first + whole.result.reply.text.partition(line)[0].count("\n")
+    ranges: list[Values] = [{slots[0]: place}, {slots[0]: place + 1}, {slots[0]: first, slots[1]: place}]
+    rest, later, part = [await model.view(reader, record, values) for values in ranges]
+    if rest and later and part and line in rest.tokens - later.tokens - part.tokens and lines[0] in part.tokens:
+        message = f"Its range doesn't end with the line at `{slots[1].name}`."
+        results = [checked(rest, has(line)), checked(later, lacks(line)), checked(part, has(line))]
+        await accuse(model, rules.wrong_excerpt, part.result.call.tool, message, results, [record])
 
 
 LINES = Property(

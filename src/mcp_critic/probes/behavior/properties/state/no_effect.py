@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -21,14 +22,15 @@ from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
-from mcp_critic.probes.state.slots import ABSENT, Slot
-from mcp_critic.probes.state.snapshots import Change
+from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
+from mcp_critic.probes.state.snapshots import Change, View
 from mcp_critic.rules.rule import Rule
 
 _MOST_FAILURES = 8
 _MOST_TAKEN = 4
 _HUGE = (999_999, 9_999, 999)
-_FAILED = "It reported a failure, but had changed the data."
+_MERGES = lazy(r"(?i)merg|swap|combin|dedup")
+FAILED = "It reported a failure, but had changed the data."
 
 
 def not_a_dry_run(flag: Slot) -> str:
@@ -98,11 +100,12 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
     for changes in spoilers[:_MOST_FAILURES]:
         outcome = await call_with(model, subject, changes)
         has_failed = outcome and outcome[0].result.call.exchange.result.get("isError")
-        if outcome and has_failed and not await expect_no_change(model, *outcome, rules.collateral_change, _FAILED):
+        if outcome and has_failed and not await expect_no_change(model, *outcome, rules.collateral_change, FAILED):
             break
     if isinstance(subject, Mutator) and subject.has_effect and not subject.after:
         await _call_too_late(model, subject)
         await _take_anothers_value(model, subject)
+        await _take_anothers_place(model, subject)
     if hints.is_idempotent(form.operation):
         await _repeat(model, subject)
     elif (
@@ -126,9 +129,40 @@ async def _take_anothers_value(model: Model, mutator: Mutator) -> None:
             return
         change, records = outcome
         if change.result.call.exchange.result.get("isError") and (results := alteration(change, records)):
-            await accuse(model, rules.collateral_change, change.result.call.tool, _FAILED, results, [*records, other])
+            await accuse(model, rules.collateral_change, change.result.call.tool, FAILED, results, [*records, other])
             return
         records[0].is_copied = other.is_copied = True
+
+
+async def _take_anothers_place(model: Model, mutator: Mutator) -> None:
+    """Some fields may have to be unique together, as a room and a day. The call is refused, or both records stay."""
+    operation = mutator.form.operation
+    if len(mutator.fields) < 2 or hints.may_replace(operation) or not (other := await model.create(mutator.kind)):
+        return
+    target, shown = await model.create(mutator.kind, other.parent), (await model.snapshot(other)).showing(other)
+    if not (target and shown and (aimed := model.aim(mutator.keys, target))):
+        return
+    target.is_intact = other.is_intact = False
+    taken = {slot: _value_of(other, slot, shown[0]) for slot in mutator.fields if not other.kind.is_named_by(slot)}
+    taken = {slot: value for slot, value in taken.items() if value is not None and slot.takes(value)}
+    # Each keeps a text by which it can be told from the other.
+    spare = [slot for slot in taken if tokens_in(taken[slot]) and not slot.is_required][1:][-1:]
+    values = model.required_values(mutator, target) | {slot: taken[slot] for slot in taken if slot not in spare}
+    change = await model.change(mutator.form, aimed[0] | values, aimed[1], [other])
+    target.is_copied = other.is_copied = True
+    if change.result.call.exchange.result.get("isError"):
+        await expect_no_change(model, change, [target, other], rules.collateral_change, FAILED, counts_gains=False)
+    elif taken and not _MERGES.search(hints.said_of(operation)):
+        for loss in [loss for loss in change.losses(other) if loss.token not in tokens_in(list(values.values()))][:1]:
+            message = "Given the values of another record, it replaced that record."
+            await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [other, target])
+
+
+def _value_of(record: Record, slot: Slot, view: View) -> Any:
+    """What the record was given for that field, or else what the server chose."""
+    if field := with_stem(record.values, slot.stem.removeprefix("new_")):
+        return record.values[field]
+    return member.value if (member := view.member(record, slot.stem)) and not slot.field.is_reference else None
 
 
 async def _call_too_late(model: Model, mutator: Mutator) -> None:
@@ -144,7 +178,7 @@ async def _call_too_late(model: Model, mutator: Mutator) -> None:
         values = {slot: model.new_value(mutator.form, slot, record) for slot in slots}
         change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
         if change.result.call.exchange.result.get("isError"):
-            await expect_no_change(model, change, [record], rules.collateral_change, _FAILED)
+            await expect_no_change(model, change, [record], rules.collateral_change, FAILED)
 
 
 async def _set_twice(model: Model, mutator: Mutator) -> None:

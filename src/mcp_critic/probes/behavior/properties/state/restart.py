@@ -19,7 +19,8 @@ from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_hel
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
-from mcp_critic.probes.state.snapshots import Change, Snapshot, View
+from mcp_critic.probes.state.slots import with_stem
+from mcp_critic.probes.state.snapshots import Change, Difference, Snapshot, View
 
 _MOST_RESTARTS = 3
 _MOST_CHANGED = 6
@@ -113,12 +114,18 @@ def _faults(change: Change, record: Record) -> Iterator[tuple[str, View, View, E
         for text in (value for value in record.values.values() if _AWKWARD in str(value)):
             if damage(text, before.result.reply) is None and damage(text, after.result.reply):
                 yield different, before, after, Expectation(intact=as_template(text))
-    for own in (own for own in change.differences(record) if own.is_of_the_data):
+    for own in (own for own in change.differences(record) if own.is_of_the_data or _is_undone(own, record)):
         yield different, own.old.view, own.after, own.old.expecting(own.old.value)
     for token in sorted(change.gains() & tokens_in(list(record.values.values()))):
         after = next(view for view in change.after if token in view.tokens)
         if old := change.before.twin_of(after):
             yield "What it removed is back after a restart.", old, after, lacks(token)
+
+
+def _is_undone(difference: Difference, record: Record) -> bool:
+    """Whether one of the record's own numbers is back where it was before a call moved it."""
+    old = difference.old
+    return bool(with_stem(record.kind.fields, old.stem)) and (old.location, difference.new) in record.was.items()
 
 
 async def _change_some(model: Model, layout: Layout) -> list[Record]:

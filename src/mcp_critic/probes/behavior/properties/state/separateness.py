@@ -59,7 +59,7 @@ async def _shows_anothers(
     }
     foreign -= {token for other in others if blamed for token in foreign if other.marker[4:] in token}
     tool = (blamed or record.creation).call.tool
-    for view in (await model.snapshot(record)).showing(record) if foreign else ():
+    for view in await model.snapshot(record) if foreign else ():
         if _lists_its_own(view, record):
             about, shown = record.marker, tokens_in(getattr(view.entry(record), "node", ""))
         elif blamed and _is_about_it_alone(view, record, others):

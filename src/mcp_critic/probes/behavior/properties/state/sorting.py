@@ -198,6 +198,11 @@ def _ways(listing: Listing, slot: Slot, direction: Slot | None) -> Iterator[tupl
     for choice in slot.choices[:_MOST_CHOICES]:
         words = stem_of(str(choice)).split("_")
         stem = "_".join(word for word in words if word not in _DIRECTIONS)
+        longer = [
+            own.stem for own in listing.records[0].values if own.stem.startswith(f"{stem}_") and own.shape != "text"
+        ]
+        is_a_field = any(listing.value_of(record, stem) is not None for record in listing.records)
+        stem = longer[0] if len(longer) == 1 and not is_a_field else stem
         if not any(listing.value_of(record, stem) is not None for record in listing.records):
             continue
         if direction:

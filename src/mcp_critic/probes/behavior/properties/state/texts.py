@@ -13,8 +13,8 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, variants, writers
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import accuse, checked, lacks, note_held
+from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model, Values
@@ -24,6 +24,8 @@ from mcp_critic.probes.state.snapshots import Reader, View
 
 _MOST_TEXTS = 3
 _IS_KEPT = lazy(r"(?i)verbatim|source code|\blines?\b|as (is|given|typed|written)")
+_SEPARATORS = "a: b, c; d"
+_MOST_STATES = 12
 _ACCENTS = "größe"
 _SHORTENS = lazy(r"truncat|preview|excerpt|summar|up to|at most|first (\d|line|para)|\bmax|limit|\bcut", re.IGNORECASE)
 # What a hand-written parser of front matter or of lines may stop at, and more than a short column holds.
@@ -33,6 +35,7 @@ _PARAGRAPHS = "one\n\n---\n# two: three\n" + "word " * 120 + "four"
 async def _write_awkward_text(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _create_with_awkward_text(model, subject)
+        await _create_with_separators(model, subject)
     elif subject.has_effect and not hints.deletes(subject.form.operation):
         await _set_awkward_text(model, subject)
 
@@ -57,8 +60,14 @@ def _texts(model: Model, marker: str, slot: Slot) -> list[str]:
         pieces = [] if "comma" in slot.field.prose else ["plain", "one, two"]
         return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
     awkward = " ".join([*text.PIECES.values(), "key: value <b>"])
-    pieces = ["plain", _ACCENTS, awkward, _PARAGRAPHS if slot.takes_lines else "one\ntwo"]
+    pieces = ["plain", _ACCENTS, awkward, (_PARAGRAPHS if slot.takes_lines else "one\ntwo") + _states(model)]
     return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
+
+
+def _states(model: Model) -> str:
+    """The words that a change of state may look for in the whole of a stored file."""
+    slots = (slot for form in model.layout.forms for slot in form.slots if field_hints.A_STATE.search(slot.name))
+    return "".join([*{f" {choice}": None for slot in slots for choice in slot.choices}][:_MOST_STATES])
 
 
 async def _create_with_awkward_text(model: Model, kind: Kind) -> None:
@@ -73,15 +82,46 @@ async def _create_with_awkward_text(model: Model, kind: Kind) -> None:
                 faithful = await _compare(model, record, record.creation, slot, value[0], faithful)
             if not faithful:
                 break
-        if faithful and value and record and slot.takes_lines and not has_been_changed:
+        if faithful and value and record and not has_been_changed and _is_its_body(slot, free):
             has_been_changed = True
             await _change_something_else(model, record, slot, faithful)
+
+
+def _is_its_body(slot: Slot, slots: list[Slot]) -> bool:
+    return slot.takes_lines or (slot.takes_words and not any(own.takes_lines for own in slots))
+
+
+async def _create_with_separators(model: Model, kind: Kind) -> None:
+    """A reader that shows a text whole shows as long a one with a colon, a comma or a semicolon in it."""
+    free = [slot for slot in kind.fields if not (kind.is_named_by(slot) or slot.takes_lines or slot.is_in_a_list)]
+    for slot in _prose_slots(model, kind.form, free)[:1]:
+        faithful: set[Reader] = set()
+        for piece in (re.sub(r"[^a-z ]", "x", _SEPARATORS), _SEPARATORS):
+            value = between_markers(model.token(marker := model.caller.new_marker()), piece)
+            if not (slot.takes(value) and (record := await model.create(kind, None, {slot: value}, marker))):
+                return
+            record.is_intact, (end, beginning) = False, sorted(tokens_in(value))
+            views = await model.snapshot(record)
+            cut = [view for view in views if view.reader in faithful and beginning in view.tokens]
+            cut = [view for view in cut if end not in view.tokens and not text.SAYS_CUT.search(view.result.reply.text)]
+            for view in cut[:1] if end in views.tokens_of(record) else ():
+                message = f"It cuts `{slot.name}` at a colon, a comma or a semicolon."
+                await accuse(
+                    model,
+                    rules.corrupted_text,
+                    view.result.call.tool,
+                    message,
+                    [checked(view, has(end))],
+                    [record],
+                    name="text",
+                )
+            faithful = {view.reader for view in views if end in view.tokens and not view.reader.searches}
 
 
 async def _change_something_else(model: Model, record: Record, slot: Slot, faithful: set[Reader]) -> None:
     """A change that reads the record and writes it back may escape its text again, or save a preview of it."""
     value = record.values[slot]
-    for form, values, named in list(_other_changes(model, record))[:_MOST_TEXTS]:
+    for form, values, named in list(_other_changes(model, record, slot))[:_MOST_TEXTS]:
         change = await model.change(form, values, named, ())
         for before, after in (pair for pair in change.pairs(record) if pair[0].reader in faithful):
             is_altered = damage(value, after.result.reply) and not damage(value, before.result.reply)
@@ -96,7 +136,7 @@ async def _change_something_else(model: Model, record: Record, slot: Slot, faith
                 return
 
 
-def _other_changes(model: Model, record: Record) -> Iterator[tuple[Form, Values, list[Record]]]:
+def _other_changes(model: Model, record: Record, body: Slot) -> Iterator[tuple[Form, Values, list[Record]]]:
     """What appends to the record, and what edits another of its fields."""
     for kind in (own for own in model.layout.kinds if own.parent is record.kind and hints.appends(own.form.operation)):
         if aimed := model.aim(kind.references, record):
@@ -104,14 +144,18 @@ def _other_changes(model: Model, record: Record) -> Iterator[tuple[Form, Values,
     mutators = (own for own in model.layout.mutators if own.kind is record.kind and own.has_effect)
     for mutator in (own for own in mutators if not (own.removes or own.after)):
         operation = mutator.form.operation
-        ways = (own for own in variants(mutator) if (own or not mutator.fields) and not any(map(_may_hold_it, own)))
+        ways = (
+            own
+            for own in variants(mutator)
+            if (own or not mutator.fields) and not any(_may_hold(slot, body) for slot in own)
+        )
         slots, aimed = next(ways, None), model.aim(mutator.keys, record)
         if slots is not None and aimed and not (hints.deletes(operation) or hints.may_replace(operation)):
             yield mutator.form, aimed[0] | {own: model.new_value(mutator.form, own, record) for own in slots}, aimed[1]
 
 
-def _may_hold_it(slot: Slot) -> bool:
-    return slot.shape == "text" and slot.takes_lines
+def _may_hold(slot: Slot, body: Slot) -> bool:
+    return slot.shape == "text" and (slot.takes_lines or not body.takes_lines)
 
 
 async def _set_awkward_text(model: Model, mutator: Mutator) -> None:

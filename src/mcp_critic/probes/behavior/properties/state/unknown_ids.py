@@ -39,7 +39,9 @@ def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
     if slot.field.kind != "string" or text.isdecimal():
         yield str(UNKNOWN_NUMBER) if slot.field.kind == "string" else UNKNOWN_NUMBER
     elif key.call and re.search(r"\d", text):
-        yield re.sub(r"\d+", lambda digits: "9" * (len(digits[0]) + (len(text) < 12)), text)
+        nines = re.sub(r"\d", "9", text)
+        longer = re.sub(r"9+", r"\g<0>9", nines)
+        yield longer if len(text) < 12 and slot.takes(longer) else nines
     else:
         yield ABSENT
         yield from () if is_loose else (text[:-1], f"{text}x")

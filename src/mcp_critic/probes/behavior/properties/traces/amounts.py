@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from mcp_critic.analysis.operations import hint
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
@@ -25,6 +24,29 @@ _AT_ONCE = 5
 def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
     """The records' own properties check what a create stores."""
     return (command for command in effective(repertoire) if command.amounts and not (command.kind or command.removes))
+
+
+def _setters(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    for command in (own for own in effective(repertoire) if own.sources and not own.removes):
+        numbers = (slot for slot in command.amounts if slot.is_required and slot.takes(0))
+        yield from ((command, slot) for slot in numbers if not field_hints.gives_a_meaning_to(slot.field, 0))
+
+
+async def _set_to_zero(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    """Where a second call has been seen to put its number in the place of the first one's."""
+    command, slot = subject
+    first = await effect_of(trace, command, await trace.aim(command))
+    second = await _again(trace, first, 1)
+    amounts = [effect.done.values[slot] for effect in (first, second)]
+    replaced = [shift for shift in second.shifts if [*shift.old, *shift.new] == amounts]
+    if not replaced or (await _again(trace, first, 0)).after[replaced[0].question].at(replaced[0].place) != amounts[:1]:
+        return None
+    zero = await _again(trace, first, 0, {slot: 0})
+    shift = replaced[0].between(zero.before, zero.after)
+    if shift.new == shift.old and zero.done.says_done:
+        results = [shift.before.showing(shift.place), checked(zero.done.result), shift.after.showing(shift.place, [0])]
+        return Fault(rules.lost_write, command.tool, f"It took 0 in `{slot.name}` for no value.", results)
+    return None
 
 
 def _landings(effect: Effect, slot: Slot) -> list[Shift]:
@@ -87,7 +109,7 @@ def _overwrites(first: Effect, second: Effect) -> Fault | None:
 async def _counts_both(trace: Trace, first: Effect, second: Effect) -> Fault | None:
     """A call that replaces the one before leaves neither that one's value beside its own, nor its count."""
     command = first.done.command
-    is_idempotent = hint(command.operation.tool, "idempotentHint") is True
+    is_idempotent = command.operation.claims_idempotence
     if not (is_idempotent or re.search(r"(?i)\breplac(es|ing)\b", hints.said_of(command.operation))):
         return None
     message = "It says that it replaces the earlier value, but that still counts."
@@ -180,7 +202,12 @@ AMOUNTS = of_traces(
     "amounts",
     "Each number that a call is given is stored in its own field, 0 too. It adds to the earlier one or replaces it, as "
     "the tool says. Calls that each move a number all do so when they are sent at once.",
-    [Check(_with_amounts, _give_amounts), Check(_from_zero, _give_zero), Check(_counting, _count_at_once)],
+    [
+        Check(_with_amounts, _give_amounts),
+        Check(_setters, _set_to_zero),
+        Check(_from_zero, _give_zero),
+        Check(_counting, _count_at_once),
+    ],
     [rules.lost_write, rules.wrong_total, rules.lost_concurrent_write],
     ("a version that goes up with each call", "a history of the earlier values", "a 0 that is described as no value"),
 )

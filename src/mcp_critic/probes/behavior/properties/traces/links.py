@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from mcp_critic.analysis.operations import hint
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import (
@@ -219,7 +218,7 @@ def _declared_again(repertoire: Repertoire) -> Iterator[Pair]:
     """Each command, with the creator of a thing that it adds to, where that may be called twice."""
     for command in effective(repertoire):
         for creator in command.needs[:1]:
-            is_idempotent = hint(creator.operation.tool, "idempotentHint") is True and not creator.operation.action
+            is_idempotent = creator.operation.claims_idempotence
             if creator.kind and is_idempotent and not hints.says_it_replaces(creator.operation):
                 yield from [(command, creator)] if not (command.removes or hints.sets(command.operation)) else ()
 

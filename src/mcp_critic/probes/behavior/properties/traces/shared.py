@@ -8,6 +8,7 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.no_effect import FAILED
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.model import Values
@@ -109,8 +110,7 @@ def changed_all_the_same(effect: Effect) -> Fault | None:
         not goes_on or hints.ATOMIC.search(command.operation.description)
     ):
         for shift in (shift for shift in effect.shifts if shift.place.names in command.footprint):
-            message = "It reported a failure, but had changed the data."
-            return Fault(rules.collateral_change, command.tool, message, shift.undone_by(done.result))
+            return Fault(rules.collateral_change, command.tool, FAILED, shift.undone_by(done.result))
     return None
 
 
