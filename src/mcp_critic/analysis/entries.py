@@ -14,7 +14,8 @@ from mcp_critic.model.values import Location, children, scalars, strings_in
 
 _MOST_ENTRIES = 200
 _LONGEST_TEXT = 100_000
-_LABELLED = lazy(r"([^\W\d][\w-]{0,40})\**(?::\**[ \t]+|=)([^\s,;|)\]]{1,80})")
+CURRENCY = r"(?:(?:[a-z]{0,3}[$€£¥₹]|[a-z]{3}(?= \d+[.,]\d)) ?(?=\d))?"
+_LABELLED = lazy(rf"([^\W\d][\w-]{{0,40}})\**(?::\**[ \t]+|=){CURRENCY}((?:[^\s,;|)\]]|(?<=\d),(?=\d)){{1,80}})")
 _WORD = lazy(r"\[.\]|\w[\w.:-]{0,80}\w|[^\s!-/:-@\[-`{-~]")
 _TABLE = lazy(r"(?m)^ *\|.*\| *\n *\|[ :|-]+\| *(?:\n *\|.*\| *$)+")
 WORD_MEMBER = "~"

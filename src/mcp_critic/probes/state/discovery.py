@@ -58,7 +58,9 @@ def _for_its_action(form: Form) -> Form:
 
 def _operations_in(tool: Operation) -> list[Operation]:
     """Actions with verbs that we don't know too, since their effects tell what they are."""
-    return list(tool.every_action.values())[:_MOST_ACTIONS] or [tool]
+    # To a tool that stores routes or requests, their method is a value like any other.
+    is_a_value = (hints.adds(tool) or hints.edits(tool)) and any(value == "POST" for _, value in tool.every_action)
+    return [tool] if is_a_value else list(tool.every_action.values())[:_MOST_ACTIONS] or [tool]
 
 
 async def discover(model: Model, came_back: set[str]) -> None:

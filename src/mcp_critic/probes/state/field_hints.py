@@ -134,3 +134,7 @@ def is_a_switch(field: Field) -> bool:
     if any(_MODES.intersection(words(choice)) for choice in strings(field.schema.get("enum"))):
         return True
     return is_dry_run(field) or (field.kind == "boolean" and not _SWITCHES.isdisjoint(field.words))
+
+
+def rounds(field: Field) -> bool:
+    return bool(re.search(r"(?i)round|whole|nearest|decimal place", f"{field.prose} {field.operation.description}"))

@@ -220,7 +220,8 @@ class Model:
             return True
         had = [value for own, value in target.values.items() if own.stem == slot.stem.removeprefix("new_")]
         is_modest = slot in form.modest or bool(with_stem(target.kind.form.modest, slot.stem.removeprefix("new_")))
-        had += [slot.default] if slot.choices[1:] and not with_stem(target.values, slot.stem) else []
+        if not with_stem(target.values, slot.stem):
+            had += [slot.default] if slot.choices[1:] else [bool(slot.default)] if slot.shape == "flag" else []
         turns = () if slot in form.refused else range(1, 5)
         options = (slot.value(turn, self.token(target.marker), is_modest=is_modest) for turn in turns)
         return next((value for value in options if value not in had), slot.plain)

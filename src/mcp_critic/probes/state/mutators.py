@@ -62,6 +62,7 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
                     await _see_if_it_renumbers(model, mutator)
                 is_harmful = _harms_another(model, change, target)
                 if await _needs_no_key(model, mutator, change):
+                    accepted = None if accepted is mutator else accepted
                     break
                 if not is_harmful:
                     return mutator
@@ -90,9 +91,11 @@ def _harms_another(model: Model, change: Change, target: Record) -> bool:
 async def _needs_no_key(model: Model, mutator: Mutator, change: Change) -> bool:
     """Whether it does its work with nonsense in the first slot. Then another slot says what the call is about."""
     slot = next(iter(mutator.keys))
-    if len(mutator.keys) < 2 or mutator.removes or not slot.takes(unknown := slot.unknown):
-        return False
     marker = model.caller.new_marker()
+    # A new one each time, since the slot may be for a value that must be unique.
+    unknown = slot.value(0, model.token(marker)) if slot.shape == "text" else slot.unknown
+    if len(mutator.keys) < 2 or mutator.removes or not slot.takes(unknown):
+        return False
     values = {
         own: model.token(marker) if own not in mutator.keys and tokens_in(value) else value
         for own, value in change.values.items()

@@ -39,7 +39,7 @@ def size_slot(form: Form) -> Slot | None:
     # In first_row, the word says where a page starts.
     sizes = [slot for slot in named if "min" not in slot.field.words and slot.field.words[:-1] != ["first"]]
     sizes = [slot for slot in sizes if "per" not in slot.field.words or "page" in slot.field.words]
-    sizes = [slot for slot in sizes if slot.stem != "first" or slot.default not in (0, 1)]
+    sizes = [slot for slot in sizes if slot.stem != "first" or not (slot.default in (0, 1) or range_slots(form))]
     return max(sizes, key=lambda slot: slot.default not in (0, 1), default=form.page_size)
 
 

@@ -1,5 +1,6 @@
 """Guesses at which of an operation's slots take which record's key, likeliest first. Experiments then decide."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -136,7 +137,14 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
     if (slot.stem in kind.used and words[-1] in IDS and len(words) > 1) or _repeats_its_name(slot, kind):
         return True
     is_bare_id = words == [words[-1]] and words[-1] in IDS and bool(nouns & form.operation.nouns)
-    return is_bare_id or bool(slot.is_required and nouns.intersection(prose) and (IDS | {"name"}).intersection(prose))
+    is_said_to = nouns.intersection(prose) and (IDS | {"name"}).intersection(prose) and not _names_itself(slot)
+    return is_bare_id or bool(slot.is_required and is_said_to)
+
+
+def _names_itself(slot: Slot) -> bool:
+    """An `item` that is "the item's name in its bag" names no bag."""
+    own = re.escape(slot.field.head)
+    return bool(re.search(rf"(?i)\b{own}'s name|\bname of (the|an?) {own}( in\b| within\b|[.,]|$)", slot.field.prose))
 
 
 def _repeats_its_name(slot: Slot, kind: Kind) -> bool:
@@ -163,7 +171,8 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                 )
                 is_same = key.stem == slot.stem or kind.used.get(slot.stem) == name
                 is_same |= bool(key.call and slot.is_required) and field_hints.is_a_place(slot.field)
-                bare = slot.stem in IDS | NAMES
+                is_shared = form.operation.name == kind.form.operation.name and kind.used.get(slot.stem) == name
+                bare = slot.stem in IDS | NAMES and not is_shared
                 is_no_id = slot.field.is_reference and kind.generated_keys and not (key.call or is_used or is_same)
                 score = of_kind + is_used + is_alike + is_same * (1 if bare else 4)
                 yield 0 if is_no_id else score, Reference(kind, name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mcp_critic.analysis.entries import WORD_MEMBER, Entry, document_of, entries
+from mcp_critic.analysis.entries import CURRENCY, WORD_MEMBER, Entry, document_of, entries
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, scalars
@@ -18,6 +18,7 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 
 _SMALL = 40
 _SHORTEST_WINDOW = 5
+_AMOUNT = lazy(rf"{CURRENCY}(-?\d[\d.,]{{0,30}})(?: ?[^\d\s]{{1,4}})?")
 _OF_THE_PAST = lazy(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes")
 _CURSOR = lazy(r"cursor|page.?token|continuation|^next.?(token|page|key|after)?$|^(start.?)?after$", re.IGNORECASE)
 
@@ -150,8 +151,9 @@ class Member:
         ours, theirs = str(value).casefold(), str(self.value).casefold()
         if isinstance(value, bool):
             return theirs in (("true", "1", "yes") if value else ("false", "0", "no"))
-        if isinstance(value, int | float) and re.fullmatch(r"-?\d{1,20}(\.\d+)?", theirs):
-            return float(theirs) == value
+        if isinstance(value, int | float) and (found := _AMOUNT.fullmatch(theirs)):
+            spellings = (found[1].replace(",", ""), found[1].replace(".", "").replace(",", "."))
+            return any(own.count(".") < 2 and float(own) == value for own in spellings[: 1 + ("," in found[1])])
         return ours == theirs or (is_a_moment(ours) and ours[:10] == theirs[:10])
 
     def expecting(self, value: Any) -> Expectation:
@@ -161,7 +163,7 @@ class Member:
             return Expectation(about=about, path=json_path(self.location), equals=as_template(value))
         if (entry := self.view.entry(self.record)) and self.location[0] in dict(entry.cells):
             return Expectation(about=about, matches=rf"\|[ *`]*{re.escape(str(value))}[ *`]*\|", ignore_case=True)
-        label = "" if self.location[0] == WORD_MEMBER else rf"{re.escape(str(self.location[0]))}\W+"
+        label = "" if self.location[0] == WORD_MEMBER else rf"{re.escape(str(self.location[0]))}\W+{CURRENCY}"
         return Expectation(about=about, matches=rf"(?<!\w){label}{re.escape(str(value))}(?!\w)", ignore_case=True)
 
 

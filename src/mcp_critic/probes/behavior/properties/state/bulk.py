@@ -6,18 +6,16 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change, not_a_dry_run
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, writers
+from mcp_critic.probes.behavior.properties.state.shared import experiment, in_each_state, subjects, writers
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record
 from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Change
 
 _MOST_WATCHED = 12
-_MOST_STATES = 4
 _SWEEPS = lazy(
     r"(?i)\W*(permanently )?(delete|remove|clear|empty|purge|sweep|prune|clean)(?!.*\b(includ|even|whether|both))"
 )
@@ -33,7 +31,7 @@ async def _call_without_a_key(model: Model, form: Form) -> None:
     if form.operation.name in model.caller.retired or not model.layout.kinds:
         return
     for slot in (slot for slot in form.slots if field_hints.is_dry_run(slot.field)):
-        watched = await _in_each_state(model)
+        watched = await in_each_state(model, model.layout.mutators)
         watched += [own for own in model.records if not (own.is_copied or own in watched)][-_MOST_WATCHED:]
         watched += [record for record in model.records if record.writes and record not in watched][:_MOST_WATCHED]
         # Far from today, a date takes in every record or none.
@@ -47,25 +45,6 @@ async def _call_without_a_key(model: Model, form: Form) -> None:
     opening = re.split(r"[.;]", hints.said_of(form.operation))[0] if not form.operation.action else ""
     if not form.required and _SWEEPS.match(opening or repr(form)) and (state := _AN_END.search(f"{form!r} {opening}")):
         await _sweep_beside_a_new_record(model, form, state[0].lower())
-
-
-async def _in_each_state(model: Model) -> list[Record]:
-    """New records, each taken to one state, so that there is one of those that a call on many is for."""
-    records = []
-    for mutator in (own for own in model.layout.mutators if own.has_effect and not hints.deletes(own.form.operation)):
-        states = [
-            {slot: choice}
-            for slot in mutator.fields
-            if field_hints.A_STATE.search(slot.name)
-            for choice in slot.choices
-        ]
-        for state in states[-_MOST_STATES:] if mutator.fields else [{}]:
-            if (record := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, record)):
-                values = aimed[0] | model.required_values(mutator, record) | state
-                record.writes.append(await model.write(mutator.form, values, aimed[1]))
-                record.is_intact = False
-                records.append(record)
-    return records
 
 
 async def _sweep_beside_a_new_record(model: Model, form: Form, state: str) -> None:

@@ -1,6 +1,7 @@
 """The frame of a create: a new record takes the place of no other."""
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -13,6 +14,7 @@ from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Loss
 
 _MOST_REPEATED = 3
+_ON_A_NEW_LINE = lazy(r"(?i)\b(on|as|starting) an? (new|separate) (line|paragraph)|line of its own")
 
 
 async def _create_beside(
@@ -33,6 +35,7 @@ async def _create_more(model: Model, kind: Kind) -> None:
         change, _ = await _create_beside(model, kind, parent, [parent])
         if await _replaces(model, kind, change, [parent], "It changed the record that it adds to."):
             return
+        await _starts_a_line(model, change, parent)
     if not (records := await model.some(kind, 1 if kind in model.layout.replacers else 2, parent)):
         return
     change, made = await _create_beside(model, kind, parent, records)
@@ -48,10 +51,24 @@ async def _create_more(model: Model, kind: Kind) -> None:
             await _repeat_a_text(model, kind, slot, is_its_name=slot is texts[0] or kind.is_named_by(slot))
         for slot in [slot for slot in kind.form.required if slot.shape == "date" and slot not in texts][:1]:
             await _repeat_a_text(model, kind, slot, is_its_name=False)
+        await _write_again_with_less(model, kind)
         await _write_over_a_sibling(model, kind)
         await _create_with_a_like_name(model, kind)
         await _create_over_an_archived_one(model, kind)
         await _create_after_a_delete(model, kind)
+
+
+async def _starts_a_line(model: Model, change: Change, parent: Record) -> None:
+    """A text that is said to be added on a new line isn't joined to the last word before it."""
+    call = change.result.call
+    if not _ON_A_NEW_LINE.search(model.session.operations[call.tool].description):
+        return
+    for view in change.after:
+        for joined in (old + new for new in change.gains() for old in view.tokens if view.times(old + new)):
+            results = [checked(change.result), checked(view, lacks(joined))]
+            message = "It says that it starts a new line, but joined its text to the last one."
+            await accuse(model, rules.corrupted_text, call.tool, message, results, [parent], name="text")
+            return
 
 
 async def _replaces(model: Model, kind: Kind, change: Change, records: list[Record], message: str) -> bool:
@@ -103,6 +120,24 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         message = f"It says that it refuses a duplicate, but took a second record with the same `{slot.name}`."
         results = [checked(change.result, Expectation(error=True))]
         await accuse(model, rules.collateral_change, operation.name, message, results, [record], name="promise")
+
+
+async def _write_again_with_less(model: Model, kind: Kind) -> None:
+    """A tool that sets a record by its name keeps a text that is left out, if it says so."""
+    operation = kind.form.operation
+    texts = (slot for slot in kind.fields if slot.shape == "text" and not (slot.is_required or kind.is_named_by(slot)))
+    kept = [slot for slot in texts if hints.KEEPS_THE_REST.search(f"{slot.field.prose}. {hints.said_of(operation)}")]
+    if not (kept and hints.may_upsert(operation) and (record := await model.create(kind)) and record.name):
+        return
+    same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | record.name
+    change, made = await _create_beside(model, kind, record.parent, [record], same | dict.fromkeys(kept))
+    for spent in filter(None, (record, made)):
+        spent.is_intact = False
+    for loss in change.losses(record) if made else ():
+        if (field := record.field_with(loss.token)) and field in kept:
+            message = f"It changed `{field.name}`, which the call left out."
+            await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [record])
+            return
 
 
 async def _write_over_a_sibling(model: Model, kind: Kind) -> None:

@@ -12,17 +12,19 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.pages import check_pages, contradicts_itself
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import experiment, in_each_state, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
+from mcp_critic.probes.traces import promises
 
 LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
 UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
 _OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
+_OF_ANY_DATE = promises.beginnings("day date time after before yyyy iso format first last only")
 _MOST_VALUES = 3
 
 
@@ -32,6 +34,8 @@ class _Filter:
 
     values: Values
     wants: Callable[[Record], bool | None]
+    is_a_guess: bool = False
+    """Whether it may go by something else than we think, and so rightly give nothing."""
 
     @property
     def name(self) -> str:
@@ -97,12 +101,18 @@ def _asks_for_zero(listing: Listing, slot: Slot) -> bool:
 
 
 def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
+    """A date whose name doesn't tell which bound it is still keeps the record of that day, if that is included."""
     words, said = slot.stem.split("_"), f"{slot.field.prose} {listing.reader.form.operation.description}"
     is_lower, rest = bool(LOWER.intersection(words)), [word for word in words if word not in LOWER | UPPER]
-    field = _bounded_field(listing, slot, {*rest}, said)
-    if len(rest) == len(words) or field is None:
+    is_a_guess = len(rest) == len(words)
+    if is_a_guess and not (slot.shape == "date" and field_hints.INCLUSIVE.search(slot.field.prose)):
         return
-    known = {record: listing.value_of(record, field.stem) for record in listing.records}
+    dates = [own for own in listing.records[0].values if own.shape == slot.shape == "date"]
+    if len(dates) == 2 and "overlap" in said and not is_a_guess:
+        field: Slot | None = dates[is_lower]
+    else:
+        field = _bounded_field(listing, slot, set() if is_a_guess else {*rest}, said)
+    known = {record: listing.value_of(record, field.stem) for record in listing.records} if field else {}
     known = {record: value for record, value in known.items() if value is not None and slot.takes(value)}
     if len(ordered := sorted({*known.values()})) < 3:
         return
@@ -112,9 +122,9 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     def wants(record: Record) -> bool | None:
         if record not in known or known[record] == bound:
             return True if record in known and (is_inclusive or {"min", "max"} & {*words}) else None
-        return bool(known[record] > bound) == is_lower
+        return None if is_a_guess else bool(known[record] > bound) == is_lower
 
-    yield _Filter({slot: bound}, wants)
+    yield _Filter({slot: bound}, wants, is_a_guess)
 
 
 def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> Slot | None:
@@ -124,6 +134,12 @@ def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> 
     if named or not words <= {"date"}:
         return next(iter(named), None)
     described = [own for own, name in fields.items() if set() < name - {"date"} <= {*stems(slot.field.prose)}]
+    alike = [
+        own
+        for own in fields
+        if promises.beginnings(own.field.prose) & promises.beginnings(slot.field.prose) - _OF_ANY_DATE
+    ]
+    described = described or (alike if len(alike) == 1 and slot.shape == "date" else [])
     is_its_own = field_hints.ITS_OWN_TIME.search(slot.field.prose if any(own.is_required for own in fields) else said)
     meant = described or ([*fields] if slot.shape == "date" and not is_its_own else [])
     return meant[0] if len(meant) == 1 else None
@@ -190,9 +206,15 @@ async def _cuts_first(listing: Listing, tried: _Filter, view: View) -> bool:
 
 
 async def _look_again(model: Model, subject: tuple[Reader, Kind]) -> None:
+    reader, kind = subject
+    if any(slot.choices and not with_stem(kind.fields, slot.stem) for slot in reader.form.optional):
+        await in_each_state(model, (own for own in model.layout.mutators if own.kind is kind))
     if (listing := await Listing.of(model, *subject)) and not await contradicts_itself(listing, listing.whole):
         for tried in _filters(listing):
             if (view := await _holds(listing, tried)) is None or await _cuts_first(listing, tried, view):
+                return
+            is_narrower = 0 < len(listing.shown(view)) < len(listing.shown(listing.whole))
+            if is_narrower and await contradicts_itself(listing, view, is_filtered=True):
                 return
 
 
@@ -215,7 +237,7 @@ def _is_for_the_action(slot: Slot, action: str) -> bool:
 async def _holds(listing: Listing, tried: _Filter) -> View | None:
     """The filtered list, unless it is wrong."""
     whole, view = listing.whole, await listing.view(tried.values)
-    if view is None or not view.result.worked:
+    if view is None or not view.result.worked or (tried.is_a_guess and not listing.shown(view)):
         return view and whole
     everything = listing.shown(whole)
     extra = [record for record in listing.shown(view) if tried.wants(record) is False]

@@ -31,7 +31,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record, marker_of, tokens_in
+from mcp_critic.probes.state.records import Key, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 
@@ -131,10 +131,18 @@ def _of_others(
             continue
         whose = "what belongs to its record" if belongs else "a record that the call didn't name"
         # A reader of other records only mentions it, as a user's entry does a group.
-        for loss in [loss for loss in change.losses(record) if record.kind in loss.before.reader.shows][:1]:
+        losses = [loss for loss in change.losses(record) if record.kind in loss.before.reader.shows]
+        for loss in [loss for loss in losses if record not in named or not _is_sent(change, loss)][:1]:
             yield record, f"It {'changed' if change.after.showing(record) else 'removed'} {whose}.", loss
         if record.kind is target.kind and (difference := _spread(change, target, record)):
             yield record, f"It changed {whose}.", difference
+
+
+def _is_sent(change: Change, loss: Loss) -> bool:
+    """Whether what we took for a key was a new value for the field that lost its text."""
+    field = loss.record.field_with(loss.token)
+    keys = [(slot, value) for slot, value in change.values.items() if isinstance(value, Key)]
+    return any(field and slot.name == field.name and key.stem != slot.stem for slot, key in keys)
 
 
 def _spread(change: Change, target: Record, other: Record) -> Difference | None:
@@ -176,6 +184,14 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what
+        elif (
+            _is_an_editor(mutator)
+            and mutator.fields
+            and not sent
+            and isinstance(what, Difference)
+            and what.old.location in target.moved
+        ):
+            yield target, f"It changed `{name}`, though the call named no field.", what
         elif (
             said.isdisjoint(stems(name))
             and (sent or hints.moves(operation) or _keeps_a_text(mutator, change, target))
@@ -252,7 +268,9 @@ def _values_gone(
         old, field = difference.old, difference.old.given
         is_undone = old.location in target.was and target.was[old.location] == difference.new
         is_named = with_stem(sent, field.stem.removeprefix("new_") if field else old.stem)
-        if not is_named and (field or (is_undone and difference.is_of_the_data and old.stem)):
+        if not is_named and (
+            field or (is_undone and (difference.is_of_the_data or old.location in target.moved) and old.stem)
+        ):
             yield field, difference
 
 

@@ -95,7 +95,9 @@ async def _size_by_experiment(listing: Listing, whole: View) -> Slot | None:
         views = [await listing.view({slot: size}) for size in (_SIZE, _SIZE + 1) if slot.takes(size)]
         lengths = [len(listing.shown(view)) for view in views if view]
         # With the default of a page, it is the size also where it is one off.
-        is_one_off = lengths == [_SIZE + 1, _SIZE + 2] and slot is paging.likely_size_slot(listing.reader.form)
+        is_one_off = lengths in ([_SIZE + 1, _SIZE + 2], [_SIZE - 1, _SIZE]) and slot is paging.likely_size_slot(
+            listing.reader.form
+        )
         if lengths == [_SIZE, _SIZE + 1] or is_one_off:
             listing.reader.form.page_size = None if await _ends_a_range(listing, slot) else slot
             return listing.reader.form.page_size

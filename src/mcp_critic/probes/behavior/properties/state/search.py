@@ -154,9 +154,14 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
 
 async def _looks_where_it_says(model: Model, reader: Reader, record: Record, views: dict[Slot, View | None]) -> None:
     """Each field that its description lists beside one that it does search."""
-    opening = re.split(r"(?i)[.;]|\b(?:returns?|but|not|except|with|showing)\b", reader.form.operation.description)[0]
-    listed = re.search(r"\w+(?:, \w+)*,? (?:and|or) \w+", re.sub(r"\b(an?|the|its|their) ", "", opening))
-    named = [slot for slot in views if listed and promises.beginnings(slot.field.head) & promises.beginnings(listed[0])]
+    said = (next(iter(reader.keys)).field.prose, hints.said_of(reader.form.operation))
+    openings = (re.split(r"(?i)[.;]|\b(?:returns?|but|not|except|with|showing)\b", own)[0] for own in said)
+    listed = re.search(r"\w+(?:, \w+)*,? (?:and|or) \w+", re.sub(r"\b(an?|the|its|their) ", "", ". ".join(openings)))
+    named = [
+        slot
+        for slot in views
+        if listed and not slot.is_made_up and promises.beginnings(slot.field.head) & promises.beginnings(listed[0])
+    ]
     found = next((view for slot in named if (view := views[slot]) and view.shows(record)), None)
     for slot in named if found else ():
         if found and (view := views[slot]) and view.result.worked and not view.shows(record):

@@ -10,15 +10,16 @@ from mcp_critic.model.calls import Call, Case
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.text import one_line, sentence
 from mcp_critic.probes.behavior.store import Store
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.rules.rule import Hit, Rule
 
 _MOST_FIELDS = 10
+_MOST_STATES = 4
 _LISTS = ("pages", "filters", "sorting", "changed_lists", "search", "narrowing", "ordering", "parts")
 _T = TypeVar("_T")
 
@@ -74,8 +75,9 @@ def variants(mutator: Mutator) -> Iterator[list[Slot]]:
         usable = [slot for slot in stored[:_MOST_FIELDS] if not slot.field.is_reference]
         yield from ([*required, slot] for slot in usable)
         together = [slot for slot in usable if with_stem(mutator.kind.form.slots, slot.stem.removeprefix("new_"))]
-        # A field that only this call sets can be wiped only after it has been set.
-        yield from [[*required, usable[0]]] if usable[1:] and usable[-1] not in together else ()
+        # A field that only this call sets, or a flag that was off, can be wiped only after it has been set.
+        is_late = usable[-1:] != together[-1:] or any(slot.shape == "flag" for slot in usable)
+        yield from [[*required, usable[0]]] if usable[1:] and is_late else ()
         yield from [[*required, *together]] if together[1:] else ()
 
 
@@ -118,15 +120,36 @@ async def call_with(
     return change, [*aimed[1], *others]
 
 
+async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Record]:
+    """New records, each taken to one of the states that those calls can bring about."""
+    records = []
+    for mutator in (own for own in mutators if own.has_effect and not hints.deletes(own.form.operation)):
+        slots = [slot for slot in mutator.fields if field_hints.A_STATE.search(slot.name)]
+        states = [{slot: choice} for slot in slots for choice in slot.choices][-_MOST_STATES:]
+        for state in states or ([] if hints.edits(mutator.form.operation) else [{}]):
+            if (record := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, record)):
+                values = aimed[0] | model.required_values(mutator, record) | state
+                record.writes.append(await model.write(mutator.form, values, aimed[1]))
+                record.is_intact = False
+                records.append(record)
+    return records
+
+
 def remember(change: Change, mutator: Mutator, target: Record) -> None:
     """Bring our account of the record up to date."""
-    for difference in change.differences(target):
-        target.was.setdefault(difference.old.location, difference.old.value)
-    for slot in mutator.fields:
-        if slot in change.values and change.result.worked:
-            stem = slot.stem.removeprefix("new_")
-            target.values = {own: value for own, value in target.values.items() if own.stem != stem}
-            target.values[slot] = change.values[slot]
+    sent = [slot for slot in mutator.fields if slot in change.values and change.result.worked]
+    texts = [slot for slot in sent if tokens_in(change.values[slot])]
+    for old in (difference.old for difference in change.differences(target)):
+        target.was.setdefault(old.location, old.value)
+        target.moved |= set() if texts else {old.location}
+    replaced = list(filter(None, {target.field_with(loss.token) for loss in change.losses(target)}))
+    for slot in sent:
+        stem = slot.stem.removeprefix("new_")
+        # Whatever an argument is called, it is for the field whose text it has replaced.
+        is_renamed = len(replaced) == 1 and [slot] == texts
+        field = replaced[0] if is_renamed and not with_stem(target.values, stem) else slot
+        target.values = {own: value for own, value in target.values.items() if own.stem != stem}
+        target.values[field] = change.values[slot]
     is_deleted = change.removes(target) or hints.deletes(mutator.form.operation)
     target.is_intact &= not (is_deleted or any(wanted.is_another for wanted in mutator.keys.values()))
 

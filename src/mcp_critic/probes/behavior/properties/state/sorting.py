@@ -26,6 +26,7 @@ _PROMISED_ORDER = lazy(
     re.IGNORECASE,
 )
 _BY_DAY = lazy(r"(?i)\b(date|day)\b")
+_RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2}
 _MOST_CHOICES = 6
 _ENOUGH = 4
 
@@ -212,10 +213,12 @@ def _ways(listing: Listing, slot: Slot, direction: Slot | None) -> Iterator[tupl
 
 
 async def _order(listing: Listing, values: Values, stem: str, is_down: bool | None) -> _Order | None:
-    """Numbers, dates and our own words have one order. A choice, such as a priority, has one that we don't know."""
+    """Numbers, dates, our own words and a scale from low to high have one order. That of another choice is unknown."""
     if (view := await listing.view(values)) is None:
         return None
     known = [(record, listing.value_of(record, stem)) for record in listing.shown(view) if record.is_intact]
+    if len({_RANKS[value] for _, value in known if str(value) in _RANKS}) > 2:
+        return _Order(view, values, [(own, _RANKS[value]) for own, value in known if str(value) in _RANKS], None)
     ranked = [
         (record, value)
         for record, value in known
@@ -234,7 +237,7 @@ SORTING = Property(
     other_rules=(rules.argument_ignored,),
     surroundings=("isolated",),
     look_alikes=(
-        "a priority with an order of its own",
+        "a status with an order of its own",
         "pinned records that come first",
         "records made in the same second",
     ),

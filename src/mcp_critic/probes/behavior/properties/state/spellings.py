@@ -14,6 +14,7 @@ from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import accuse, checked
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
@@ -25,7 +26,6 @@ _DIGITS = "00731"
 _CENTS = (19.99, 4.35, 0.29)
 _LONG_WORDS = 90
 _USUAL_LENGTH = 50
-_ROUNDS = lazy(r"(?i)round|whole|nearest|decimal place")
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
@@ -55,13 +55,14 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
 
 async def _create_with_awkward_values(model: Model, kind: Kind) -> None:
     """One record for each way, with all its fields spelled so except the first text, by which it is known."""
-    first = next((slot for slot in kind.fields if slot.shape == "text"), None)
-    fields = [slot for slot in kind.fields if slot not in kind.form.refused and not kind.is_named_by(slot)]
+    first = min((slot for slot in kind.fields if slot.shape == "text"), key=kind.is_named_by, default=None)
+    fields = [slot for slot in kind.fields if slot not in kind.form.refused]
     fields = [slot for slot in fields if not text.transforms(kind.form.operation, slot.field.prose)]
     for way in ("cents", "sign", "zone", "day", "zeros", "capitals", "length"):
         marker = model.caller.new_marker()
         values = {slot: value for slot in fields for own, value in _awkward(model, slot, marker) if own == way}
         values = {slot: value for slot, value in values.items() if slot.takes(value)}
+        values = {slot: value for slot, value in values.items() if way == "zeros" or not kind.is_named_by(slot)}
         values = {slot: value for slot, value in values.items() if tokens_in(value) or slot is not first}
         if not (values and (record := await model.create(kind, None, values, marker))):
             continue
@@ -91,7 +92,7 @@ def _lost_zeros(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | Non
 
 def _lost_a_cent(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     value = record.values[slot]
-    if _ROUNDS.search(f"{slot.field.prose} {slot.field.operation.description}"):
+    if field_hints.rounds(slot.field):
         return None
     cents = round(value * 100)
     for view in snapshot:

@@ -14,7 +14,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, variants, writers
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
+from mcp_critic.probes.state.claims import accuse, checked, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model, Values
@@ -24,7 +24,6 @@ from mcp_critic.probes.state.snapshots import Reader, View
 
 _MOST_TEXTS = 3
 _IS_KEPT = lazy(r"(?i)verbatim|source code|\blines?\b|as (is|given|typed|written)")
-_SEPARATORS = "a: b, c; d"
 _MOST_STATES = 12
 _ACCENTS = "größe"
 _SHORTENS = lazy(r"truncat|preview|excerpt|summar|up to|at most|first (\d|line|para)|\bmax|limit|\bcut", re.IGNORECASE)
@@ -35,7 +34,6 @@ _PARAGRAPHS = "one\n\n---\n# two: three\n" + "word " * 120 + "four"
 async def _write_awkward_text(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _create_with_awkward_text(model, subject)
-        await _create_with_separators(model, subject)
     elif subject.has_effect and not hints.deletes(subject.form.operation):
         await _set_awkward_text(model, subject)
 
@@ -89,33 +87,6 @@ async def _create_with_awkward_text(model: Model, kind: Kind) -> None:
 
 def _is_its_body(slot: Slot, slots: list[Slot]) -> bool:
     return slot.takes_lines or (slot.takes_words and not any(own.takes_lines for own in slots))
-
-
-async def _create_with_separators(model: Model, kind: Kind) -> None:
-    """A reader that shows a text whole shows as long a one with a colon, a comma or a semicolon in it."""
-    free = [slot for slot in kind.fields if not (kind.is_named_by(slot) or slot.takes_lines or slot.is_in_a_list)]
-    for slot in _prose_slots(model, kind.form, free)[:1]:
-        faithful: set[Reader] = set()
-        for piece in (re.sub(r"[^a-z ]", "x", _SEPARATORS), _SEPARATORS):
-            value = between_markers(model.token(marker := model.caller.new_marker()), piece)
-            if not (slot.takes(value) and (record := await model.create(kind, None, {slot: value}, marker))):
-                return
-            record.is_intact, (end, beginning) = False, sorted(tokens_in(value))
-            views = await model.snapshot(record)
-            cut = [view for view in views if view.reader in faithful and beginning in view.tokens]
-            cut = [view for view in cut if end not in view.tokens and not text.SAYS_CUT.search(view.result.reply.text)]
-            for view in cut[:1] if end in views.tokens_of(record) else ():
-                message = f"It cuts `{slot.name}` at a colon, a comma or a semicolon."
-                await accuse(
-                    model,
-                    rules.corrupted_text,
-                    view.result.call.tool,
-                    message,
-                    [checked(view, has(end))],
-                    [record],
-                    name="text",
-                )
-            faithful = {view.reader for view in views if end in view.tokens and not view.reader.searches}
 
 
 async def _change_something_else(model: Model, record: Record, slot: Slot, faithful: set[Reader]) -> None:

@@ -108,11 +108,8 @@ async def _stored_otherwise(model: Model, snapshots: list[Snapshot], records: li
     members = [
         next(iter(_members(snapshot, record, slot)), None) for snapshot, record in zip(snapshots, records, strict=True)
     ]
-    said = f"{slot.field.prose} {records[0].kind.form.operation.description}"
-    if (
-        not all(member and _is_distorted(member, member.record.values[slot]) for member in members)
-        or "round" in said.lower()
-    ):
+    is_distorted = all(member and _is_distorted(member, member.record.values[slot]) for member in members)
+    if not is_distorted or field_hints.rounds(slot.field):
         return False
     member, record = members[0], records[0]
     assert member

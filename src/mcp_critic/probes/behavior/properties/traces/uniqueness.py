@@ -18,7 +18,7 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, is_accused
 from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
-from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
@@ -45,8 +45,8 @@ def _editors(trace: Trace, command: Command) -> list[Command]:
     return [own for own in editors if own.shown_by and not (own.removes or own.kind or hints.copies(own.operation))]
 
 
-async def _edit_to(trace: Trace, thing: Done, values: Values, what: str) -> Fault | None:
-    """Each editor that takes all those fields must refuse them, as the creator did."""
+async def _edit_to(trace: Trace, thing: Done, values: Values, what: str, beside: Slot | None = None) -> Fault | None:
+    """Each editor that takes all those fields must refuse them, as the creator did, or else change `beside` too."""
     for editor in _editors(trace, thing.command):
         free = [slot for slot in editor.form.slots if slot not in editor.sources]
         given = {slot: value for own, value in values.items() if (slot := with_stem(free, own.stem))}
@@ -63,6 +63,11 @@ async def _edit_to(trace: Trace, thing: Done, values: Values, what: str) -> Faul
             has_landed |= any(
                 str(value)[:10] in shift.place.about for shift in effect.shifts for value in values.values()
             )
+            if beside:
+                has_landed &= not any(stem_of(shift.place.name) == beside.stem for shift in effect.shifts)
+                has_landed &= any(
+                    stem_of(place.name) == beside.stem for own in effect.after.values() for place in own.facts
+                )
             message = f"It took {what}, which {thing.command.tool} refuses."
             if (has_landed or not effect.done.worked) and (fault := await unless_refused(trace, effect, message)):
                 return fault
@@ -148,8 +153,10 @@ async def _end_before_the_start(trace: Trace, command: Command) -> Fault | None:
     thing, what = await trace.must(command, aim), f"a `{span[1].name}` before the `{span[0].name}`"
     start, end = (thing.values[slot] for slot in span)
     earlier = _moved(start, start, end, -1)
-    return await _edit_to(trace, thing, {span[1]: earlier}, what) or await _edit_to(
-        trace, thing, {span[0]: end, span[1]: start}, what
+    return (
+        await _edit_to(trace, thing, {span[1]: earlier}, what)
+        or await _edit_to(trace, thing, {span[0]: end, span[1]: start}, what)
+        or await _edit_to(trace, thing, {span[0]: _moved(end, start, end, 1)}, what, beside=span[1])
     )
 
 

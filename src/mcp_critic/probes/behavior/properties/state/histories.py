@@ -1,0 +1,74 @@
+"""Whether a record's history, asked for its last few entries, shows the newest."""
+
+from collections.abc import Iterator
+
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state.claims import accuse, checked, has, note_held
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.snapshots import Reader
+
+_ENTRIES = 4
+_FEW = 2
+
+
+def _histories(layout: Layout) -> Iterator[tuple[Form, Slot]]:
+    """These are no readers of the model, since they go on showing what a change has taken away."""
+    for form in (form for form in layout.forms if layout.kinds and hints.keeps_the_past(form.operation)):
+        yield from ((form, slot) for slot, is_a_tail in paging.end_slots(form) if is_a_tail)
+
+
+async def _add_to_its_past(model: Model, record: Record) -> Result | None:
+    """By an entry of its own, by an edit, or by setting it again."""
+    layout, kind = model.layout, record.kind
+    if child := next((own for own in layout.kinds if own.parent is kind), None):
+        return made.creation if (made := await model.create(child, record)) else None
+    for editor in (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.after):
+        edits = [slot for slot, _ in editor.text_edits if not kind.is_named_by(slot)]
+        if edits and (aimed := model.aim(editor.keys, record)):
+            values = model.required_values(editor, record) | {edits[0]: model.new_value(editor.form, edits[0], record)}
+            return await model.write(editor.form, aimed[0] | values, aimed[1])
+    if made := await model.create(kind, record.parent, record.name) if record.name else None:
+        made.is_intact = False
+    return made.creation if made else None
+
+
+async def _read_the_last_few(model: Model, subject: tuple[Form, Slot]) -> None:
+    form, slot = subject
+    plan = next(iter(plans(form, [own for own in await model.samples() if not own.parents])), None)
+    if not (plan and (record := await model.create(plan.kind))):
+        return
+    record.is_intact, reader = False, Reader(form, plan.kind, plan.keys)
+    writes = [write for _ in range(_ENTRIES) if (write := await _add_to_its_past(model, record))]
+    whole, part = [await model.view(reader, record, values) for values in ({}, {slot: _FEW})]
+    if not (whole and part and len(writes) == _ENTRIES):
+        return
+    oldest, newest = (tokens_in(write.call.arguments) & whole.tokens for write in (writes[0], writes[-1]))
+    oldest, newest = oldest - newest, newest - oldest
+    if not (oldest and newest):
+        return
+    results = [*map(checked, writes), checked(whole, has(max(newest))), checked(part, has(max(newest)))]
+    if newest & part.tokens:
+        await note_held(model, form.operation.name, results)
+    elif oldest & part.tokens:
+        message = f"With `{slot.name}`, it shows the oldest entries, and not the last."
+        await accuse(model, rules.wrong_listing, form.operation.name, message, results, [record])
+
+
+HISTORIES = Property(
+    name="histories",
+    holds_when="A history that is asked for its last few entries shows the newest.",
+    applies_to=subjects(_histories),
+    experiment=experiment(_read_the_last_few),
+    rule=rules.wrong_listing,
+    surroundings=("isolated",),
+    look_alikes=("a history that holds only the earlier values",),
+)
