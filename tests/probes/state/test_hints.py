@@ -6,6 +6,20 @@ from mcp_critic.analysis.operations import Operation
 from mcp_critic.probes.state import field_hints, hints
 
 
+@pytest.mark.parametrize(
+    ("name", "said", "is_dry_run"),
+    [
+        ("dry_run", "", True),
+        ("check", "Only report what would change", True),
+        ("confirm", "A dry run unless this is true", False),
+        ("apply", "If false, only report what would change", False),
+    ],
+)
+def test_whether_a_flag_that_is_true_makes_a_dry_run(name, said, is_dry_run):
+    field = Operation({"name": "clear_notes"}).field((name,), {"type": "boolean"}, "boolean", said, ())
+    assert field_hints.is_dry_run(field) is is_dry_run
+
+
 def labels(said):
     schema = {"type": "string"}
     return Operation({"name": "update_note"}).field(("labels", 0), schema, "string", said, ())

@@ -100,6 +100,93 @@ FAULTS = [
         "fecha_invertida minimo_estricto",
         {("behavior.corrupted_text", "anotar_riego"), ("behavior.wrong_listing", "listar_lotes")},
     ),
+    ("fourteenth.calibration", "amend_by_model", {("behavior.collateral_change", "amend_instrument")}),
+    (
+        "fourteenth.campaign",
+        "stats_reset confiscate_substring recall_loses_items banished_listed",
+        {
+            ("behavior.collateral_change", "transmute"),
+            ("behavior.collateral_change", "confiscate"),
+            ("behavior.collateral_change", "recall"),
+            ("behavior.wrong_listing", "muster"),
+        },
+    ),
+    ("fourteenth.campaign", "bestow_unsaved", {("behavior.lost_on_restart", "bestow")}),
+    ("fourteenth.cellar", "page_overlap", {("behavior.wrong_listing", "list_wines")}),
+    (
+        "fourteenth.condominio",
+        "ground_floor_filter location_dropped code_prefix",
+        {
+            ("behavior.argument_ignored", "listar_chamados"),
+            ("behavior.lost_write", "abrir_chamado"),
+            ("behavior.collateral_change", "excluir_chamado"),
+        },
+    ),
+    (
+        "fourteenth.runbooks",
+        "range_end_short tail_from_start long_step_cut",
+        {
+            ("behavior.wrong_listing", "read_steps"),
+            ("behavior.wrong_listing", "last_steps"),
+            ("behavior.corrupted_text", "append_step"),
+        },
+    ),
+    (
+        "fifteenth.consultorio",
+        "rename_loses_vaccines weight_sorted_as_text",
+        {("behavior.collateral_change", "renombrar_paciente"), ("behavior.wrong_listing", "listar_pacientes")},
+    ),
+    (
+        "fifteenth.decisions",
+        "ratify_replaces_word supersede_half_done range_drops_last",
+        {
+            ("behavior.collateral_change", "ratify_decision"),
+            ("behavior.collateral_change", "supersede_decision"),
+            ("behavior.wrong_excerpt", "read_decision"),
+        },
+    ),
+    ("fifteenth.desks", "refused_change_sticks", {("behavior.collateral_change", "desk_booking")}),
+    (
+        "fifteenth.freezer",
+        "relocate_evicts draw_uncommitted",
+        {("behavior.collateral_change", "relocate_sample"), ("behavior.lost_on_restart", "draw_aliquot")},
+    ),
+    ("fifteenth.glazes", "zero_amount_dropped", {("behavior.lost_write", "dose_material")}),
+    (
+        "fifteenth.streets",
+        "triage_resets_urgency remark_replaces preview_purges",
+        {
+            ("behavior.collateral_change", "triage_report"),
+            ("behavior.collateral_change", "post_remark"),
+            ("behavior.argument_ignored", "purge_fixed"),
+        },
+    ),
+    ("fifteenth.termbase", "render_all_languages", {("behavior.collateral_change", "render_term")}),
+    (
+        "sixteenth.despesas",
+        "cents_truncated end_date_excluded",
+        {("behavior.lost_write", "lancar_despesa"), ("behavior.wrong_listing", "listar_despesas")},
+    ),
+    (
+        "sixteenth.dials",
+        "set_clears_comment history_wrong_end",
+        {("behavior.collateral_change", "set_setting"), ("behavior.wrong_listing", "setting_history")},
+    ),
+    ("sixteenth.helpdesk", "total_ignores_filter", {("behavior.wrong_listing", "list_tickets")}),
+    (
+        "sixteenth.jotter",
+        "title_cut_at_colon append_glued",
+        {("behavior.corrupted_text", "jot"), ("behavior.corrupted_text", "tack_on")},
+    ),
+    (
+        "seventeenth.packing",
+        "shift_drops_note unpack_by_substring amend_hits_all_bags",
+        {
+            ("behavior.collateral_change", "shift_item"),
+            ("behavior.collateral_change", "unpack_item"),
+            ("behavior.collateral_change", "amend_item"),
+        },
+    ),
 ]
 LOOK_ALIKES = {
     "numbers that shift after a removal": "practice.checklist",
@@ -124,17 +211,25 @@ LOOK_ALIKES = {
     "a copy that shifts the places": "quirks.deckhand",
     "an add that says it may relabel": "quirks.flowsketch",
     "a table with a row that the server came with": "quirks.promptbox",
+    "a filter that begins at 0, beside a limit": "fourteenth.condominio",
+    "an object that is for other actions": "fourteenth.termbase",
+    "an amount after its currency, and a rename of a category": "sixteenth.despesas",
+    "a first line that is no size of a page": "sixteenth.jotter",
+    "a unique field beside an id, in one tool": "sixteenth.leads",
+    "an HTTP method that is stored": "seventeenth.mockroutes",
+    "the last few of a list that begins with the oldest": "practice.corkboard",
+    "a confirmation, a resume point, a top five and a total of what is returned": "practice.waymark",
 }
 
 
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=7)
+@pytest.mark.sampled(every=11)
 def test_each_fault_is_blamed_on_its_tool(server, faults, found):
     assert_blames(evaluate(server, faults), found)
 
 
 @pytest.mark.parametrize("server", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
-@pytest.mark.sampled(every=7)
+@pytest.mark.sampled(every=10)
 def test_a_look_alike_gets_no_error(server):
     report = evaluate(server)
     assert "error" not in rules_of(report).values()

@@ -11,7 +11,7 @@ from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.cases.outcomes import is_violated
 from mcp_critic.cases.recording import as_steps, leading_to
 from mcp_critic.model.calls import Call, Case
-from mcp_critic.model.cases import Expectation
+from mcp_critic.model.cases import Expectation, Step
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.case_log import as_played
@@ -149,5 +149,14 @@ async def _violated_again(model: Model, case: Case, before: list[Call]) -> Case 
         missed = tokens_in([check.contains for check in steps[-1].expect])
         was_stored = missed <= tokens_in([step.arguments for step in steps])
         if was_stored and is_violated(trial) and all(unmet.step == len(steps) for unmet in trial.unmet):
-            return trial
+            return None if await _needs_no_restart(model, case, steps) else trial
     return None
+
+
+async def _needs_no_restart(model: Model, case: Case, steps: Sequence[Step]) -> bool:
+    """The control for a fault that is put down to a restart."""
+    if not any(step.restart for step in steps):
+        return False
+    steps = [msgspec.structs.replace(step, restart=False) for step in steps]
+    async with model.caller.session.fresh() as side:
+        return is_violated(as_played(case, steps, await play(side, steps)))

@@ -7,6 +7,7 @@ from mcp_critic.analysis.operations import description
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings, table
+from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.state import hints
 
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
@@ -20,6 +21,7 @@ _SWITCHES = frozenset(
 _PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
 _A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
+_OF_FALSE = lazy(r"(?i)\b(if|when|with|=)\W*false|otherwise|without (it|this)|\bunless\b|false\W+(only|is a|means)")
 _DRY_RUN = lazy(
     r"dry.?run|what.?if|validate.?only|^preview\b|^simulat|without (actually )?(chang|sav|delet|writ|remov|apply)|"
     r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
@@ -126,7 +128,9 @@ def is_a_passage(field: Field) -> bool:
 
 
 def is_dry_run(field: Field) -> bool:
-    return field.kind == "boolean" and bool(_DRY_RUN.search(field.name) or _DRY_RUN.search(field.prose))
+    """When it is true. Of a flag that says to go ahead, the description tells what happens without it."""
+    is_said_so = _DRY_RUN.search(field.prose) and not (is_consent(field.name) or _OF_FALSE.search(field.prose))
+    return field.kind == "boolean" and bool(_DRY_RUN.search(field.name) or is_said_so)
 
 
 def is_a_switch(field: Field) -> bool:

@@ -48,7 +48,9 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
         if slot.field.words[0] == "include":
             yield from _by_inclusion(listing, slot)
         is_taken = slot in (size, *listing.reader.keys, *listing.reader.extra) or paging.is_for_paging(slot)
-        if is_taken or slot.field.words[0] in ("include", "sort", "order"):
+        # A key that has a default says where to look, and a server may show there what is shared with it.
+        is_a_place = slot.shape in ("text", "code", "fixed") and "default" in slot.field.prose.lower()
+        if is_taken or is_a_place or slot.field.words[0] in ("include", "sort", "order"):
             continue
         yield from _by_parent(listing, slot)
         yield from _by_equality(listing, slot) if slot.shape != "fixed" else ()
@@ -69,8 +71,7 @@ def _by_inclusion(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 
 def _by_parent(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     name, first = f"parent {slot.stem}", listing.records[0]
-    # One that has a default says where to look, and a server may show there what is shared with it.
-    if (key := first.keys.get(name)) and "default" not in slot.field.prose.lower():
+    if key := first.keys.get(name):
         yield _Filter({slot: key}, lambda own: None if own.writes else own.keys[name].value == key.value)
 
 

@@ -28,6 +28,7 @@ from mcp_critic.rules.rule import Rule
 
 _MOST_FAILURES = 8
 _MOST_TAKEN = 4
+_MOST_SHOWN = 6
 _HUGE = (999_999, 9_999, 999)
 _MERGES = lazy(r"(?i)merg|swap|combin|dedup")
 FAILED = "It reported a failure, but had changed the data."
@@ -56,9 +57,10 @@ async def expect_no_change(
     """Whether nothing changed. Otherwise it is held against the call's tool."""
     tool = change.result.call.tool
     if results := alteration(change, records, counts_gains=counts_gains):
-        for record in filter(change.touches, records):
+        touched = list(filter(change.touches, records))
+        for record in touched:
             record.is_intact = False
-        await accuse(model, rule, tool, message, results, records)
+        await accuse(model, rule, tool, message, results, [*records[:_MOST_SHOWN], *touched[:_MOST_SHOWN]])
         return False
     for before, after in list(change.pairs(records[0]))[:1]:
         expect = list(map(has, sorted(before.tokens_of(records[0]) & after.tokens)))

@@ -1,7 +1,7 @@
 """Whether a list's pages hold each record once, and agree with its limit and its total."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
@@ -79,7 +79,9 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
     )
     if any([await _says_there_is_no_more(listing, whole, [page]) for page in filter(None, (first, longer))]):
         return
-    await _keeps_its_total(listing, whole, first)
+    # With no next page to ask for, and no word on it, a total may just be how many it returns.
+    if walks or "total" in listing.reader.form.operation.description.lower():
+        await _keeps_its_total(listing, whole, first)
     if walks:
         await _compare(listing, whole, walks)
         await _counts_its_pages(listing, values, whole, size)
@@ -284,11 +286,13 @@ async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool
 
 
 async def _is_a_count(listing: Listing, total: int) -> bool:
-    """A total may as well be a sum of money. A count goes up by one with a new record, which outdates the listing."""
+    """A total may be a sum of money, and a list only the top few. A new record adds one to a count and a whole list."""
     first = listing.records[0]
-    await listing.model.create(first.kind, listing.parent or first.parent)
-    stated = _total_in(view) if (view := await listing.view({})) else None
-    return bool(stated and stated[0] == total + 1)
+    made = await listing.model.create(first.kind, listing.parent or first.parent)
+    if not (made and (view := await listing.view({})) and (stated := _total_in(view))):
+        return False
+    longer = replace(listing, records=[*listing.records, made]).length(view)
+    return (stated[0], longer) == (total + 1, listing.length(listing.whole) + 1)
 
 
 async def _keeps_its_total(listing: Listing, whole: View, first: View) -> None:

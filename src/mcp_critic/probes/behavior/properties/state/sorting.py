@@ -143,7 +143,8 @@ async def _is_the_same_later(listing: Listing, direction: Slot, ways: list[Any])
 async def _cuts_before_it_sorts(listing: Listing, orders: list[_Order]) -> bool:
     """A short page is the beginning of the sorted list."""
     size = paging.size_slot(listing.reader.form)
-    for order in orders if size and size.takes(2) else ():
+    is_a_tail = dict(paging.end_slots(listing.reader.form)).get(size) if size else False
+    for order in orders if size and size.takes(2) and not is_a_tail else ():
         first, (_, value), *_ = order.ranked
         is_clear = listing.shown(order.view)[0] is first[0] and first[1] != value and listing.is_all_ours(order.view)
         if size and is_clear and (page := await listing.view({**order.values, size: 2})) and not page.shows(first[0]):
