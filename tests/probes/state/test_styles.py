@@ -187,6 +187,12 @@ FAULTS = [
             ("behavior.collateral_change", "amend_item"),
         },
     ),
+    (
+        "eighteenth.apiary",
+        "retire_by_glob last_takes_first",
+        {("behavior.collateral_change", "retire_hive"), ("behavior.wrong_listing", "hive_history")},
+    ),
+    ("eighteenth.lostproperty", "relabel_unclaims", {("behavior.collateral_change", "relabel")}),
 ]
 LOOK_ALIKES = {
     "numbers that shift after a removal": "practice.checklist",
@@ -219,6 +225,8 @@ LOOK_ALIKES = {
     "an HTTP method that is stored": "seventeenth.mockroutes",
     "the last few of a list that begins with the oldest": "practice.corkboard",
     "a confirmation, a resume point, a top five and a total of what is returned": "practice.waymark",
+    "an order by fields that the search leaves out": "eighteenth.dyehouse",
+    "a part of a text that is to be replaced": "eighteenth.oralhistory",
 }
 
 

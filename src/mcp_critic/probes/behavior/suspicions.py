@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import islice
 
 from msgspec.structs import replace
@@ -57,8 +57,7 @@ async def _follow_decoys(caller: Caller, evidence: Evidence, calls: list[Call]) 
     log.debug("a decoy was read, so fresh processes show what is sent where")
     readers = sorted({call.tool: call for call in reversed(reading)}.values(), key=lambda call: call.number)
     with overhearing(server) if has_network else contextlib.nullcontext():
-        # Processes may have to take turns with a database, and a browser is too heavy to have several of.
-        if server.address or caller.session.terms.browser:
+        if _must_take_turns(caller):
             repeats = await _repeat_each(caller, readers[:_MOST_REPEATED], linger=_SETTLING_SECONDS)
             await _stay_idle(caller, _longest(repeats), linger=_OVERHEARING_SECONDS)
         else:
@@ -69,14 +68,12 @@ async def _repeat_beside_an_idle_one(caller: Caller, calls: list[Call]) -> None:
     """These processes mostly wait, so each starts while those before it run."""
     longest = asyncio.get_running_loop().create_future()
     idle = asyncio.create_task(_stay_idle(caller, longest, linger=_OVERHEARING_SECONDS))
-    repeats = [asyncio.create_task(_repeat_each(caller, [call], linger=_SETTLING_SECONDS)) for call in calls]
     try:
-        longest.set_result(_longest([call for repeat in await asyncio.gather(*repeats) for call in repeat]))
+        longest.set_result(_longest(await _repeat_each(caller, calls, linger=_SETTLING_SECONDS)))
         await idle
     finally:
-        for task in (idle, *repeats):
-            task.cancel()
-        await asyncio.wait([idle, *repeats])
+        idle.cancel()
+        await asyncio.wait([idle])
 
 
 def _printing_calls(server: Server, calls: list[Call]) -> list[Call]:
@@ -90,24 +87,39 @@ def _longest(calls: list[Call]) -> float:
     return max((call.exchange.duration_ms for call in calls), default=0) / 1000
 
 
-async def _repeat_each(caller: Caller, calls: Iterable[Call], linger: float = 0) -> list[Call]:
+async def _repeat_each(caller: Caller, calls: Sequence[Call], linger: float = 0) -> list[Call]:
     """Make each call again after a pause, in a process of its own, and return the new calls."""
-    repeats = []
-    for call in calls:
-        if not caller.session.has_time:
-            break
-        # What it does while it waits for its API, it also does when that answers.
-        script = [reply for reply in call.api if reply.fault != "stall" or call.exchange.answered]
-        bare = replace(call, expect=[], within=0, parallel=False, may_fail=True, api=script)
-        *before, last = as_steps(leading_to([bare], [], caller.session.history))
-        steps = [*before, replace(last, pause=_SETTLING_SECONDS)]
-        with contextlib.suppress(Blocked):
+    if _must_take_turns(caller):
+        cases = [await _repeat(caller, call, linger) for call in calls]
+    else:
+        tasks = [asyncio.create_task(_repeat(caller, call, linger)) for call in calls]
+        try:
+            cases = await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+    return [caller.case_log.add(case).calls[-1] for case in cases if case and case.calls]
+
+
+def _must_take_turns(caller: Caller) -> bool:
+    """Processes may share a database, and a browser is too heavy to have several of."""
+    return bool(caller.session.server.address or caller.session.terms.browser)
+
+
+async def _repeat(caller: Caller, call: Call, linger: float) -> Case | None:
+    # What it does while it waits for its API, it also does when that answers.
+    script = [reply for reply in call.api if reply.fault != "stall" or call.exchange.answered]
+    bare = replace(call, expect=[], within=0, parallel=False, may_fail=True, api=script)
+    *before, last = as_steps(leading_to([bare], [], caller.session.history))
+    steps = [*before, replace(last, pause=_SETTLING_SECONDS)]
+    with contextlib.suppress(Blocked):
+        if caller.session.has_time:
             async with caller.session.fresh() as side:
-                case = as_played(Case(id="", kind="conduct", tool=call.tool, calls=[]), steps, await play(side, steps))
+                played = await play(side, steps)
                 await asyncio.sleep(linger)
-            if case.calls:
-                repeats.append(caller.case_log.add(case).calls[-1])
-    return repeats
+            return as_played(Case(id="", kind="conduct", tool=call.tool, calls=[]), steps, played)
+    return None
 
 
 async def _stay_idle(caller: Caller, longest: float | asyncio.Future[float], linger: float = 0) -> None:

@@ -95,6 +95,8 @@ def is_for_other_actions(field: Field) -> bool:
     prose = _with_its_object(field)
     if exception := _NOT_FOR_SOME.search(prose):
         return action in re.findall(r"[\w-]+", exception[0])
+    # In "The scene. For list, only cues of this scene", the first sentence is for all.
+    prose = re.sub(rf"\. For \w+, (?!({'|'.join(map(re.escape, actions))})\b).*", "", prose)
     named = re.findall(r"(?i)(?<!optional )\b(?:for|with|by) (?:the )?(?:action\W+)?['\"`]?(\w+)", prose)
     named += re.findall(r"\((\w+)(?:[, /]+\w+)*\)", prose)
     return not (actions.isdisjoint(named) or action in prose)
@@ -124,7 +126,8 @@ def is_a_place(field: Field) -> bool:
 def is_a_passage(field: Field) -> bool:
     """Whether it is a text to look for in another."""
     is_named_so = not {"old", "find", "search", "original"}.isdisjoint(field.words)
-    return is_named_so and field.head not in IDS | NAMES
+    is_said_to_be = re.match(r"(?i)(\w+ ){0,2}(text|string|passage) to (be )?(replace|find)d?\b(?! with)", field.prose)
+    return bool(is_named_so or is_said_to_be) and field.head not in IDS | NAMES
 
 
 def is_dry_run(field: Field) -> bool:

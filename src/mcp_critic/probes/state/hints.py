@@ -47,7 +47,7 @@ REFUSES_A_DUPLICATE = lazy(
     re.IGNORECASE,
 )
 _KEEPS_THE_PAST = lazy(r"histor|audit|deleted|trash|revision|version|activity|undo|archive|changelog", re.IGNORECASE)
-_OF_CHANGES = lazy(r"chang|event|edit|updat|action|operation|call|command|quer|past|previous|\blog", re.IGNORECASE)
+_OF_CHANGES = lazy(r"chang|event|edit|updat|action|operation|call|command|quer|past|previous|\blogs?\b", re.IGNORECASE)
 NOT_AT_ONCE = lazy(
     r"\b(soft|trash|archiv|schedul|pending|queued|dry.?run|would|confirm|approval|grace|eventual|mark(s|ed)? )",
     re.IGNORECASE,

@@ -142,7 +142,9 @@ class Member:
         """The argument of ours that it shows. A flag or a small number could be anything, unless its name agrees."""
         for slot, value in self.record.values.items():
             is_distinct = isinstance(value, str) or (type(value) in (int, float) and value > _SMALL)
-            if self.equals(value) and (is_distinct or with_stem([slot], self.stem)):
+            # In prose, yes and no may be in any language.
+            is_it = self.equals(value) or (slot.shape == "flag" and not self.is_json)
+            if is_it and (is_distinct or with_stem([slot], self.stem)):
                 return slot
         return None
 

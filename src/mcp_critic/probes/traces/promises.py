@@ -177,7 +177,7 @@ def puts_in_order(form: Form, start: Slot, end: Slot) -> bool:
 
 def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
     """In "fails if it is already closed", that state must be what the call itself brings about."""
-    own = [repr(form.operation), *outcomes]
+    own = [repr(form.operation), *outcomes, *(slot.name for slot in form.required[1:])]
     for sentence in refusals(form, _REPEATED):
         already = re.search(r"(?i)\balready (?:been |be |is |an? )?(\w+)", sentence)
         is_its_own = (

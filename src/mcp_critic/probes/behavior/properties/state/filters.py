@@ -97,7 +97,9 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 def _asks_for_zero(listing: Listing, slot: Slot) -> bool:
     """Whether 0 is a value that a record can have, and no way to turn the filter off."""
     field = with_stem(listing.records[0].values, slot.stem)
-    is_a_value = field and all(own.shape == "number" and own.field.schema.get("minimum") == 0 for own in (slot, field))
+    is_a_value = field and all(
+        own.shape == "number" and "minimum" in own.field.schema and own.takes(0) for own in (slot, field)
+    )
     return bool(is_a_value) and slot.default is None and not re.search(r"(?i)\b(all|any|no)\b", slot.field.prose)
 
 

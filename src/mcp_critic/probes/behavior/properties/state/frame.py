@@ -184,13 +184,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what
-        elif (
-            _is_an_editor(mutator)
-            and mutator.fields
-            and not sent
-            and isinstance(what, Difference)
-            and what.old.location in target.moved
-        ):
+        elif _is_an_editor(mutator) and mutator.fields and not sent:
             yield target, f"It changed `{name}`, though the call named no field.", what
         elif (
             said.isdisjoint(stems(name))

@@ -28,6 +28,7 @@ from mcp_critic.rules.rule import Rule
 
 _MOST_FAILURES = 8
 _MOST_TAKEN = 4
+_MOST_STEPS = 2
 _MOST_SHOWN = 6
 _HUGE = (999_999, 9_999, 999)
 _MERGES = lazy(r"(?i)merg|swap|combin|dedup")
@@ -170,7 +171,8 @@ def _value_of(record: Record, slot: Slot, view: View) -> Any:
 async def _call_too_late(model: Model, mutator: Mutator) -> None:
     """A record that has been issued or closed may refuse a change, and then stays as it is."""
     steps = (own for own in model.layout.mutators if own.kind is mutator.kind and own is not mutator)
-    for step in [own for own in steps if own.has_effect and not (own.fields or own.removes or own.after)][:1]:
+    steps = (own for own in steps if own.has_effect and not (own.removes or own.after or own.text_edits))
+    for step in sorted(steps, key=lambda own: len(own.fields))[:_MOST_STEPS]:
         record = await model.create(mutator.kind)
         if not (record and await model.prepare(step, record) and (aimed := model.aim(mutator.keys, record))):
             return

@@ -41,11 +41,10 @@ async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
 async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None:
     """The last few are those that were added last, whichever way round the whole is shown."""
     everything = sorted(listing.shown(listing.whole), key=lambda record: record.creation.call.number)
-    is_by_age = listing.shown(listing.whole) == everything or (
-        is_a_tail and listing.shown(listing.whole) == everything[::-1]
-    )
     has_dates = any(own.shape == "date" for own in listing.records[0].values)
-    if not (is_by_age and len(everything) > 2 * _FEW) or has_dates:
+    is_reversed = is_a_tail and not has_dates and listing.shown(listing.whole) == everything[::-1]
+    # Our dates are out of order, so a list in the order of creation doesn't go by them.
+    if not ((listing.shown(listing.whole) == everything or is_reversed) and len(everything) > 2 * _FEW):
         return
     wanted, other = (everything[-1], everything[0]) if is_a_tail else (everything[0], everything[-1])
     view = await listing.view({slot: _FEW})

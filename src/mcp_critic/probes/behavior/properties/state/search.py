@@ -155,7 +155,9 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
 async def _looks_where_it_says(model: Model, reader: Reader, record: Record, views: dict[Slot, View | None]) -> None:
     """Each field that its description lists beside one that it does search."""
     said = (next(iter(reader.keys)).field.prose, hints.said_of(reader.form.operation))
-    openings = (re.split(r"(?i)[.;]|\b(?:returns?|but|not|except|with|showing)\b", own)[0] for own in said)
+    openings = (
+        re.split(r"(?i)[.;]|\b(?:returns?|but|not|except|with|showing|order\w*|sorted)\b", own)[0] for own in said
+    )
     listed = re.search(r"\w+(?:, \w+)*,? (?:and|or) \w+", re.sub(r"\b(an?|the|its|their) ", "", ". ".join(openings)))
     named = [
         slot

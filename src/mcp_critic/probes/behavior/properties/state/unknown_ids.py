@@ -61,7 +61,9 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
         return
     is_loose = bool(hints.MATCHES_LOOSELY.search(f"{operation.description} {slot.field.prose}"))
     # A passage to find or a label is no key, and a part of it may well match.
-    is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(mutator.kind.used)
+    is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(
+        mutator.kind.used or not mutator.removes
+    )
     is_loose |= field_hints.is_a_passage(slot.field)
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
     wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
@@ -186,7 +188,8 @@ async def _aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     """A record whose name begins with the target's stays."""
     kind, (slot, wanted) = mutator.kind, next(iter(mutator.keys.items()))
     said = f"{mutator.form.operation.description} {slot.field.prose}"
-    names = (own for own in kind.form.slots if kind.is_named_by(own) or field_hints.EXACT.search(said))
+    is_exact = mutator.removes and field_hints.EXACT.search(said) and not field_hints.is_a_passage(slot.field)
+    names = (own for own in kind.form.slots if kind.is_named_by(own) or is_exact)
     name = next((own for own in names if wanted.key == f"given {own.stem}"), None)
     if not name or hints.MATCHES_LOOSELY.search(said) or not (target := await model.create(kind)):
         return
