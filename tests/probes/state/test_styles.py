@@ -242,3 +242,8 @@ def test_a_look_alike_gets_no_error(server):
     report = evaluate(server)
     assert "error" not in rules_of(report).values()
     assert any(tool.status == "verified" for tool in report.tools)
+
+
+@pytest.mark.slow
+def test_kinds_with_the_same_fields_and_a_noun_in_common_are_kept_apart():
+    assert rules_of(evaluate("suite", "60")) == {}

@@ -118,7 +118,10 @@ def _other_creators(layout: Layout) -> Iterator[tuple[Form, Kind]]:
     for form in (form for form in layout.forms if form.operation not in known and hints.adds(form.operation)):
         for kind in (kind for kind in layout.kinds if not (kind.references or form.operation.action)):
             needed = {slot.stem for slot in kind.form.required}
-            is_of_it = kind.nouns & form.operation.nouns and {slot.stem for slot in form.required} == needed
+            # A further word in its name is for many at once, or else for another kind with the same fields.
+            is_for_many = form.operation.verb == "import" or all(slot.list_at for slot in form.required)
+            is_named_so = form.operation.resource == kind.nouns or (is_for_many and kind.nouns <= form.operation.nouns)
+            is_of_it = kind.nouns and is_named_so and {slot.stem for slot in form.required} == needed
             yield from [(form, kind)] if is_of_it and not hints.NOT_AT_ONCE.search(form.operation.description) else ()
 
 
