@@ -193,6 +193,12 @@ FAULTS = [
         {("behavior.collateral_change", "retire_hive"), ("behavior.wrong_listing", "hive_history")},
     ),
     ("eighteenth.lostproperty", "relabel_unclaims", {("behavior.collateral_change", "relabel")}),
+    (
+        "nineteenth.calibration",
+        "sign_lost transfer_moves_room",
+        {("behavior.lost_write", "record_calibration"), ("behavior.collateral_change", "transfer_instrument")},
+    ),
+    ("nineteenth.teleprompter", "reword_eats_next", {("behavior.collateral_change", "reword_line")}),
 ]
 LOOK_ALIKES = {
     "numbers that shift after a removal": "practice.checklist",
@@ -225,6 +231,7 @@ LOOK_ALIKES = {
     "an HTTP method that is stored": "seventeenth.mockroutes",
     "the last few of a list that begins with the oldest": "practice.corkboard",
     "a confirmation, a resume point, a top five and a total of what is returned": "practice.waymark",
+    "a slug that outlasts its name": "nineteenth.glazes",
     "an order by fields that the search leaves out": "eighteenth.dyehouse",
     "a part of a text that is to be replaced": "eighteenth.oralhistory",
 }

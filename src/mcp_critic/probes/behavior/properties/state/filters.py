@@ -210,7 +210,7 @@ async def _cuts_first(listing: Listing, tried: _Filter, view: View) -> bool:
 
 async def _look_again(model: Model, subject: tuple[Reader, Kind]) -> None:
     reader, kind = subject
-    if any(slot.choices and not with_stem(kind.fields, slot.stem) for slot in reader.form.optional):
+    if any(slot.shape in ("choice", "flag") and not with_stem(kind.fields, slot.stem) for slot in reader.form.optional):
         await in_each_state(model, (own for own in model.layout.mutators if own.kind is kind))
     if (listing := await Listing.of(model, *subject)) and not await contradicts_itself(listing, listing.whole):
         for tried in _filters(listing):

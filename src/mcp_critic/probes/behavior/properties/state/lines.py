@@ -32,6 +32,8 @@ def _parts(reader: Reader) -> Iterator[tuple[Values, range]]:
 async def _read_some_lines(model: Model, reader: Reader) -> None:
     assert reader.kind
     texts = [slot for slot in reader.kind.fields if slot.shape == "text" and not reader.kind.is_named_by(slot)]
+    # In a list, each item may be one line, whatever it holds.
+    texts = [slot for slot in texts if not slot.is_in_a_list]
     marker = model.caller.new_marker()
     lines = [model.token(marker) for _ in range(_LINES)]
     for body in sorted(texts, key=lambda slot: (not slot.is_required, not slot.takes_lines, -slot.position))[:1]:

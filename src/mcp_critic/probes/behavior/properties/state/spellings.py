@@ -29,7 +29,8 @@ _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
-_NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|negative")
+_MAY_BE_NEGATIVE = lazy(r"(?i)(may|can) be negative")
+_NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|(?<!may be )(?<!can be )negative")
 
 Finding = tuple[str, View, Expectation]
 
@@ -39,7 +40,8 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     token = model.token(marker)
     if slot.shape == "number":
         yield from [("cents", value) for value in _CENTS if slot.takes(value)][:1]
-        yield from [("sign", -73)] if slot.takes(-73) and "minimum" in slot.field.schema else ()
+        is_signed = "minimum" in slot.field.schema or _MAY_BE_NEGATIVE.search(slot.field.prose)
+        yield from [("sign", -73)] if slot.takes(-73) and is_signed else ()
     elif slot.shape == "date":
         usual = slot.value(0, "")
         yield from [("zone", usual.removesuffix("Z") + "+05:30")] if usual.endswith("Z") else ()

@@ -179,9 +179,8 @@ async def _aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
 def _was_its_own(loss: Loss) -> bool:
     """A list may have shown the word only for the target, which has it too."""
     entry = loss.before.entry(loss.record)
-    return loss.before.record is loss.record or bool(
-        entry and loss.token in entry.text and not loss.after.shows(loss.record)
-    )
+    is_in_its_entry = entry and loss.token in entry.text and (entry.is_json or not loss.after.shows(loss.record))
+    return loss.before.record is loss.record or bool(is_in_its_entry)
 
 
 async def _aim_at_a_prefix(model: Model, mutator: Mutator) -> None:

@@ -123,8 +123,9 @@ async def _rename_an_end(trace: Trace, subject: End) -> Fault | None:
         now[question] = await trace.ask(reading, renamed)
     for shift in did.additions:
         after, place = now[shift.question], shift.place.renamed(ours, theirs)
-        is_about_it = after.result.reply.shows(new) or (
-            after.result.worked and new in after.result.call.arguments.values()
+        # A slug that was made of the old name may stay the key.
+        is_about_it = after.result.worked and (
+            after.result.reply.shows(new) or new in after.result.call.arguments.values()
         )
         if is_about_it and not (after.at(place) or after.at(shift.place)):
             wanted = [value.replace(ours, theirs) if isinstance(value, str) else value for value in shift.new]
