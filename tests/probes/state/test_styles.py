@@ -195,10 +195,11 @@ FAULTS = [
     ("eighteenth.lostproperty", "relabel_unclaims", {("behavior.collateral_change", "relabel")}),
     (
         "nineteenth.calibration",
-        "sign_lost transfer_moves_room",
-        {("behavior.lost_write", "record_calibration"), ("behavior.collateral_change", "transfer_instrument")},
+        "sign_lost",
+        {("behavior.lost_write", "record_calibration")},
     ),
     ("nineteenth.teleprompter", "reword_eats_next", {("behavior.collateral_change", "reword_line")}),
+    ("nineteenth.calibration", "transfer_moves_room", {("behavior.collateral_change", "transfer_instrument")}),
 ]
 LOOK_ALIKES = {
     "numbers that shift after a removal": "practice.checklist",

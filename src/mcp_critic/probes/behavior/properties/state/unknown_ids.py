@@ -153,7 +153,9 @@ async def _aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
 async def _aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     """Of two records that differ only in their name, or in their first text, the other one stays."""
     kind, key = mutator.kind, next(iter(mutator.keys.values())).key
-    if key not in (*kind.generated_keys, *kind.used.values()) or not (other := await model.create(kind)):
+    if key not in (*kind.generated_keys, *kind.used.values(), *kind.keys[:1]) or not (
+        other := await model.create(kind)
+    ):
         return
     other.is_intact = False
     texts = [slot for slot, value in other.values.items() if tokens_in(value)]
