@@ -232,6 +232,7 @@ LOOK_ALIKES = {
     "an HTTP method that is stored": "seventeenth.mockroutes",
     "the last few of a list that begins with the oldest": "practice.corkboard",
     "a confirmation, a resume point, a top five and a total of what is returned": "practice.waymark",
+    "an add that gives a known id, a finish with options, and a rounded price": "practice.shelf",
     "a slug that outlasts its name": "nineteenth.glazes",
     "an order by fields that the search leaves out": "eighteenth.dyehouse",
     "a part of a text that is to be replaced": "eighteenth.oralhistory",

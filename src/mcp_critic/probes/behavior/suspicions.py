@@ -89,17 +89,20 @@ def _longest(calls: list[Call]) -> float:
 
 async def _repeat_each(caller: Caller, calls: Sequence[Call], linger: float = 0) -> list[Call]:
     """Make each call again after a pause, in a process of its own, and return the new calls."""
-    if _must_take_turns(caller):
-        cases = [await _repeat(caller, call, linger) for call in calls]
-    else:
-        tasks = [asyncio.create_task(_repeat(caller, call, linger)) for call in calls]
-        try:
-            cases = await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-    return [caller.case_log.add(case).calls[-1] for case in cases if case and case.calls]
+    turn = asyncio.Semaphore(1 if _must_take_turns(caller) else len(calls))
+
+    async def in_its_turn(call: Call) -> Case | None:
+        async with turn:
+            return await _repeat(caller, call, linger)
+
+    tasks = [asyncio.create_task(in_its_turn(call)) for call in calls]
+    try:
+        # Recorded in the order of `calls`, whichever ends first.
+        return [caller.case_log.add(case).calls[-1] for task in tasks if (case := await task) and case.calls]
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _must_take_turns(caller: Caller) -> bool:

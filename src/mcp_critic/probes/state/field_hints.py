@@ -27,7 +27,7 @@ _DRY_RUN = lazy(
     r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
     re.IGNORECASE,
 )
-INCLUSIVE = lazy(r"(?i)inclu|einschlie|compris|compres|on or (after|before)")
+INCLUSIVE = lazy(r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|on or (after|before)")
 ITS_OWN_TIME = lazy(r"(?i)creat|added|modif|updat|changed|saved|logged|recorded")
 A_THRESHOLD = lazy(
     r"\bmin|\bmax|at (least|most)|or (higher|lower|above|below|more)|exclud|includ|\balso\b", re.IGNORECASE
@@ -143,5 +143,13 @@ def is_a_switch(field: Field) -> bool:
     return is_dry_run(field) or (field.kind == "boolean" and not _SWITCHES.isdisjoint(field.words))
 
 
-def rounds(field: Field) -> bool:
-    return bool(re.search(r"(?i)round|whole|nearest|decimal place", f"{field.prose} {field.operation.description}"))
+def may_round(field: Field) -> bool:
+    said = f"{field.prose} {field.operation.description}"
+    return bool(re.search(r"(?i)\bround|\bwhole (?!record)|nearest|decimal place", said))
+
+
+def stays_if_left_out(field: Field) -> bool:
+    """By its own description, or by a sentence of the tool's that is about it or about fields."""
+    about_fields = rf"(?i)\b(fields?|arguments?|omitted|left out|{re.escape(field.name)})\b"
+    said = (own for own in re.split(r"[.;]", hints.said_of(field.operation)) if re.search(about_fields, own))
+    return any(map(hints.KEEPS_THE_REST.search, [field.prose, *said]))

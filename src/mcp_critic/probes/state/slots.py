@@ -25,6 +25,7 @@ _SMALL_NUMBERS = (13, 2, 20, 8, 17, 5, 11)
 # Hundreds of these would be real work for a server.
 _SIZES = frozenset({"row", "col", "column", "width", "height", "depth", "repeat", "iteration", "copy"})
 _MONTHS = (7, 3, 11, 2, 9, 5, 4)
+TURNS_A_YEAR = len(_MONTHS)
 _FUTURE, _PAST = range(2031, 2091), range(2011, 2025)
 _DESTINATIONS = ("to", "target", "dest", "destination")
 _ENOUGH_NUMBERS = 4
@@ -165,7 +166,7 @@ class Slot:
         return f"{min(22, 8 + self.position):02}"
 
     def _date(self, turn: int, years: range) -> str:
-        year, month = divmod(turn, len(_MONTHS))
+        year, month = divmod(turn, TURNS_A_YEAR)
         rest = self.plain[10:] if re.match(r"\d{4}-\d\d-\d\d", str(self.plain)) else ""
         day = f"13{rest[0]}{self._hour}{rest[3:]}" if rest[3:] else f"{min(28, 13 + self.position)}{rest}"
         return f"{years[year % len(years)]}-{_MONTHS[month]:02}-{day}"

@@ -19,7 +19,7 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 _SMALL = 40
 _SHORTEST_WINDOW = 5
 _AMOUNT = lazy(rf"{CURRENCY}(-?\d[\d.,]{{0,30}})(?: ?[^\d\s]{{1,4}})?")
-_OF_THE_PAST = lazy(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes")
+_A_HISTORY = lazy(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes")
 _CURSOR = lazy(r"cursor|page.?token|continuation|^next.?(token|page|key|after)?$|^(start.?)?after$", re.IGNORECASE)
 
 
@@ -75,7 +75,7 @@ class View:
     @property
     def may_have_a_past(self) -> bool:
         """Whether it may show old values as part of a record's history."""
-        return bool(_OF_THE_PAST.search(self.result.reply.text))
+        return bool(_A_HISTORY.search(self.result.reply.text))
 
     def tokens_of(self, record: Record) -> set[str]:
         return set(self._tokens_by_marker.get(record.marker, ()))
@@ -157,6 +157,10 @@ class Member:
             spellings = (found[1].replace(",", ""), found[1].replace(".", "").replace(",", "."))
             return any(own.count(".") < 2 and float(own) == value for own in spellings[: 1 + ("," in found[1])])
         return ours == theirs or (is_a_moment(ours) and ours[:10] == theirs[:10])
+
+    def has_lost_the_fraction_of(self, value: Any) -> bool:
+        """Prose may show a number with fewer digits than it has."""
+        return self.is_json and isinstance(value, float) and self.equals(int(value))
 
     def expecting(self, value: Any) -> Expectation:
         """That the member has `value`."""

@@ -126,7 +126,7 @@ async def _write_again_with_less(model: Model, kind: Kind) -> None:
     """A tool that sets a record by its name keeps a text that is left out, if it says so."""
     operation = kind.form.operation
     texts = (slot for slot in kind.fields if slot.shape == "text" and not (slot.is_required or kind.is_named_by(slot)))
-    kept = [slot for slot in texts if hints.KEEPS_THE_REST.search(f"{slot.field.prose}. {hints.said_of(operation)}")]
+    kept = [slot for slot in texts if field_hints.stays_if_left_out(slot.field)]
     if not (kept and hints.may_upsert(operation) and (record := await model.create(kind)) and record.name):
         return
     same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | record.name
@@ -147,7 +147,8 @@ async def _write_over_a_sibling(model: Model, kind: Kind) -> None:
         return
     first, other = entries
     texts = [slot for slot, value in first.values.items() if tokens_in(value)]
-    same = {slot: value for slot, value in first.values.items() if slot.shape == "choice" or slot in texts[:-1][:1]}
+    name = texts[0] if len(texts) > 1 else None
+    same = {slot: value for slot, value in first.values.items() if slot.shape == "choice" or slot is name}
     if any(other.values.get(slot) != value for slot, value in same.items()):
         change, made = await _create_beside(model, kind, parent, [other], same)
         for spent in filter(None, (parent, first, made)):

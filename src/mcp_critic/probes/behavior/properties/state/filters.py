@@ -49,8 +49,12 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
             yield from _by_inclusion(listing, slot)
         is_taken = slot in (size, *listing.reader.keys, *listing.reader.extra) or paging.is_for_paging(slot)
         # A key that has a default says where to look, and a server may show there what is shared with it.
-        is_a_place = slot.shape in ("text", "code", "fixed") and "default" in slot.field.prose.lower()
-        if is_taken or is_a_place or slot.field.words[0] in ("include", "sort", "order"):
+        is_a_key = slot.field.is_reference or f"parent {slot.stem}" in listing.records[0].keys
+        if (
+            is_taken
+            or (is_a_key and "default" in slot.field.prose.lower())
+            or slot.field.words[0] in ("include", "sort", "order")
+        ):
             continue
         yield from _by_parent(listing, slot)
         yield from _by_equality(listing, slot) if slot.shape != "fixed" else ()
@@ -100,7 +104,11 @@ def _asks_for_zero(listing: Listing, slot: Slot) -> bool:
     is_a_value = field and all(
         own.shape == "number" and "minimum" in own.field.schema and own.takes(0) for own in (slot, field)
     )
-    return bool(is_a_value) and slot.default is None and not re.search(r"(?i)\b(all|any|no)\b", slot.field.prose)
+    return (
+        bool(is_a_value)
+        and slot.default is None
+        and not re.search(r"(?i)\b(all|any|no|every|disabl\w*|off|ignor\w*)\b", slot.field.prose)
+    )
 
 
 def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
@@ -110,8 +118,8 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     is_a_guess = len(rest) == len(words)
     if is_a_guess and not (slot.shape == "date" and field_hints.INCLUSIVE.search(slot.field.prose)):
         return
-    dates = [own for own in listing.records[0].values if own.shape == slot.shape == "date"]
-    if len(dates) == 2 and "overlap" in said and not is_a_guess:
+    dates = [own for own in listing.records[0].kind.fields if own.shape == slot.shape == "date"]
+    if len(dates) == 2 and "overlap" in said and not is_a_guess and {*rest} <= {"date", "time"}:
         field: Slot | None = dates[is_lower]
     else:
         field = _bounded_field(listing, slot, set() if is_a_guess else {*rest}, said)

@@ -11,7 +11,7 @@ from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.landing import check_landing
-from mcp_critic.probes.behavior.properties.state.no_effect import FAILED, alteration
+from mcp_critic.probes.behavior.properties.state.no_effect import FAILED, alteration, expect_no_change
 from mcp_critic.probes.behavior.properties.state.removal import (
     check_belongings,
     check_move,
@@ -67,8 +67,8 @@ async def _try_each_field(model: Model, mutator: Mutator) -> None:
         change, named = outcome
         target = named[0]
         if not change.result.worked:
-            if change.result.call.exchange.result.get("isError") and (results := alteration(change, named)):
-                await accuse(model, rules.collateral_change, change.result.call.tool, FAILED, results, named)
+            if change.result.call.exchange.result.get("isError") and alteration(change, named):
+                await expect_no_change(model, change, named, rules.collateral_change, FAILED)
             continue
         others = [record for record in model.records if record.is_intact and record not in named]
         if await _finds_a_fault(model, mutator, change, named, others):
@@ -184,7 +184,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what
-        elif _is_an_editor(mutator) and mutator.fields and not sent:
+        elif not sent and _only_edits(mutator) and said.isdisjoint(stems(name)):
             yield target, f"It changed `{name}`, though the call named no field.", what
         elif (
             said.isdisjoint(stems(name))
@@ -192,6 +192,12 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             and _follows_from_nothing(what, sent, edited, len(landed), gone)
         ):
             yield target, f"It changed `{name}`, which the call didn't name.", what
+
+
+def _only_edits(mutator: Mutator) -> bool:
+    """A tool that finishes a book may take a rating and notes, and still has its own work to do without them."""
+    takes_every_field = all(with_stem(mutator.fields, slot.stem) for slot in mutator.kind.fields)
+    return bool(mutator.fields) and (hints.edits(mutator.form.operation) or takes_every_field)
 
 
 def _is_an_editor(mutator: Mutator) -> bool:
@@ -263,7 +269,8 @@ def _values_gone(
         is_undone = old.location in target.was and target.was[old.location] == difference.new
         is_named = with_stem(sent, field.stem.removeprefix("new_") if field else old.stem)
         if not is_named and (
-            field or (is_undone and (difference.is_of_the_data or old.location in target.moved) and old.stem)
+            field
+            or (is_undone and (difference.is_of_the_data or (old.location in target.moved and not sent)) and old.stem)
         ):
             yield field, difference
 

@@ -14,6 +14,7 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader
+from mcp_critic.probes.traces import promises
 
 _MOST_FILTERS = 4
 
@@ -28,9 +29,12 @@ def _filters(reader: Reader, kind: Kind) -> list[tuple[Slot, Slot]]:
 def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator]]:
     """Anything but a delete counts only where the list has a switch for what it leaves out."""
     for reader, kind in listings(layout):
-        has_a_switch = any(slot.field.words[0] == "include" and not slot.default for slot in reader.form.optional)
+        switches = [slot for slot in reader.form.optional if slot.field.words[0] == "include" and not slot.default]
         for mutator in layout.mutators if _filters(reader, kind) and not reader.searches else ():
             is_hiding = mutator.kind is kind and mutator.removes and not mutator.after
+            has_a_switch = any(
+                hints.HIDDEN.search(own.name) or promises.mentions(own.name, [repr(mutator.form)]) for own in switches
+            )
             if is_hiding and (has_a_switch or hints.deletes(mutator.form.operation)):
                 yield reader, mutator
 

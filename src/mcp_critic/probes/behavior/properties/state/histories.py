@@ -13,7 +13,7 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.references import plans
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import TURNS_A_YEAR, Slot
 from mcp_critic.probes.state.snapshots import Reader
 
 _ENTRIES = 4
@@ -26,11 +26,13 @@ def _histories(layout: Layout) -> Iterator[tuple[Form, Slot]]:
         yield from ((form, slot) for slot, is_a_tail in paging.end_slots(form) if is_a_tail)
 
 
-async def _add_to_its_past(model: Model, record: Record) -> Result | None:
+async def _add_to_its_past(model: Model, record: Record, nth: int) -> Result | None:
     """By an entry of its own, by an edit, or by setting it again."""
     layout, kind = model.layout, record.kind
     if child := next((own for own in layout.kinds if own.parent is kind), None):
-        return made.creation if (made := await model.create(child, record)) else None
+        # The latest may be meant by date.
+        dates = {slot: child.form.value(slot, nth * TURNS_A_YEAR, "") for slot in child.fields if slot.shape == "date"}
+        return made.creation if (made := await model.create(child, record, dates)) else None
     for editor in (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.after):
         edits = [slot for slot, _ in editor.text_edits if not kind.is_named_by(slot)]
         if edits and (aimed := model.aim(editor.keys, record)):
@@ -47,7 +49,7 @@ async def _read_the_last_few(model: Model, subject: tuple[Form, Slot]) -> None:
     if not (plan and (record := await model.create(plan.kind))):
         return
     record.is_intact, reader = False, Reader(form, plan.kind, plan.keys)
-    writes = [write for _ in range(_ENTRIES) if (write := await _add_to_its_past(model, record))]
+    writes = [write for nth in range(_ENTRIES) if (write := await _add_to_its_past(model, record, nth))]
     whole, part = [await model.view(reader, record, values) for values in ({}, {slot: _FEW})]
     if not (whole and part and len(writes) == _ENTRIES):
         return

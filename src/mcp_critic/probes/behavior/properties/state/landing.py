@@ -162,7 +162,7 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
     if member.equals(value):
         return True, member.expecting(member.value)
     is_wrong = member.value == was.value or any(map(member.equals, slot.choices))
-    is_wrong |= isinstance(value, float) and member.equals(int(value)) and not field_hints.rounds(slot.field)
+    is_wrong |= member.has_lost_the_fraction_of(value) and not field_hints.may_round(slot.field)
     return (False, _expecting_a_change(member, value)) if is_wrong else None
 
 

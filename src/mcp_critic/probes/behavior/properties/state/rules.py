@@ -12,6 +12,8 @@ from mcp_critic.probes.behavior.properties.state.shared import extending, hits
 from mcp_critic.rules.behavior import conduct
 from mcp_critic.rules.rule import Hit, Rule, rule
 
+REPEAT_TAKEN = "It says that it refuses a second such call, but took it."
+
 argument_ignored = extending(arguments.argument_ignored)
 corrupted_text = extending(text.corrupted_text)
 delete_ineffective = extending(deletion.delete_ineffective)
@@ -51,7 +53,10 @@ def wrong_total(evidence: Evidence) -> Iterator[Hit]:
     remedy="Make the check in one place that every writer goes through, under the lock that guards the write.",
 )
 def unenforced_rule(evidence: Evidence) -> Iterator[Hit]:
-    return hits(evidence, "behavior.unenforced_rule")
+    # A create that replaces a record has also failed to refuse the duplicate.
+    replacing = {hit.tool for hit in hits(evidence, COLLATERAL_CHANGE.id)}
+    unenforced = hits(evidence, "behavior.unenforced_rule")
+    return (hit for hit in unenforced if not (hit.message == REPEAT_TAKEN and hit.tool in replacing))
 
 
 @rule(

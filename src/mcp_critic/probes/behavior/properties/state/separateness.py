@@ -61,7 +61,7 @@ async def _shows_anothers(
     tool = (blamed or record.creation).call.tool
     for view in await model.snapshot(record) if foreign else ():
         if _lists_its_own(view, record):
-            about, shown = record.marker, tokens_in(getattr(view.entry(record), "node", ""))
+            about, shown = record.marker, tokens_in(str(getattr(view.entry(record), "node", "")))
         elif blamed and _is_about_it_alone(view, record, others):
             about, shown = None, view.tokens
         else:
@@ -88,9 +88,11 @@ def _lists_its_own(view: View, record: Record) -> bool:
 
 def _is_about_it_alone(view: View, record: Record, others: list[Record]) -> bool:
     """For a getter that answers in prose."""
-    is_a_getter = view.record is record and not view.reader.searches and not any(map(view.shows, others))
+    is_a_getter = view.record is record and view.result.worked and not view.reader.searches
     said = f"{view.reader.form.operation.description} {view.result.reply.text}"
-    return is_a_getter and not (hints.SHOWS_RELATED.search(said) or view.may_have_a_past)
+    return is_a_getter and not (
+        any(map(view.shows, others)) or hints.SHOWS_RELATED.search(said) or view.may_have_a_past
+    )
 
 
 SEPARATENESS = Property(

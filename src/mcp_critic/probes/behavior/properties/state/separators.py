@@ -3,6 +3,7 @@
 import re
 
 from mcp_critic.analysis.markers import between_markers
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -16,6 +17,7 @@ from mcp_critic.probes.state.snapshots import Snapshot
 
 _IN_A_LINE = "a: b, c; d", "a colon, a comma or a semicolon"
 _IN_A_BODY = "a\n\n---\n\nb", "a line of three hyphens"
+_SAYS_IT_CUTS = lazy(r"(?i)excerpt|preview|teaser|snippet|summar|separat|---")
 
 
 def _first_texts(layout: Layout) -> list[tuple[Kind, Slot]]:
@@ -47,6 +49,9 @@ async def _store_separators(model: Model, subject: tuple[Kind, Slot]) -> None:
     record, views, (end, beginning) = stored
     cut = [view for view in views if view.times(beginning) and not (view.times(end) or view.reader.searches)]
     cut = [view for view in cut if not text.SAYS_CUT.search(view.result.reply.text)]
+    cut = [
+        view for view in cut if not _SAYS_IT_CUTS.search(f"{view.reader.form.operation.description} {slot.field.prose}")
+    ]
     if not (cut and (control := await _store(model, kind, slot, re.sub(r"[^a-z\s]", "x", piece)))):
         return
     whole = {view.reader for view in control[1] if view.times(control[2][0])}

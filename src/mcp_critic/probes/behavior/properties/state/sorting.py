@@ -200,17 +200,25 @@ def _ways(listing: Listing, slot: Slot, direction: Slot | None) -> Iterator[tupl
     for choice in slot.choices[:_MOST_CHOICES]:
         words = stem_of(str(choice)).split("_")
         stem = "_".join(word for word in words if word not in _DIRECTIONS)
-        longer = [
-            own.stem for own in listing.records[0].values if own.stem.startswith(f"{stem}_") and own.shape != "text"
-        ]
-        is_a_field = any(listing.value_of(record, stem) is not None for record in listing.records)
-        stem = longer[0] if len(longer) == 1 and not is_a_field else stem
-        if not any(listing.value_of(record, stem) is not None for record in listing.records):
+        if not (stem := _field_meant(listing, stem)):
             continue
         if direction:
             yield from (({slot: choice, direction: value}, stem, is_down) for value, is_down in _directions(direction))
         else:
             yield {slot: choice}, stem, next((_DIRECTIONS[word] for word in words if word in _DIRECTIONS), None)
+
+
+def _field_meant(listing: Listing, stem: str) -> str:
+    """The one of that name, or else one that adds a unit to it, as `weight_kg` does."""
+    with_a_unit = [
+        own.stem for own in listing.records[0].values if re.fullmatch(rf"{re.escape(stem)}_(\w\w?|date|cent)", own.stem)
+    ]
+    known = (
+        own
+        for own in (stem, *with_a_unit)
+        if any(listing.value_of(record, own) is not None for record in listing.records)
+    )
+    return next(known, "")
 
 
 async def _order(listing: Listing, values: Values, stem: str, is_down: bool | None) -> _Order | None:

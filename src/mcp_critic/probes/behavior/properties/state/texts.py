@@ -58,7 +58,9 @@ def _texts(model: Model, marker: str, slot: Slot) -> list[str]:
         pieces = [] if "comma" in slot.field.prose else ["plain", "one, two"]
         return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
     awkward = " ".join([*text.PIECES.values(), "key: value <b>"])
-    pieces = ["plain", _ACCENTS, awkward, (_PARAGRAPHS if slot.takes_lines else "one\ntwo") + _states(model)]
+    lines = _PARAGRAPHS if slot.takes_lines else "one\ntwo"
+    states = "" if "maxLength" in slot.field.schema else _states(model)
+    pieces = ["plain", _ACCENTS, awkward, lines + states]
     return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
 
 

@@ -123,9 +123,7 @@ async def _aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
     if not (target and (aimed := model.aim(mutator.keys, target))):
         return False
     target.is_intact = False
-    if aimed[0].keys() and [key.value for key in aimed[0].values()] == [
-        key.value for key in (model.aim(mutator.keys, twin) or ({},))[0].values()
-    ]:
+    if _are_one(model, mutator, target, twin):
         return False
     views = (await model.snapshot(twin)).showing(twin)
     before = Snapshot([view for view in views if view.record is twin and not view.reader.searches] or views)
@@ -150,6 +148,12 @@ async def _aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
     return True
 
 
+def _are_one(model: Model, mutator: Mutator, first: Record, second: Record) -> bool:
+    """As where a create answers with the id of the record that has those values already."""
+    keys = [[key.value for key in (model.aim(mutator.keys, own) or ({},))[0].values()] for own in (first, second)]
+    return keys[0] == keys[1]
+
+
 async def _aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     """Of two records that differ only in their name, or in their first text, the other one stays."""
     kind, key = mutator.kind, next(iter(mutator.keys.values())).key
@@ -165,7 +169,9 @@ async def _aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
         return
     target.is_intact = False
     before = Snapshot([view for view in await model.snapshot(other) if not view.reader.searches])
-    # The second may have been taken for the first.
+    # The second may have been taken for the first, or have replaced it.
+    if _are_one(model, mutator, target, other) or not any(view.shows(target) for view in await model.snapshot(target)):
+        return
     if not all(map(before.tokens_of(other).intersection, (tokens_in(other.values[slot]) for slot in texts[:2]))):
         return
     values = aimed[0] | _fields(model, mutator, target)

@@ -109,7 +109,7 @@ async def _stored_otherwise(model: Model, snapshots: list[Snapshot], records: li
         next(iter(_members(snapshot, record, slot)), None) for snapshot, record in zip(snapshots, records, strict=True)
     ]
     is_distorted = all(member and _is_distorted(member, member.record.values[slot]) for member in members)
-    if not is_distorted or field_hints.rounds(slot.field):
+    if not is_distorted or (slot.shape == "number" and field_hints.may_round(slot.field)):
         return False
     member, record = members[0], records[0]
     assert member
@@ -126,7 +126,7 @@ def _is_distorted(member: Member, value: Any) -> bool:
         shown = tokens_in(member.value)
         return member.is_json and {*map(marker_of, shown)} == {member.record.marker} and not shown & tokens
     if isinstance(value, float):
-        return member.equals(int(value))
+        return member.has_lost_the_fraction_of(value)
     return (
         isinstance(value, str)
         and is_a_moment(value)

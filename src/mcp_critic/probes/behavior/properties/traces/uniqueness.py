@@ -15,7 +15,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     unless_refused,
 )
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import checked, is_accused
+from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
@@ -64,7 +64,9 @@ async def _edit_to(trace: Trace, thing: Done, values: Values, what: str, beside:
                 str(value)[:10] in shift.place.about for shift in effect.shifts for value in values.values()
             )
             if beside:
-                has_landed &= not any(stem_of(shift.place.name) == beside.stem for shift in effect.shifts)
+                has_landed &= not any(
+                    stem_of(shift.place.name) == beside.stem for shift in effect.before.shifts_to(effect.after)
+                )
                 has_landed &= any(
                     stem_of(place.name) == beside.stem for own in effect.after.values() for place in own.facts
                 )
@@ -125,10 +127,7 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
     # A step that can be taken once is taken again with other words, or it would show no difference.
     same = None if command.states else first.own_values
     effect = await effect_of(trace, command, aim, 0, same)
-    if is_accused(trace.model, rules.collateral_change, command.tool):
-        return None
-    message = "It says that it refuses a second such call, but took it."
-    return await unless_refused(trace, effect, message, needs_an_effect=bool(command.kind))
+    return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind))
 
 
 def _timed(repertoire: Repertoire) -> Iterator[Command]:
