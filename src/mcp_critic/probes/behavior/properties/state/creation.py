@@ -2,13 +2,18 @@
 
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
-from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import change_one, experiment, subjects
+from mcp_critic.probes.behavior.properties.state.upserts import (
+    create_beside,
+    overwrite,
+    write_again_with_less,
+    write_over_a_sibling,
+)
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Loss
@@ -17,28 +22,16 @@ _MOST_REPEATED = 3
 _ON_A_NEW_LINE = lazy(r"(?i)\b(on|as|starting) an? (new|separate) (line|paragraph)|line of its own")
 
 
-async def _create_beside(
-    model: Model, kind: Kind, parent: Record | None, watched: list[Record], changes: Values | None = None
-) -> tuple[Change, Record | None]:
-    """Create a record between two snapshots of others."""
-    await model.references(kind, parent)
-    before = await model.snapshot(watched[0], watched[1:])
-    made = await model.create(kind, parent, changes)
-    change = Change(before, {}, model.writes[-1], await model.again(before))
-    await model.look_for_the_lost(change, watched)
-    return change, made
-
-
 async def _create_more(model: Model, kind: Kind) -> None:
     parent = await model.create(kind.parent) if kind.parent else None
     if parent:
-        change, _ = await _create_beside(model, kind, parent, [parent])
+        change, _ = await create_beside(model, kind, parent, [parent])
         if await _replaces(model, kind, change, [parent], "It changed the record that it adds to."):
             return
         await _starts_a_line(model, change, parent)
     if not (records := await model.some(kind, 1 if kind in model.layout.replacers else 2, parent)):
         return
-    change, made = await _create_beside(model, kind, parent, records)
+    change, made = await create_beside(model, kind, parent, records)
     if not made or await _replaces(model, kind, change, records, "A new record took the place of an earlier one."):
         return
     for before, after in change.pairs(records[0]):
@@ -51,8 +44,8 @@ async def _create_more(model: Model, kind: Kind) -> None:
             await _repeat_a_text(model, kind, slot, is_its_name=slot is texts[0] or kind.is_named_by(slot))
         for slot in [slot for slot in kind.form.required if slot.shape == "date" and slot not in texts][:1]:
             await _repeat_a_text(model, kind, slot, is_its_name=False)
-        await _write_again_with_less(model, kind)
-        await _write_over_a_sibling(model, kind)
+        await write_again_with_less(model, kind)
+        await write_over_a_sibling(model, kind)
         await _create_with_a_like_name(model, kind)
         await _create_over_an_archived_one(model, kind)
         await _create_after_a_delete(model, kind)
@@ -95,13 +88,13 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
     if not (record := await model.create(kind)) or slot not in record.values:
         return
     if hints.may_upsert(operation):
-        await _overwrite(model, record, slot)
+        await overwrite(model, record, slot)
         return
     watched = [record, *await model.belongings(record)] if is_its_name else [record]
     parent = record.parent
     same = {own: value for own, value in record.values.items() if own is slot or own.shape == "choice"}
     same |= record.name if kind.is_named_by(slot) else {}
-    change, made = await _create_beside(model, kind, parent, watched, same)
+    change, made = await create_beside(model, kind, parent, watched, same)
     for spent in filter(None, (record, made)):
         spent.is_intact = False
     # With the old record's id, it may be an update by design.
@@ -122,42 +115,6 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         await accuse(model, rules.collateral_change, operation.name, message, results, [record], name="promise")
 
 
-async def _write_again_with_less(model: Model, kind: Kind) -> None:
-    """A tool that sets a record by its name keeps a text that is left out, if it says so."""
-    operation = kind.form.operation
-    texts = (slot for slot in kind.fields if slot.shape == "text" and not (slot.is_required or kind.is_named_by(slot)))
-    kept = [slot for slot in texts if field_hints.stays_if_left_out(slot.field)]
-    if not (kept and hints.may_upsert(operation) and (record := await model.create(kind)) and record.name):
-        return
-    same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | record.name
-    change, made = await _create_beside(model, kind, record.parent, [record], same | dict.fromkeys(kept))
-    for spent in filter(None, (record, made)):
-        spent.is_intact = False
-    for loss in change.losses(record) if made else ():
-        if (field := record.field_with(loss.token)) and field in kept:
-            message = f"It changed `{field.name}`, which the call left out."
-            await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [record])
-            return
-
-
-async def _write_over_a_sibling(model: Model, kind: Kind) -> None:
-    """An entry that is set again, by its name or its language, leaves the parent's other entries."""
-    parent = await model.create(kind.parent) if kind.parent and hints.may_upsert(kind.form.operation) else None
-    if len(entries := await model.some(kind, 2, parent) if parent else []) < 2:
-        return
-    first, other = entries
-    texts = [slot for slot, value in first.values.items() if tokens_in(value)]
-    name = texts[0] if len(texts) > 1 else None
-    same = {slot: value for slot, value in first.values.items() if slot.shape == "choice" or slot is name}
-    if any(other.values.get(slot) != value for slot, value in same.items()):
-        change, made = await _create_beside(model, kind, parent, [other], same)
-        for spent in filter(None, (parent, first, made)):
-            spent.is_intact = False
-        for loss in change.losses(other)[:1]:
-            message, tool = "Setting one entry again changed another.", kind.form.operation.name
-            await accuse(model, rules.collateral_change, tool, message, around(change, loss), entries)
-
-
 async def _create_with_a_like_name(model: Model, kind: Kind) -> None:
     """Two names may differ only in what a file name drops. A tool that refuses duplicates must not mix them up."""
     name = next((slot for slot in kind.form.slots if kind.is_named_by(slot) and slot not in kind.references), None)
@@ -171,7 +128,7 @@ async def _create_with_a_like_name(model: Model, kind: Kind) -> None:
     taken = str(record.values.get(name))
     for how, like in {"punctuation": f"{taken}!", "letter case": taken.swapcase()}.items():
         if name.takes(like):
-            change, made = await _create_beside(model, kind, record.parent, [record], {name: like})
+            change, made = await create_beside(model, kind, record.parent, [record], {name: like})
             if made:
                 made.is_intact = False
                 message = f"With a `{name.name}` that differs from another record's in {how}, it replaced that record."
@@ -187,7 +144,7 @@ async def _create_over_an_archived_one(model: Model, kind: Kind) -> None:
     )
     record = await model.create(kind) if hider and is_kept_apart else None
     if hider and record and record.name and await model.prepare(hider, record):
-        change, _ = await _create_beside(model, kind, record.parent, [record], record.name)
+        change, _ = await create_beside(model, kind, record.parent, [record], record.name)
         await _replaces(model, kind, change, [record], "With the name of an archived record, it replaced that record.")
 
 
@@ -196,44 +153,6 @@ async def _was_stored(model: Model, record: Record) -> bool:
     if record.marker in map(marker_of, tokens_in(list(record.values.values()))):
         return bool((await model.snapshot(record)).showing(record))
     return says_done(model, record.creation, record)
-
-
-async def _overwrite(model: Model, record: Record, name: Slot) -> None:
-    """A tool that says it replaces what has that name leaves the new texts there."""
-    kind, operation = record.kind, record.kind.form.operation
-    if not (kind.is_named_by(name) and hints.says_it_replaces(operation)):
-        return
-    # Each new text is shorter than the old, whose end must not stay.
-    marker = model.caller.new_marker()
-    short = {slot: model.token(marker) for slot in record.values if slot.takes_words and tokens_in(record.values[slot])}
-    change, made = await _create_beside(model, kind, record.parent, [record], short | record.name)
-    record.is_intact = False
-    if not (made and says_done(model, made.creation, record)):
-        return
-    made.is_intact = False
-    for before, after in change.pairs(record):
-        fields = [
-            slot
-            for slot in made.values
-            if slot not in record.name and tokens_in(record.values.get(slot)) & before.tokens
-        ]
-        if fields and before.record is record and not before.reader.searches:
-            results = [
-                checked(made.creation),
-                checked(after, has(token := max(tokens_in(made.values[fields[0]]))), within=LAG_SECONDS),
-            ]
-            if token not in after.tokens:
-                message = f"It says that it replaces, but the record has kept its old `{fields[0].name}`."
-                await accuse(model, rules.lost_write, operation.name, message, results, [record], name="every_field")
-            elif (
-                (end := min(tokens_in(record.values[fields[0]]))) in after.tokens
-                and end.startswith("end")
-                and f"mark{end[3:]}" not in after.tokens
-            ):
-                message = "It replaced a text with a shorter one, and left the end of the old."
-                results = [checked(made.creation), checked(after, lacks(end))]
-                await accuse(model, rules.corrupted_text, operation.name, message, results, [record], name="text")
-            return
 
 
 async def _create_after_a_delete(model: Model, kind: Kind) -> None:
@@ -249,7 +168,7 @@ async def _create_after_a_delete(model: Model, kind: Kind) -> None:
         return
     deleted, (target, *_) = outcome
     target.is_intact = False
-    change, made = await _create_beside(model, kind, newest.parent, [newest])
+    change, made = await create_beside(model, kind, newest.parent, [newest])
     ids = [record.keys.get(kind.generated_keys[0]) for record in model.records if record.kind is kind]
     # Which record it hits depends on all that came before. With only these three, it is the newest.
     if not made or len({key.value for key in ids if key}) == len(ids):

@@ -10,8 +10,9 @@ from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.counts import contradicts_itself
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
-from mcp_critic.probes.behavior.properties.state.pages import check_pages, contradicts_itself
+from mcp_critic.probes.behavior.properties.state.pages import check_pages
 from mcp_critic.probes.behavior.properties.state.shared import experiment, in_each_state, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held

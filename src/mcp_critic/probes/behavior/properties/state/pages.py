@@ -1,28 +1,25 @@
 """Whether a list's pages hold each record once, and agree with its limit and its total."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.counts import contradicts_itself, counts_its_pages, keeps_its_total
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
-from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _SIZE = 2
 _MOST_PAGES = 14
-_TOTALS = frozenset({"total", "total_count", "total_item", "total_result", "total_match", "count_total"})
-_PAGE_COUNTS = ("total_page", "page_count", "num_page")
-_TOTAL_IN_TEXT = r"(?i)\b(?:total\W{1,3}|\d of )(\d+)\b(?! pages)|\b(\d+) (?:\w+ )?(?:in )?total"
 
 
 @dataclass(frozen=True)
@@ -81,10 +78,10 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         return
     # With no next page to ask for, and no word on it, a total may just be how many it returns.
     if walks or "total" in listing.reader.form.operation.description.lower():
-        await _keeps_its_total(listing, whole, first)
+        await keeps_its_total(listing, whole, first)
     if walks:
         await _compare(listing, whole, walks)
-        await _counts_its_pages(listing, values, whole, size)
+        await counts_its_pages(listing, values, whole, size)
     if not await _begins_unlike_the_whole(listing, whole, first) and not walks and (shown := listing.shown(first)):
         await note_held(
             listing.model, listing.tool, [checked(first, *(has(min(first.tokens_of(own))) for own in shown))]
@@ -228,97 +225,6 @@ async def _says_there_is_no_more(listing: Listing, whole: View, pages: list[View
                 message = "A page says that there is no more, but there is."
                 return await listing.accuse(rules.wrong_listing, message, results)
     return False
-
-
-def _total_in(view: View) -> tuple[int, Any] | None:
-    """The total that a page states, and where: a JSONPath, or None in text."""
-    for location, value in paging.outside_entries(view):
-        stem = stem_of(str(location[-1]))
-        nouns = {f"total_{noun}" for noun in view.reader.form.operation.nouns}
-        if type(value) is int and stem in _TOTALS | nouns:
-            return value, json_path(location)
-    text = view.result.reply.text if document_of(view.result.reply) is None else ""
-    last_line = text.rstrip().rpartition("\n")[2]
-    text = f"{text[:200]}\n{'' if tokens_in(last_line) or '|' in last_line else last_line}"
-    found = re.search(_TOTAL_IN_TEXT, text)
-    is_about_pages = found and "page" in text[max(0, found.start() - 8) : found.end()].lower()
-    return (int(found[1] or found[2]), None) if found and not is_about_pages else None
-
-
-def _expecting_total(path: str | None, total: int) -> Expectation:
-    return (
-        Expectation(path=path, equals=total)
-        if path
-        else Expectation(matches=rf"(?i)(total\W+|of ){total}\b|\b{total} (\w+ )?(in )?total")
-    )
-
-
-async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool = False) -> bool:
-    """A first page with room for everything holds as many records as its total says."""
-    if not (stated := _total_in(whole)) or (listing.reader.kind is not None and not listing.shown(whole)):
-        return False
-    total, path = stated
-    length, room = (
-        listing.length(whole),
-        max((value for value in listing.reader.extra.values() if type(value) is int), default=0),
-    )
-    numbers = [value for _, value in paging.outside_entries(whole) if type(value) is int]
-    is_empty = not any(whole.result.reply.shows(own.marker) for own in listing.records)
-    is_sure = (bool(listing.shown(whole)) or is_empty) if path else listing.is_all_lines_ours(whole)
-    is_paged = bool(room) or not paging.counting_slots(listing.reader.form)
-    if (
-        total == length
-        or not (is_sure or total < length)
-        or (total > length > 0 and (not is_paged or length in (room, 10, 20, 25, 50)))
-    ):
-        return False
-    # Beside a count of what is shown, a total may be of everything, matching or not.
-    if total > length > 0 and length in numbers and (is_filtered or not room):
-        return False
-    if not length and paging.lists_in(whole):
-        return False
-    if total > length > 0 and not is_filtered and not await _is_a_count(listing, total):
-        return True
-    what = "an empty first page" if not length else f"a page that holds all of its {length} records"
-    message = f"It gives a total of {total} beside {what}."
-    expectation = _expecting_total(path, length) if length else has(listing.token_of(listing.records[0], whole))
-    return await listing.accuse(rules.wrong_listing, message, [checked(whole, expectation)], as_they_are=bool(length))
-
-
-async def _is_a_count(listing: Listing, total: int) -> bool:
-    """A total may be a sum of money, and a list only the top few. A new record adds one to a count and a whole list."""
-    first = listing.records[0]
-    made = await listing.model.create(first.kind, listing.parent or first.parent)
-    if not (made and (view := await listing.view({})) and (stated := _total_in(view))):
-        return False
-    longer = replace(listing, records=[*listing.records, made]).length(view)
-    return (stated[0], longer) == (total + 1, listing.length(listing.whole) + 1)
-
-
-async def _keeps_its_total(listing: Listing, whole: View, first: View) -> None:
-    totals = _total_in(whole), _total_in(first)
-    if totals[0] and totals[1] and totals[0][0] != totals[1][0] and totals[0][0] == listing.length(whole):
-        expectation = _expecting_total(totals[0][1], totals[0][0])
-        results = [checked(whole, expectation), checked(first, expectation)]
-        await listing.accuse(
-            rules.wrong_listing, "Its total changes with the size of the page.", results, as_they_are=True
-        )
-
-
-async def _counts_its_pages(listing: Listing, values: Values, whole: View, size: Slot) -> None:
-    """With a size that leaves one record for a second page, and where the whole is said to be no more than one."""
-    length = listing.length(whole)
-    paths = {
-        at: value
-        for at, value in paging.outside_entries(whole)
-        if stem_of(str(at[-1])) in _PAGE_COUNTS and value in (0, 1)
-    }
-    page = await listing.view({**values, size: length - 1}) if paths and length > 2 and size.takes(length - 1) else None
-    for at, value in paging.outside_entries(page) if page and listing.length(page) == length - 1 else ():
-        if page and at in paths and value in (0, 1):
-            results = [checked(page, Expectation(path=json_path(at), equals=2))]
-            message = f"Its `{at[-1]}` leaves out a last page that is not full."
-            await listing.accuse(rules.wrong_listing, message, results, as_they_are=True)
 
 
 async def _begins_unlike_the_whole(listing: Listing, whole: View, first: View) -> bool:

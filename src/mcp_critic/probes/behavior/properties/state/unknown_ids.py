@@ -1,4 +1,4 @@
-"""Calls that name a record which doesn't exist, or only nearly, or one of two that are alike."""
+"""Calls that name a record which doesn't exist, or only nearly, or that give one another's name."""
 
 import re
 import string
@@ -12,24 +12,31 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
+from mcp_critic.probes.behavior.properties.state.twins import (
+    add_to_a_twin,
+    aim_at_a_look_alike,
+    aim_at_a_prefix,
+    aim_at_a_twin,
+    new_values,
+)
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
-from mcp_critic.probes.state.snapshots import Change, Loss, Snapshot
+from mcp_critic.probes.state.snapshots import Change
 
 
 async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _link_to_nothing(model, subject)
-        await _add_to_a_twin(model, subject)
+        await add_to_a_twin(model, subject)
     elif subject.has_effect:
         await _aim_beside(model, subject)
-        if not await _aim_at_a_twin(model, subject):
-            await _aim_at_a_look_alike(model, subject)
-        await _aim_at_a_prefix(model, subject)
+        if not await aim_at_a_twin(model, subject):
+            await aim_at_a_look_alike(model, subject)
+        await aim_at_a_prefix(model, subject)
         await _rename_onto_another(model, subject)
 
 
@@ -45,13 +52,6 @@ def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
     else:
         yield ABSENT
         yield from () if is_loose else (text[:-1], f"{text}x")
-
-
-def _fields(model: Model, mutator: Mutator, target: Record) -> dict[Slot, Any]:
-    required = [slot for slot in mutator.fields if slot.is_required]
-    optional = [slot for slot in mutator.fields if slot.shape != "fixed" and not slot.field.is_reference]
-    slots = required or ([] if mutator.removes else optional)
-    return {slot: model.new_value(mutator.form, slot, target) for slot in slots}
 
 
 async def _aim_beside(model: Model, mutator: Mutator) -> None:
@@ -73,7 +73,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
     for number, miss in enumerate(filter(slot.takes, wrong)):
         before = await model.snapshot(target, others)
-        values = aimed[0] | _fields(model, mutator, target) | {slot: miss}
+        values = aimed[0] | new_values(model, mutator, target) | {slot: miss}
         result = await model.write(mutator.form, values, aimed[1][1:])
         change = Change(before, values, result, await model.again(before))
         message = f"Given a `{slot.name}` that no record has, it changed one that exists."
@@ -112,110 +112,6 @@ def _says_it_did(change: Change, mutator: Mutator) -> bool:
     return change.result.worked and bool(says_so) and not is_told
 
 
-async def _aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
-    """Of two records that differ only in their id, the other one stays. False if there can't be two."""
-    kind = mutator.kind
-    if not next(iter(mutator.keys.values())).key.startswith(("$", "word")) or not (twin := await model.create(kind)):
-        return False
-    owned = await model.belongings(twin) if mutator.removes else []
-    target = await model.create(kind, twin.parent, twin.values, twin.marker)
-    twin.is_intact = False
-    if not (target and (aimed := model.aim(mutator.keys, target))):
-        return False
-    target.is_intact = False
-    if _are_one(model, mutator, target, twin):
-        return False
-    views = (await model.snapshot(twin)).showing(twin)
-    before = Snapshot([view for view in views if view.record is twin and not view.reader.searches] or views)
-    is_its_own = all(view.record is twin and not view.reader.searches for view in before)
-    # The second may have replaced the first, or have been taken for it.
-    if not is_its_own and not all(view.times(max(view.tokens_of(twin))) > 1 for view in before):
-        return False
-    values = aimed[0] | _fields(model, mutator, target)
-    theirs = Snapshot([view for view in await model.snapshot(twin, owned) if view.record in (twin, *owned)])
-    result = await model.write(mutator.form, values, aimed[1])
-    change = Change(theirs, values, result, await model.again(theirs) if owned else theirs)
-    for loss in [loss for own in owned for loss in change.losses(own)][:1]:
-        message = "It also removed what belongs to another record, which differs from its target only in the id."
-        await accuse(
-            model, rules.collateral_change, result.call.tool, message, around(change, loss), [*owned, twin, target]
-        )
-    change = Change(before, values, result, await model.again(before))
-    differences = [difference for difference in change.differences(twin) if is_its_own and difference.is_of_the_data]
-    if what := next(iter(change.losses(twin)), None) or next(iter(differences), None):
-        message = "It also changed another record, which differs from its target only in the id."
-        await accuse(model, rules.collateral_change, result.call.tool, message, around(change, what), [twin, target])
-    return True
-
-
-def _are_one(model: Model, mutator: Mutator, first: Record, second: Record) -> bool:
-    """As where a create answers with the id of the record that has those values already."""
-    keys = [[key.value for key in (model.aim(mutator.keys, own) or ({},))[0].values()] for own in (first, second)]
-    return keys[0] == keys[1]
-
-
-async def _aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
-    """Of two records that differ only in their name, or in their first text, the other one stays."""
-    kind, key = mutator.kind, next(iter(mutator.keys.values())).key
-    if key not in (*kind.generated_keys, *kind.used.values(), *kind.keys[:1]) or not (
-        other := await model.create(kind)
-    ):
-        return
-    other.is_intact = False
-    texts = [slot for slot, value in other.values.items() if tokens_in(value)]
-    alike = {slot: value for slot, value in other.values.items() if slot not in (*other.name, *texts[:1])}
-    target = await model.create(kind, other.parent, alike) if alike else None
-    if not (target and (aimed := model.aim(mutator.keys, target))):
-        return
-    target.is_intact = False
-    before = Snapshot([view for view in await model.snapshot(other) if not view.reader.searches])
-    # The second may have been taken for the first, or have replaced it.
-    if _are_one(model, mutator, target, other) or not any(view.shows(target) for view in await model.snapshot(target)):
-        return
-    if not all(map(before.tokens_of(other).intersection, (tokens_in(other.values[slot]) for slot in texts[:2]))):
-        return
-    values = aimed[0] | _fields(model, mutator, target)
-    change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
-    await model.look_for_the_lost(change, [other])
-    for loss in [loss for loss in change.losses(other) if _was_its_own(loss)][:1]:
-        message = "It also changed another record, which has some of its target's values."
-        await accuse(
-            model, rules.collateral_change, change.result.call.tool, message, around(change, loss), [other, target]
-        )
-
-
-def _was_its_own(loss: Loss) -> bool:
-    """A list may have shown the word only for the target, which has it too."""
-    entry = loss.before.entry(loss.record)
-    is_in_its_entry = entry and loss.token in entry.text and (entry.is_json or not loss.after.shows(loss.record))
-    return loss.before.record is loss.record or bool(is_in_its_entry)
-
-
-async def _aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
-    """A record whose name begins with the target's stays."""
-    kind, (slot, wanted) = mutator.kind, next(iter(mutator.keys.items()))
-    said = f"{mutator.form.operation.description} {slot.field.prose}"
-    is_exact = mutator.removes and field_hints.EXACT.search(said) and not field_hints.is_a_passage(slot.field)
-    names = (own for own in kind.form.slots if kind.is_named_by(own) or is_exact)
-    name = next((own for own in names if wanted.key == f"given {own.stem}"), None)
-    if not name or hints.MATCHES_LOOSELY.search(said) or not (target := await model.create(kind)):
-        return
-    target.is_intact, marker = False, model.caller.new_marker()
-    longer = {name: f"{target.values[name]}{model.token(marker)}"}
-    other = await model.create(kind, target.parent, longer, marker)
-    if not (other and (aimed := model.aim(mutator.keys, target))):
-        return
-    other.is_intact = False
-    before = await model.snapshot(other)
-    values = aimed[0] | _fields(model, mutator, target)
-    change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
-    for loss in change.losses(other)[:1]:
-        message = "It also changed another record, whose name begins with its target's."
-        await accuse(
-            model, rules.collateral_change, change.result.call.tool, message, around(change, loss), [target, other]
-        )
-
-
 async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
     """A record that is given another's name doesn't take that one's place."""
     operation, kind = mutator.form.operation, mutator.kind
@@ -234,7 +130,7 @@ async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
     if (target := await model.create(kind, other.parent, alike)) and (aimed := model.aim(mutator.keys, target)):
         values = (
             aimed[0]
-            | _fields(model, mutator, target)
+            | new_values(model, mutator, target)
             | {slot: other.values.get(name) if name else other.keys.get(wanted.key)}
         )
         owned = await model.belongings(other)
@@ -246,28 +142,6 @@ async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
             await accuse(
                 model, rules.collateral_change, operation.name, message, around(change, loss), [*owned, other, target]
             )
-
-
-async def _add_to_a_twin(model: Model, kind: Kind) -> None:
-    """What is added to the second of two records that differ only in their id isn't shown of the first."""
-    wanted = next(iter(kind.references.values()), None)
-    reader = next((own for own in model.lists_of(kind) if own.kind and wanted in own.keys.values()), None)
-    if not (
-        reader and wanted and wanted.key in wanted.kind.generated_keys and (first := await model.create(wanted.kind))
-    ):
-        return
-    second = await model.create(first.kind, first.parent, first.values, first.marker)
-    keys = [own.keys.get(wanted.key) for own in (first, second) if own]
-    is_apart = len({key.value for key in keys if key}) == 2
-    added = await model.create(kind, second) if is_apart and len(kind.references) == 1 else None
-    for record in filter(None, (first, second)):
-        record.is_intact = False
-    if second and added and (view := await model.view(reader, first)) and view.shows(added):
-        own = await model.view(reader, second)
-        if own and own.result.worked and not own.shows(added):
-            message = "It added to another record, which differs from the one that it was given only in the id."
-            results = [checked(added.creation), checked(view, lacks(max(view.tokens_of(added))))]
-            await accuse(model, rules.collateral_change, added.creation.call.tool, message, results, [first, second])
 
 
 async def _link_to_nothing(model: Model, kind: Kind) -> None:
