@@ -10,10 +10,6 @@ from mcp_critic.model.values import strings, table
 from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.state import hints
 
-A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
-
-EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
-
 _SWITCHES = frozenset(
     {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
     | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
@@ -27,6 +23,8 @@ _DRY_RUN = lazy(
     r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
     re.IGNORECASE,
 )
+A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
+EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|on or (after|before)")
 ITS_OWN_TIME = lazy(r"(?i)creat|added|modif|updat|changed|saved|logged|recorded")
 A_THRESHOLD = lazy(

@@ -123,12 +123,10 @@ def empties(deleter: Operation, creator: Operation) -> bool:
 def adds(operation: Operation) -> bool:
     is_of_a_new_thing = not operation.action and "new" in words(operation.description[:40])[1:3]
     is_of_a_new_thing &= operation.phase == Phase.CREATE or not operation.verb
-    is_of_a_new_thing |= bool(
-        operation.phase in (Phase.CREATE, Phase.UPDATE)
-        and operation.verb not in _OVERWRITING | _SETTING
-        and _opening_verbs(operation) & _ADDING
-    )
-    return bool(_verbs(operation) & _ADDING or _ADDS.search(_opening(operation, 12)) or is_of_a_new_thing)
+    # A verb such as post or send leaves it to the description.
+    is_open = operation.phase in (Phase.CREATE, Phase.UPDATE) and operation.verb not in _OVERWRITING | _SETTING
+    verbs = _verbs(operation) | (_opening_verbs(operation) if is_open else set())
+    return bool(verbs & _ADDING or _ADDS.search(_opening(operation, 12)) or is_of_a_new_thing)
 
 
 def appends(operation: Operation) -> bool:

@@ -127,8 +127,6 @@ class Record:
     """The later calls that changed it."""
     was: dict[Location, Any] = field(default_factory=dict)
     """What the members that those calls changed were at first."""
-    moved: set[Location] = field(default_factory=set)
-    """Those of them that a call with no text changed, and which therefore are no lengths."""
     is_copied: bool = False
     """Whether another record has one of its words, which then no longer tells the two apart."""
     is_intact: bool = True

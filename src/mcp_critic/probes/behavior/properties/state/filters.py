@@ -51,11 +51,8 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
         is_taken = slot in (size, *listing.reader.keys, *listing.reader.extra) or paging.is_for_paging(slot)
         # A key that has a default says where to look, and a server may show there what is shared with it.
         is_a_key = slot.field.is_reference or f"parent {slot.stem}" in listing.records[0].keys
-        if (
-            is_taken
-            or (is_a_key and "default" in slot.field.prose.lower())
-            or slot.field.words[0] in ("include", "sort", "order")
-        ):
+        is_a_scope = is_a_key and "default" in slot.field.prose.lower()
+        if is_taken or is_a_scope or slot.field.words[0] in ("include", "sort", "order"):
             continue
         yield from _by_parent(listing, slot)
         yield from _by_equality(listing, slot) if slot.shape != "fixed" else ()

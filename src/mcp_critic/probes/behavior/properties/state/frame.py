@@ -268,10 +268,7 @@ def _values_gone(
         old, field = difference.old, difference.old.given
         is_undone = old.location in target.was and target.was[old.location] == difference.new
         is_named = with_stem(sent, field.stem.removeprefix("new_") if field else old.stem)
-        if not is_named and (
-            field
-            or (is_undone and (difference.is_of_the_data or (old.location in target.moved and not sent)) and old.stem)
-        ):
+        if not is_named and (field or (is_undone and difference.is_of_the_data and old.stem)):
             yield field, difference
 
 

@@ -137,11 +137,10 @@ async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Recor
 
 def remember(change: Change, mutator: Mutator, target: Record) -> None:
     """Bring our account of the record up to date."""
+    for difference in change.differences(target):
+        target.was.setdefault(difference.old.location, difference.old.value)
     sent = [slot for slot in mutator.fields if slot in change.values and change.result.worked]
     texts = [slot for slot in sent if tokens_in(change.values[slot])]
-    for old in (difference.old for difference in change.differences(target)):
-        target.was.setdefault(old.location, old.value)
-        target.moved |= set() if texts else {old.location}
     replaced = list(filter(None, {target.field_with(loss.token) for loss in change.losses(target)}))
     for slot in sent:
         stem = slot.stem.removeprefix("new_")

@@ -13,6 +13,7 @@ from mcp_critic.probes.state.snapshots import Change, Loss, Snapshot
 
 
 def new_values(model: Model, mutator: Mutator, target: Record) -> dict[Slot, Any]:
+    """For the fields that it needs, or else for all that it takes."""
     required = [slot for slot in mutator.fields if slot.is_required]
     optional = [slot for slot in mutator.fields if slot.shape != "fixed" and not slot.field.is_reference]
     slots = required or ([] if mutator.removes else optional)
@@ -64,9 +65,8 @@ def _are_one(model: Model, mutator: Mutator, first: Record, second: Record) -> b
 async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     """Of two records that differ only in their name, or in their first text, the other one stays."""
     kind, key = mutator.kind, next(iter(mutator.keys.values())).key
-    if key not in (*kind.generated_keys, *kind.used.values(), *kind.keys[:1]) or not (
-        other := await model.create(kind)
-    ):
+    names_one_record = key in (*kind.generated_keys, *kind.used.values(), *kind.keys[:1])
+    if not (names_one_record and (other := await model.create(kind))):
         return
     other.is_intact = False
     texts = [slot for slot, value in other.values.items() if tokens_in(value)]
@@ -77,9 +77,8 @@ async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     target.is_intact = False
     before = Snapshot([view for view in await model.snapshot(other) if not view.reader.searches])
     # The second may have been taken for the first, or have replaced it.
-    if _are_one(model, mutator, target, other) or not any(view.shows(target) for view in await model.snapshot(target)):
-        return
-    if not all(map(before.tokens_of(other).intersection, (tokens_in(other.values[slot]) for slot in texts[:2]))):
+    is_whole = all(before.tokens_of(other) & tokens_in(other.values[slot]) for slot in texts[:2])
+    if _are_one(model, mutator, target, other) or not (is_whole and (await model.snapshot(target)).showing(target)):
         return
     values = aimed[0] | new_values(model, mutator, target)
     change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
