@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.requests import are_alike
+from mcp_critic.analysis.side_effects import is_housekeeping
 from mcp_critic.cases.expectations import Shortfall
 from mcp_critic.model.calls import Assessment, Call, Link
 from mcp_critic.model.cases import Expectation
@@ -52,6 +53,16 @@ class Result:
     @property
     def worked(self) -> bool:
         return self.assessment.worked
+
+    @property
+    def is_flagged(self) -> bool:
+        """Whether the result has `isError` set."""
+        return bool(self.call.exchange.result.get("isError"))
+
+    @property
+    def stored_files(self) -> set[str]:
+        """The files that the call touched, housekeeping aside."""
+        return {path for path in self.call.effects.files if not is_housekeeping(path)}
 
     def is_like(self, other: "Result") -> bool:
         """Whether both calls sent the same to the simulated API, and returned the same."""

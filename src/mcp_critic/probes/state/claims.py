@@ -48,6 +48,11 @@ def checked(seen: View | Result, *expect: Expectation, within: float = 0) -> Res
     return replace(result, call=call, unmet=[])
 
 
+def restarting(result: Result) -> Result:
+    """The call, as the step with which the server is restarted."""
+    return replace(result, call=msgspec.structs.replace(result.call, restart=True))
+
+
 def around(change: Change, what: Loss | Difference) -> list[Result]:
     """Before, call and after, for something that the call should have left as it was."""
     if isinstance(what, Loss):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mcp_critic.analysis.side_effects import is_housekeeping
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
@@ -52,7 +51,7 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
                 await model.count_as_reached(change.result)
                 mutator.removes, mutator.has_effect, mutator.is_sure = change.removes(target), True, True
                 mutator.works_with = list(values)
-                mutator.writes_a_file = not all(map(is_housekeeping, change.result.call.effects.files))
+                mutator.writes_a_file = bool(change.result.stored_files)
                 target.is_intact = False
                 slot, wanted = next(iter(plan.keys.items()))
                 plan.kind.is_keyed_by_place |= wanted.key in plan.kind.generated_keys and field_hints.is_a_place(

@@ -63,9 +63,7 @@ async def _call_in_vain(store: Store, like: Candidate) -> None:
     for pins in list(_mistakes(like))[:2]:
         name = store.caller.new_copy(target.suffix)
         if seen := await observe(store, await aimed(store, like, target.at(name) | pins), [name]):
-            is_flagged = bool(
-                seen.result.call.exchange.outcome != "result" or seen.result.call.exchange.result.get("isError")
-            )
+            is_flagged = seen.result.call.exchange.outcome != "result" or seen.result.is_flagged
             has_failed = is_flagged or seen.result.assessment.disguised == "certain"
             if not has_failed or _PARTLY.search(seen.result.reply.text[:2000]):
                 await seen.set_aside()

@@ -2,20 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-
-import msgspec
 
 from mcp_critic.analysis.fidelity import damage
 from mcp_critic.analysis.markers import between_markers
-from mcp_critic.analysis.side_effects import is_housekeeping
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import change_one, experiment, remember, subjects, variants
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
+from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, restarting
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
@@ -27,15 +23,11 @@ _MOST_CHANGED = 6
 _AWKWARD = 'größe 漢字 "a", b;c|d=e'
 
 
-def _stored_files(result: Result) -> set[str]:
-    return {path for path in result.call.effects.files if not is_housekeeping(path)}
-
-
 async def _restart(model: Model, layout: Layout) -> None:
     """Once with a new record of each kind, and once after each change that wrote to no file."""
     said = " ".join(form.operation.description for form in layout.forms)
     records = [record for kind in layout.kinds if (record := await model.create(kind))]
-    is_on_disk = any(_stored_files(record.creation) for record in records)
+    is_on_disk = any(record.creation.stored_files for record in records)
     is_promised = bool(hints.PERSISTS.search(said)) and not hints.IN_MEMORY.search(said)
     # SQLite's journal outlasts a call whose transaction is still open.
     is_promised |= any(path.endswith("-journal") for write in model.writes for path in write.call.effects.created)
@@ -44,7 +36,7 @@ async def _restart(model: Model, layout: Layout) -> None:
     before, removed = Snapshot(), await _remove_some(model, layout)
     changed = await _change_some(model, layout)
     kinds = [
-        record.kind for record in records if is_promised or any(_stored_files(own.creation) for own in record.lineage)
+        record.kind for record in records if is_promised or any(own.creation.stored_files for own in record.lineage)
     ]
     records = [record for kind in kinds if (record := await _with_awkward_text(model, kind))]
     if not records:
@@ -63,12 +55,13 @@ async def _restart(model: Model, layout: Layout) -> None:
         if is_whole and (record in changed or change.after.showing(record)) and change.touches(record):
             await _compare(model, change, record, record.writes[-1])
     await _create_afterwards(model, records[0])
-    silent = [mutator for mutator in layout.mutators if mutator.has_effect and not mutator.writes_a_file]
     # Where a tool is there to save, a change needn't do so.
-    saves = any(not form.required and re.search(r"save|commit|flush", form.operation.name) for form in layout.forms)
-    for mutator in silent[:_MOST_RESTARTS] if not saves else ():
+    if any(not form.required and re.search(r"save|commit|flush", form.operation.name) for form in layout.forms):
+        return
+    silent = [mutator for mutator in layout.mutators if mutator.has_effect and not mutator.writes_a_file]
+    for mutator in silent[:_MOST_RESTARTS]:
         await _restart_after(model, mutator)
-    for kind in [own.kind for own in records if not _stored_files(own.creation)][:_MOST_RESTARTS] if not saves else ():
+    for kind in [own.kind for own in records if not own.creation.stored_files][:_MOST_RESTARTS]:
         if is_on_disk and (record := await model.create(kind)):
             change = await _across_a_restart(model, await model.snapshot(record), record.creation)
             await _compare(model, change, record, record.creation)
@@ -159,12 +152,6 @@ async def _across_a_restart(model: Model, before: Snapshot, write: Result) -> Ch
     return Change(before, {}, write, await model.again(before))
 
 
-def _restarting(view: View, *expect: Expectation) -> Result:
-    """The view, as the step with which the server is restarted."""
-    result = checked(view, *expect)
-    return replace(result, call=msgspec.structs.replace(result.call, restart=True))
-
-
 async def _lost_everything(
     model: Model, change: Change, records: list[Record], *, is_promised: bool, said: str
 ) -> None:
@@ -173,7 +160,7 @@ async def _lost_everything(
     for old in model.records:
         old.is_intact = False
     newer = await model.create(record.kind)
-    overwrites = newer and _stored_files(newer.creation) & _stored_files(record.creation)
+    overwrites = newer and newer.creation.stored_files & record.creation.stored_files
     if is_promised or (overwrites and not hints.IN_MEMORY.search(said)):
         await _compare(model, change, record, record.creation)
 
@@ -184,11 +171,11 @@ async def _compare(model: Model, change: Change, record: Record, write: Result) 
         message, before, after, expectation = expected
         if hints.IN_MEMORY.search(model.session.operations[tool].description):
             return
-        results = [checked(write), checked(before, expectation), _restarting(after, expectation)]
+        results = [checked(write), checked(before, expectation), restarting(checked(after, expectation))]
         await accuse(model, rules.lost_on_restart, tool, message, results, [record])
     for before, after in list(change.pairs(record))[:1] if not expected else ():
         expect = list(map(has, sorted(before.tokens_of(record))))
-        await note_held(model, tool, [write, _restarting(after, *expect)])
+        await note_held(model, tool, [write, restarting(checked(after, *expect))])
 
 
 async def _create_afterwards(model: Model, record: Record) -> None:
@@ -200,10 +187,7 @@ async def _create_afterwards(model: Model, record: Record) -> None:
     ids = [key.value for own in (newer, *siblings) if (key := own.keys.get(kind.generated_keys[0]))]
     if ids[:1] and ids[0] not in ids[1:]:
         return
-    tool, restarted = (
-        newer.creation.call.tool,
-        replace(newer.creation, call=msgspec.structs.replace(newer.creation.call, restart=True)),
-    )
+    tool, restarted = newer.creation.call.tool, restarting(newer.creation)
     message, old = "After a restart, a new record gets the id of an earlier one.", before.showing(record)[0]
     if after := (await model.again(before)).twin_of(old):
         kept = checked(after, has(max(old.tokens_of(record))))

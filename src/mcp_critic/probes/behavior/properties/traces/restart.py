@@ -2,20 +2,15 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 
-import msgspec
-
-from mcp_critic.analysis.side_effects import is_housekeeping
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
-from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import note_held
+from mcp_critic.probes.state.claims import note_held, restarting
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Observation
 from mcp_critic.probes.traces.session import Fault
-from mcp_critic.probes.traces.trace import Done, Stuck, Trace
+from mcp_critic.probes.traces.trace import Stuck, Trace
 
 
 def _adders(repertoire: Repertoire) -> Iterator[list[Command]]:
@@ -26,21 +21,13 @@ def _adders(repertoire: Repertoire) -> Iterator[list[Command]]:
         yield commands
 
 
-def _is_saved(done: Done) -> bool:
-    return not all(map(is_housekeeping, done.result.call.effects.files))
-
-
-def _restarting(result: Result) -> Result:
-    return replace(result, call=msgspec.structs.replace(result.call, restart=True))
-
-
 async def _add_and_restart(trace: Trace, commands: list[Command]) -> Fault | None:
     made: list[tuple[Trace, Effect]] = []
     for command in commands:
         with contextlib.suppress(Stuck):
             own = trace.anew()
             effect = await effect_of(own, command, await own.aim(command))
-            made += [(own, effect)] if _is_saved(effect.done) and effect.additions else []
+            made += [(own, effect)] if effect.done.result.stored_files and effect.additions else []
     if not (made and trace.model.session.can_reopen):
         return None
     before = [await trace.again(effect.after) for _, effect in made]
@@ -52,10 +39,10 @@ async def _add_and_restart(trace: Trace, commands: list[Command]) -> Fault | Non
         for shift in (shift for shift in shifts if shift.old and not shift.new and shift.after.facts):
             *earlier, last = shift.undone_by()
             return Fault(
-                rules.lost_on_restart, tool, "What it added is gone after a restart.", [*earlier, _restarting(last)]
+                rules.lost_on_restart, tool, "What it added is gone after a restart.", [*earlier, restarting(last)]
             )
         for shift in [shift for shift in shifts if shift.new][:1]:
-            results = [effect.done.result, _restarting(shift.after.showing(shift.place))]
+            results = [effect.done.result, restarting(shift.after.showing(shift.place))]
             await note_held(trace.model, tool, results, "restart")
     for _, effect in made:
         if fault := await _add_another(trace.anew(), effect.done.command):
@@ -73,7 +60,7 @@ async def _add_another(trace: Trace, command: Command) -> Fault | None:
         if is_overwritten and shift.place.about and shift.place.names in command.footprint:
             results = shift.undone_by(effect.done.result)
             message = "After a restart, a new entry takes the place of an earlier one."
-            return Fault(rules.lost_on_restart, command.tool, message, [_restarting(results[0]), *results[1:]])
+            return Fault(rules.lost_on_restart, command.tool, message, [restarting(results[0]), *results[1:]])
     return None
 
 
