@@ -16,6 +16,7 @@ from mcp_critic.analysis.error_documents import answers_no, message_in, reports_
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.verbs import Phase
+from mcp_critic.analysis.yaml_replies import yaml_in
 from mcp_critic.model.calls import Call
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
@@ -85,14 +86,8 @@ class PlainResult:
 
     @cached_property
     def _yaml_document(self) -> Any:
-        """What a brief reply says, if it is YAML with several members and no anchors."""
-        if len(self.text) > _READ_CHARS or not _YAML_MEMBERS.match(self.text) or re.search(r"[:-] +[&*]\w", self.text):
-            return None
-        import yaml
-
-        with contextlib.suppress(yaml.YAMLError, ValueError, TypeError, RecursionError):
-            return json.loads(json.dumps(yaml.safe_load(self.text), default=str))
-        return None
+        """What a brief reply says, if it is YAML with several members."""
+        return yaml_in(self.text) if len(self.text) <= _READ_CHARS and _YAML_MEMBERS.match(self.text) else None
 
     @cached_property
     def document(self) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from mcp_critic.analysis.obstacles import error_text
+from mcp_critic.analysis.yaml_replies import nested_yaml_in
 from mcp_critic.model.exchanges import Exchange
 from mcp_critic.model.limits import MESSAGE_NESTING
 from mcp_critic.model.patterns import lazy
@@ -58,8 +59,8 @@ class Reply:
 
     @cached_property
     def documents(self) -> list[Any]:
-        """The JSON values in the reply: its structured content, then those inside its text."""
-        inside = [document for block in self._blocks for document in _json_in(block)]
+        """The JSON values in the reply: its structured content, then those inside its text, or spelled as YAML."""
+        inside = [document for block in self._blocks for document in nested_yaml_in(block) or _json_in(block)]
         documents = [] if self._structured is None else [self._structured]
         documents += inside
         # The Python SDK gives each item of a list a block of its own.

@@ -1,5 +1,6 @@
 """From calls that were made to a scenario that makes them again, with whatever ids the server hands out then."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -10,13 +11,13 @@ from msgspec.structs import replace
 from mcp_critic.analysis.databases import changed_the_seeded_data
 from mcp_critic.analysis.operations import Operations
 from mcp_critic.analysis.requests import body_of, parameters
-from mcp_critic.model.calls import Call, Case
+from mcp_critic.model.calls import Call, Case, Link
 from mcp_critic.model.capture import REDACTED
-from mcp_critic.model.cases import Step, as_template
+from mcp_critic.model.cases import Expectation, Step, as_template
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.keys import PLACEHOLDER
 from mcp_critic.model.limits import MOST_STEPS
-from mcp_critic.model.values import scalars, table, with_item
+from mcp_critic.model.values import map_strings, scalars, table, with_item
 from mcp_critic.model.vocabulary import JsonObject, Surroundings
 from mcp_critic.model.web import ApiReply, ApiRequest, ExpectedRequest
 
@@ -36,23 +37,36 @@ def _with_sources(calls: Iterable[Call], by_number: Mapping[int, Call]) -> list[
     return [needed[number] for number in sorted(needed)]
 
 
-def as_steps(calls: Sequence[Call]) -> list[Step]:
-    """The calls as steps, in which each linked value is a variable."""
+def as_steps(calls: Sequence[Call], ids: Mapping[str, Link] | None = None) -> list[Step]:
+    """The calls as steps, in which each linked value is a variable. So is each of `ids` in an expectation."""
     saves: dict[int, dict[str, str]] = {}
     names: dict[tuple[int, str], str] = {}
     steps: list[Step] = []
+
+    def variable(link: Link) -> str:
+        assert link.selector
+        name = names.setdefault((link.call, link.selector), f"value{len(names) + 1}")
+        saves[link.call][name] = link.selector
+        return f"${{{name}}}"
+
+    def with_variables(text: str) -> str:
+        for made_up, link in (ids or {}).items():
+            for spelling in (made_up, re.escape(made_up)):
+                text = text.replace(spelling, variable(link)) if link.call in saves and spelling in text else text
+        return text
+
     for call in calls:
-        arguments = call.arguments
+        arguments, expect = call.arguments, call.expect
         for link in call.links:
             if link.selector and link.call in saves:
-                name = names.setdefault((link.call, link.selector), f"value{len(names) + 1}")
-                saves[link.call][name] = link.selector
-                arguments = with_item(arguments, link.argument, f"${{{name}}}")
+                arguments = with_item(arguments, link.argument, variable(link))
+        if ids and expect:
+            expect = msgspec.convert(map_strings(msgspec.to_builtins(expect), with_variables), list[Expectation])
         steps.append(
             Step(
                 tool=call.tool,
                 arguments=arguments,
-                expect=call.expect,
+                expect=expect,
                 save=saves.setdefault(call.number, {}),
                 parallel=call.parallel and bool(steps),
                 within=call.within,

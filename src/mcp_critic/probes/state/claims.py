@@ -146,7 +146,7 @@ async def accuse(
 
 async def _violated_again(model: Model, case: Case, before: list[Call]) -> Case | None:
     session = model.caller.session
-    steps = as_steps(leading_to(case.calls, before, session.history))
+    steps = as_steps(leading_to(case.calls, before, session.history), model.made_up_ids)
     with contextlib.suppress(Blocked):
         async with session.fresh() as side:
             trial = as_played(case, steps, await play(side, steps))

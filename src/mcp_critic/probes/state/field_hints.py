@@ -10,6 +10,7 @@ from mcp_critic.model.values import strings, table
 from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.state import hints
 
+_SPELLED_OUT = 0.75
 _SWITCHES = frozenset(
     {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
     | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
@@ -25,7 +26,9 @@ _DRY_RUN = lazy(
 )
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
-INCLUSIVE = lazy(r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|on or (after|before)")
+INCLUSIVE = lazy(
+    r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|tot en met|on or (after|before)"
+)
 ITS_OWN_TIME = lazy(r"(?i)creat|added|modif|updat|changed|saved|logged|recorded")
 A_THRESHOLD = lazy(
     r"\bmin|\bmax|at (least|most)|or (higher|lower|above|below|more)|exclud|includ|\balso\b", re.IGNORECASE
@@ -81,6 +84,8 @@ def is_for_other_actions(field: Field) -> bool:
     if not field.operation.action:
         return False
     action, actions = field.operation.action[1], {*hints.actions_beside(field.operation)}
+    if (is_named := _is_named_in_its_part(field)) is not None:
+        return not is_named
     listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)
     names, known = {*re.findall(r"\w+", listed[1] if listed else "")}, table(field.operation.schema, "properties")
     if names and names <= {*known}:
@@ -100,10 +105,36 @@ def is_for_other_actions(field: Field) -> bool:
     return not (actions.isdisjoint(named) or action in prose)
 
 
+def _is_named_in_its_part(field: Field) -> bool | None:
+    """Where the description names the arguments of each action. None where it doesn't, or leaves this one open."""
+    operation, name = field.operation, str(field.location[0])
+    known = {*table(operation.schema, "properties")} - {operation.action[0] if operation.action else ""}
+    parts = {action: {*re.findall(r"\w+", said)} for action, said in hints.parts_by_action(operation)[1].items()}
+    anywhere = known & set().union(*parts.values())
+    if len(anywhere) < _SPELLED_OUT * len(known) or name not in anywhere:
+        return None
+    if not (own := parts.get(operation.action[1] if operation.action else "")):
+        return None
+    return name in own or (
+        None if own & {"field", "fields", "same", "filter", "filters", "other", "optional"} else False
+    )
+
+
 def _with_its_object(field: Field) -> str:
     """What is said of it, and of the argument that it is a member of."""
     outer = description(table(field.operation.schema, "properties", str(field.location[0])))
     return field.prose if outer in field.prose else f"{outer} {field.prose}"
+
+
+def is_for_its_action(field: Field) -> bool:
+    """Whether an argument that pages a list is surely for this one. Of a tool's actions, it may be for another."""
+    operation = field.operation
+    if not operation.action:
+        return True
+    is_said_to_be = operation.action[1] in field.prose or field.name in hints.parts_by_action(operation)[1].get(
+        operation.action[1], ""
+    )
+    return is_said_to_be or operation.verb == "list"
 
 
 def is_meant_for_it(field: Field) -> bool:
@@ -151,3 +182,7 @@ def stays_if_left_out(field: Field) -> bool:
     about_fields = rf"(?i)\b(fields?|arguments?|omitted|left out|{re.escape(field.name)})\b"
     said = (own for own in re.split(r"[.;]", hints.said_of(field.operation)) if re.search(about_fields, own))
     return any(map(hints.KEEPS_THE_REST.search, [field.prose, *said]))
+
+
+def may_turn_a_filter_off(choice: object) -> bool:
+    return isinstance(choice, str) and choice.lower() in ("all", "any", "none", "")

@@ -4,15 +4,16 @@ import re
 from functools import lru_cache
 
 from mcp_critic.analysis.operations import Operation, hint
-from mcp_critic.analysis.verbs import Phase, named_verb
+from mcp_critic.analysis.verbs import SEARCHING, Phase, named_verb
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import table
+from mcp_critic.model.values import strings, table
 
 DELETING = frozenset(
     {"delete", "remove", "drop", "destroy", "erase", "rm", "del", "unlink", "forget", "purge", "discard"}
 )
 _ADDING = frozenset({"create", "add", "insert", "new", "register", "append", "log", "record", "import"})
+_OPENING = ("start", "open", "begin")
 _EDITING = frozenset({"update", "edit", "modify", "patch", "change", "rename"})
 _SETTING = _EDITING | {"set", "move", "assign", "mark"}
 _OVERWRITING = frozenset({"set", "put", "write", "save", "store", "upsert", "replace"})
@@ -62,6 +63,7 @@ TOLERATES_ABSENCE = lazy(
     r"idempotent|if (it |they )?(exists?|is present)|no.?op|ignor|silently|not an error", re.IGNORECASE
 )
 SHOWS_RELATED = lazy(r"relat|similar|previous|\bprev|next|neighbo|sibling|link|recent|context", re.IGNORECASE)
+REACHES_FURTHER = lazy(r"(?i)\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+)\b")
 HIDDEN = lazy(r"(?i)trash|archiv|delet|hidden|closed|done|complet|inactive")
 IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
 LAGS = lazy(r"re.?index|rebuil|eventual|periodic|\bsync|background|\bdelay", re.IGNORECASE)
@@ -82,16 +84,24 @@ def actions_beside(operation: Operation) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def said_of(operation: Operation) -> str:
-    """Its description. Where that goes through a tool's actions, the part that is for all and its own."""
-    if not operation.action:
-        return operation.description
+def parts_by_action(operation: Operation) -> tuple[str, dict[str, str]]:
+    """Where its description goes through a tool's actions: the part that is for all, and that for each."""
     names = "|".join(map(re.escape, actions_beside(operation)))
     if len(in_brackets := dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", operation.description))) > 1:
-        return str(in_brackets.get(operation.action[1], ""))
+        return "", in_brackets
     general, *parts = re.split(rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*(?=[: ])", operation.description)
-    own = (part for name, part in zip(parts[::2], parts[1::2], strict=True) if name == operation.action[1])
-    return " ".join([general, *own])
+    own: dict[str, str] = {}
+    for name, part in zip(parts[::2], parts[1::2], strict=True):
+        own[name] = f"{own[name]} {part}" if name in own else part
+    return general, own
+
+
+def said_of(operation: Operation) -> str:
+    """Its description. For one of a tool's actions, the part that is for all and its own."""
+    if not operation.action:
+        return operation.description
+    general, parts = parts_by_action(operation)
+    return " ".join(filter(None, [general, parts.get(operation.action[1])]))
 
 
 def _verbs(operation: Operation) -> set[str]:
@@ -122,7 +132,7 @@ def empties(deleter: Operation, creator: Operation) -> bool:
 
 def adds(operation: Operation) -> bool:
     is_of_a_new_thing = not operation.action and "new" in words(operation.description[:40])[1:3]
-    is_of_a_new_thing &= operation.phase == Phase.CREATE or not operation.verb
+    is_of_a_new_thing &= operation.phase == Phase.CREATE or operation.verb in (None, *_OPENING)
     # A verb such as post or send leaves it to the description.
     is_open = operation.phase in (Phase.CREATE, Phase.UPDATE) and operation.verb not in _OVERWRITING | _SETTING
     verbs = _verbs(operation) | (_opening_verbs(operation) if is_open else set())
@@ -138,6 +148,15 @@ def sets_a_state(operation: Operation) -> bool:
     return bool(is_named_so) and not re.search(
         r"(?i)toggl|flip|switch|again|\bor\b", f"{operation!r} {operation.description}"
     )
+
+
+def saves_all(operation: Operation) -> bool:
+    return not operation.schema.get("required") and bool(re.search(r"save|commit|flush", operation.name))
+
+
+def searches(operation: Operation) -> bool:
+    takes_a_query = any(words(name) == ["query"] for name in strings(operation.schema.get("required")))
+    return operation.verb in SEARCHING or takes_a_query
 
 
 def moves(operation: Operation) -> bool:

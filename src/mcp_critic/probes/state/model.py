@@ -1,6 +1,7 @@
 """One process of a server, the records that we have made in it, and the means to change and observe them."""
 
 import itertools
+import re
 import string
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -54,6 +55,8 @@ class Model:
         self.writes: list[Result] = []
         self.held: set[tuple[str | None, str]] = set()
         """The properties that have held, each with a tool."""
+        self.made_up_ids: dict[str, Link] = {}
+        """The ids that will be others in the next process, each with where it came from."""
         self.is_crowded = False
         """Whether a list has become too long to show a new record."""
         self._deadline = time.monotonic() + seconds
@@ -110,6 +113,11 @@ class Model:
         self.forget_views()
         result = await self.send(form, values, about)
         self.writes.append(result)
+        for _, key in keys_in_reply(result) if result.worked else ():
+            if key.is_unguessable and re.search(r"\d", str(key.value)) and not tokens_in(key.value):
+                self.made_up_ids.setdefault(
+                    str(key.value), Link(argument=[], call=result.call.number, selector=key.selector)
+                )
         has_places = any(kind.is_keyed_by_place for kind in self.layout.kinds)
         if has_places and result.worked and self._may_shift_places(form, values):
             self.misplace()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
@@ -13,7 +13,7 @@ from mcp_critic.probes.state.references import Plan, plans
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 
-_LONGEST_GUESSABLE = 6
+_Outcome: TypeAlias = Literal["exact", "harmful", "accepted", "refused", "wrong"]
 _MOST_STEPS = 4
 _MOST_SINGLE = 2
 
@@ -31,9 +31,9 @@ async def try_after_another(model: Model, form: Form) -> None:
 async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None) -> Mutator | None:
     """The first plan that changes only its target, or else the first that changes it at all.
 
-    Failing that, one whose names agree and which is accepted.
+    Failing that, one whose names agree and which is accepted; or a delete that takes a getter's key, even if it fails.
     """
-    accepted = harmful = None
+    found: dict[_Outcome, Mutator] = {}
     if _replaces_a_whole_list(form):
         return None
     possible = plans(form, await model.samples())
@@ -43,34 +43,38 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
         for wanted in list(plan.keys.values())[1:]:
             await model.some(wanted.kind, 2)
         mutator = Mutator(form, plan.kind, plan.keys, _is_sure(plan, target), after=after)
-        for values in _first_calls(model, mutator, target):
-            if form.operation.name in model.caller.retired or not (aimed := model.aim(plan.keys, target)):
-                break
-            change = await model.change(form, aimed[0] | values, aimed[1], ())
-            if change.result.worked and change.touches(target):
-                await model.count_as_reached(change.result)
-                mutator.removes, mutator.has_effect, mutator.is_sure = change.removes(target), True, True
-                mutator.works_with = list(values)
-                mutator.writes_a_file = bool(change.result.stored_files)
-                target.is_intact = False
-                slot, wanted = next(iter(plan.keys.items()))
-                plan.kind.is_keyed_by_place |= wanted.key in plan.kind.generated_keys and field_hints.is_a_place(
-                    slot.field
-                )
-                if mutator.removes:
-                    await _see_if_it_renumbers(model, mutator)
-                is_harmful = _harms_another(model, change, target)
-                if await _needs_no_key(model, mutator, change):
-                    accepted = None if accepted is mutator else accepted
-                    break
-                if not is_harmful:
-                    return mutator
-                harmful = harmful or mutator
-                break
-            if change.result.worked and mutator.is_sure:
-                accepted, mutator.works_with = accepted or mutator, list(values)
+        outcome = await _try_a_plan(model, mutator, target)
         target.is_intact = False
-    return harmful or accepted
+        if outcome == "exact":
+            return mutator
+        found.setdefault(outcome, mutator)
+    return found.get("harmful") or found.get("accepted") or found.get("refused")
+
+
+async def _try_a_plan(model: Model, mutator: Mutator, target: Record) -> _Outcome:
+    form, kind = mutator.form, mutator.kind
+    is_a_getters_key = {slot.stem: wanted.key for slot, wanted in mutator.keys.items()} == kind.used
+    is_a_plain_delete = is_a_getters_key and hints.deletes(form.operation) and not (mutator.fields or mutator.after)
+    outcome: _Outcome = "refused" if is_a_plain_delete else "wrong"
+    for values in _first_calls(model, mutator, target):
+        if form.operation.name in model.caller.retired or not (aimed := model.aim(mutator.keys, target)):
+            break
+        change = await model.change(form, aimed[0] | values, aimed[1], ())
+        if change.result.worked and change.touches(target):
+            await model.count_as_reached(change.result)
+            mutator.removes, mutator.has_effect, mutator.is_sure = change.removes(target), True, True
+            mutator.works_with = list(values)
+            mutator.writes_a_file = bool(change.result.stored_files)
+            target.is_intact = False
+            slot, wanted = next(iter(mutator.keys.items()))
+            kind.is_keyed_by_place |= wanted.key in kind.generated_keys and field_hints.is_a_place(slot.field)
+            if mutator.removes:
+                await _see_if_it_renumbers(model, mutator)
+            is_harmful = _harms_another(model, change, target)
+            return "wrong" if await _needs_no_key(model, mutator, change) else "harmful" if is_harmful else "exact"
+        if change.result.worked and mutator.is_sure:
+            outcome, mutator.works_with = "accepted", list(values)
+    return outcome
 
 
 def _replaces_a_whole_list(form: Form) -> bool:
@@ -132,7 +136,7 @@ def _is_sure(plan: Plan, target: Record) -> bool:
     is_shared = (
         slot.field.operation.name == plan.kind.form.operation.name and plan.kind.used.get(slot.stem) == wanted.key
     )
-    return plan.is_named or is_shared or bool(key and key.call and len(str(key.value)) > _LONGEST_GUESSABLE)
+    return plan.is_named or is_shared or bool(key and key.is_unguessable)
 
 
 def _first_calls(model: Model, mutator: Mutator, target: Record) -> Iterator[dict[Slot, Any]]:

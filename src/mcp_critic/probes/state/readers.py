@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mcp_critic.analysis.verbs import SEARCHING
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.model import Model
@@ -116,7 +115,7 @@ class ReaderSearch:
     async def _try_search(self, form: Form, record: Record, other: Record) -> bool:
         """By a part of its texts, or else by one whole word."""
         words = [name for name in record.keys if name.startswith("first word of ")]
-        is_named_so = form.operation.verb in SEARCHING
+        is_named_so = hints.searches(form.operation)
         for slot in self._query_slots(form):
             extra = paging.largest_page(form)
             for key in [MARKER_KEY, *(words[:2] if is_named_so else [])]:
@@ -199,7 +198,7 @@ def _ranks_first(view: View, record: Record, other: Record) -> bool:
     text = view.result.reply.text.casefold()
     if not view.shows(other):
         return True
-    return view.reader.form.operation.verb in SEARCHING and text.find(min(view.tokens_of(record))) < text.find(
+    return hints.searches(view.reader.form.operation) and text.find(min(view.tokens_of(record))) < text.find(
         other.marker
     )
 

@@ -19,6 +19,7 @@ _MOMENT = lazy(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|^1\d{9}(\d{3})?(\.\d+)?$")
 _NTH_WORD = r"(?:[^\w-]*+[\w-]++){{{}}}[^\w-]*+([\w-]++)"
 _MOST_WORDS = 40
 _LONGEST_KEY = 200
+_LONGEST_GUESSABLE = 6
 MARKER_KEY = "marker"
 """The key that is a part of each of a record's texts, to search for."""
 
@@ -47,6 +48,11 @@ class Key:
     """What picks it out of that call's reply. None for a value that we gave."""
     is_inherited: bool = False
     """Whether it names the record's parent."""
+
+    @property
+    def is_unguessable(self) -> bool:
+        """Whether the server made it up, and it is too long for a record of another kind to have by chance."""
+        return bool(self.call) and len(str(self.value)) > _LONGEST_GUESSABLE
 
 
 @dataclass(frozen=True)

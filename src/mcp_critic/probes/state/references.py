@@ -8,6 +8,7 @@ from mcp_critic.analysis.fields import IDS, NAMES
 from mcp_critic.model.names import stems
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.records import Key, Kind, Record, Reference, is_a_moment
 from mcp_critic.probes.state.slots import Slot
 
@@ -48,6 +49,12 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
                 ):
                     scored.append((scored[-1][0] - 0.001, Plan(plan.keys | {other_end: first}, plan.is_named)))
     return [plan for _, plan in sorted(scored, key=lambda option: -option[0])[:_MOST_PLANS]]
+
+
+def ways_to_name(layout: Layout, form: Form, record: Record) -> list[dict[Slot, Reference]]:
+    """The keys by which the operation may take that record. Those that have been seen to work come first."""
+    learned = (own for own in layout.mutators if own.form is form and own.kind is record.kind and own.has_effect)
+    return [*(own.keys for own in learned), *(plan.keys for plan in plans(form, [record]))]
 
 
 def _is_named_better(first: Reference, others: dict[Slot, Reference]) -> bool:
@@ -171,6 +178,7 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                 )
                 is_same = key.stem == slot.stem or kind.used.get(slot.stem) == name
                 is_same |= bool(key.call and slot.is_required) and field_hints.is_a_place(slot.field)
+                is_alike |= bool(key.call) and "id" in stems(slot.field.prose[:30])
                 is_shared = form.operation.name == kind.form.operation.name and kind.used.get(slot.stem) == name
                 bare = slot.stem in IDS | NAMES and not is_shared
                 is_no_id = slot.field.is_reference and kind.generated_keys and not (key.call or is_used or is_same)

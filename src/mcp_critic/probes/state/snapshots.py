@@ -102,6 +102,12 @@ class View:
         """The record's member of that name."""
         members = entry.members.items() if (entry := self.entry(record)) else ()
         named = [(at, value) for at, value in members if at[0] != WORD_MEMBER and stem_of(str(at[-1])) == stem]
+        if entry and not (named or entry.is_json):
+            # In prose, a number may follow its name with no colon between.
+            named = [
+                ((stem,), value)
+                for value in re.findall(rf"\b{re.escape(stem)} (\d[\d.]*\d|\d)(?![\w,/-]\d|\w)", entry.text)
+            ]
         # Of several at one depth, as one for each environment, we can't tell which is meant.
         outermost = [(at, value) for at, value in named if len(at) == min(len(own) for own, _ in named)]
         return Member(self, record, *outermost[0]) if len(outermost) == 1 else None

@@ -107,7 +107,7 @@ def _in_json(node: Any, path: str, names: tuple[str, ...], about: frozenset[str]
 
 
 def _identity(item: Any) -> dict[str, Any]:
-    """The members that tell an item from its neighbors, and that are the same when the calls are made again."""
+    """The members that tell an item from its neighbors. A random id is used only where there is nothing else."""
     if not isinstance(item, dict):
         return {"@": item} if type(item) in (str, int) and not _is_its_own_time(item) else {}
     members = {name: value for name, value in item.items() if type(value) in (str, int) and len(str(value)) < 100}
@@ -116,7 +116,8 @@ def _identity(item: Any) -> dict[str, Any]:
     ours = [name for name, value in members.items() if tokens_in(value) or _DATE.match(str(value))]
     plain = [name for name, value in members.items() if isinstance(value, str) and not is_a_key(name)]
     chosen = ids[:1] if ids[:1] == [*members][:1] != [] and not ids[1:] else [*ids[:2], *ours[:3]]
-    return {f"@[{json.dumps(name)}]": members[name] for name in chosen or plain[:1]}
+    made_up = [name for name in members if is_a_key(name)]
+    return {f"@[{json.dumps(name)}]": members[name] for name in chosen or made_up[:1] or plain[:1]}
 
 
 def is_a_key(name: str) -> bool:

@@ -199,6 +199,10 @@ def forbids(form: Form, old: str, new: str) -> bool:
     """Whether it says that it refuses a record in the state `new`, or takes only one in the state `old`."""
     demands = r"\b(?:unless|only|must be|not|n't|no longer)\W+(?:\w+\W+){0,3}?"
     for sentence in (own.replace("_", " ") for own in refusals(form, slots=())):
+        # "Deletes it unless it is locked" says when it fails, and "fails unless it is open" when it doesn't.
+        opening, _, condition = sentence.partition(" unless ")
+        if condition and not (_REFUSES.search(opening) or _FORBIDS.search(opening)):
+            sentence = f"fails if {condition}"
         if re.search(rf"(?i)\b{_pattern_for(new)}", sentence) and not re.search(
             f"(?i){demands}{_pattern_for(new)}", sentence
         ):
@@ -207,7 +211,9 @@ def forbids(form: Form, old: str, new: str) -> bool:
         if is_demanded and not re.search(rf"(?i)\b{_pattern_for(new)}| or {_pattern_for(old)}", sentence):
             return True
     opening = re.split(r"[.;:]", said_of(form.operation))[0]
-    takes_only = rf"(?i)^\w+( \w+){{0,4}} (an?|one) ({_pattern_for(old)} (?!or\b)\w|\w+ in {_pattern_for(old)}(?! or))"
+    state = _pattern_for(old)
+    takes_only = rf"(?i)^\w+( \w+){{0,4}} (an?|one) ({state}( (?!or\b)\w|$)|\w+ in {state}(?! or))"
+    takes_only += rf"(?<!(as|to) a {re.escape(old)})"
     return bool(old and old not in form.operation.nouns and re.search(takes_only, opening))
 
 

@@ -156,6 +156,8 @@ class Trace:
         for slot in command.fields:
             if slot.shape == "number" and not (is_setup and command.kind and not command.sources):
                 values[slot] = command.amount(slot, 0 if is_setup and command.uses_what_is_there else turn)
+            elif command.kind and slot.default in slot.choices:
+                values[slot] = slot.default
             else:
                 values[slot] = form.value(slot, 0 if command.kind else 1, self.model.token(marker))
         if dates := [slot for slot in command.fields if slot.shape == "date"]:

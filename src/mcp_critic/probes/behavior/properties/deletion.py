@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcp_critic.analysis import signs
 from mcp_critic.analysis.markers import ending_of, markers_in
 from mcp_critic.analysis.operations import Operation
+from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.patterns import lazy
@@ -53,7 +54,7 @@ async def _checked(store: Store, like: Candidate, pair: Pair) -> bool:
     ]
     await store.record("setup", written)
     await store.record_aside(*before)
-    if not (candidate and showing):
+    if not (candidate and showing) or _is_aimed_at_a_copy(store, candidate, written):
         return False
     deleted = await caller.send(candidate)
     said = deleted.reply.text[:300]
@@ -75,6 +76,16 @@ async def _checked(store: Store, like: Candidate, pair: Pair) -> bool:
     results = [written.result, expecting(control.result, shows(marker)), deleted, after]
     await store.confirm(await caller.record("delete", like.name, results))
     return True
+
+
+def _is_aimed_at_a_copy(store: Store, candidate: Candidate, written: Written) -> bool:
+    """Whether it takes an id that a later call made up, which neither reads nor wrote the thing."""
+    return any(
+        seen.call > written.result.call.number
+        and store.caller.session.operations[seen.tool].phase != Phase.READ
+        and not written.result.reply.shows(str(seen.value))
+        for seen in candidate.sources
+    )
 
 
 async def _read_again(store: Store, pair: Pair, reading: Reading, written: Written) -> Reading | None:

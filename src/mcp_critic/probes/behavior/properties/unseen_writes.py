@@ -84,11 +84,8 @@ async def _write_between_readings(store: Store, like: Candidate) -> None:
     relevant = [
         (earlier, reading)
         for earlier, reading in after
-        if reading.is_keyed(written)
-        or (
-            reading.candidate.arguments == earlier.candidate.arguments
-            and not _looks_elsewhere(reading.candidate, written.candidate)
-        )
+        if reading.is_keyed(written) or reading.candidate.arguments == earlier.candidate.arguments
+        if not _looks_elsewhere(reading.candidate, written.candidate)
     ]
     if excuse := _excuse(written, relevant, evident):
         await store.excuse(written, excuse)

@@ -1,7 +1,10 @@
 """Whether a copy of a record is its own from then on."""
 
+import re
 from collections.abc import Iterator
 
+from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
@@ -13,8 +16,10 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.references import plans
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
+
+_SHARED = "What is added to the original afterwards shows in its copy too."
 
 
 def _copiers(layout: Layout) -> Iterator[tuple[Form, Kind]]:
@@ -57,6 +62,46 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
                     model, rules.collateral_change, form.operation.name, message, around(change, difference), records
                 )
                 return
+        if value not in names and change.result.worked:
+            await _compare_with_the_original(model, form, change, original)
+            await _change_the_original(model, change, original)
+
+
+async def _compare_with_the_original(model: Model, form: Form, change: Change, original: Record) -> None:
+    """A list that now has some of its texts twice has each twice that the copy is said to have."""
+    said = re.sub(r"(?i)\b(without|except|but|not|no|reset\w*|clear\w*|new)\b[^.;]*", "", hints.said_of(form.operation))
+    for before, after in change.pairs(original):
+        tokens = sorted(before.tokens_of(original))
+        doubled = [token for token in tokens if after.times(token) == 2 * before.times(token)]
+        for token in (own for own in tokens if doubled and after.times(own) == before.times(own)):
+            field = original.field_with(token)
+            if field and field.field.head in stems(said) and not with_stem(change.values, field.stem):
+                twice = Expectation(contains=token, times=2 * before.times(token), ignore_case=True)
+                results = [checked(change.result), checked(after, twice)]
+                message = f"It says that it copies `{field.name}`, but the copy lacks that."
+                await accuse(model, rules.lost_write, form.operation.name, message, results, [original], name="promise")
+                return
+
+
+async def _change_the_original(model: Model, copying: Change, original: Record) -> None:
+    """A list shows a word that is added to it as often as one that is added to a record without a copy."""
+    mutators = (own for own in model.layout.mutators if own.kind is original.kind and own.has_effect)
+    adders = [
+        own for own in mutators if not (own.removes or own.after) and any(slot.is_planted for slot in own.works_with)
+    ]
+    for mutator in [own for own in adders if not own.text_edits][:1]:
+        reader, control = next(iter(model.lists_of(original.kind)), None), await model.create(original.kind)
+        if not (reader and control and all([await model.prepare(mutator, own) for own in (original, control)])):
+            return
+        view = await model.view(reader, None)
+        ours, usual = (
+            max(tokens_in(own.writes[-1].call.arguments) - tokens_in([*own.values.values()]), default=ABSENT)
+            for own in (original, control)
+        )
+        if view and view.times(ours) == 2 * view.times(usual) > 0:
+            once = Expectation(contains=ours, times=view.times(usual), ignore_case=True)
+            results = [checked(copying.result), checked(original.writes[-1]), checked(view, once)]
+            await accuse(model, rules.collateral_change, copying.result.call.tool, _SHARED, results, [original])
 
 
 async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None:
@@ -87,8 +132,7 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
             token = max(after.tokens_of(later), default=later.marker)
             results = [checked(copying), checked(later.creation), checked(after, lacks(token))]
             if after.shows(later):
-                message = "What is added to the original afterwards shows in its copy too."
-                await accuse(model, rules.collateral_change, form.operation.name, message, results, [original, earlier])
+                await accuse(model, rules.collateral_change, form.operation.name, _SHARED, results, [original, earlier])
             else:
                 await note_held(model, form.operation.name, [earlier.creation, *results], "frame")
                 await _edit_in_the_original(model, copying, after, {slot: key}, earlier)
@@ -119,10 +163,12 @@ COPIES = Property(
 )
 ORIGINALS = Property(
     name="originals",
-    holds_when="A copy leaves the original in place, and doesn't take the place of another record.",
+    holds_when="A copy leaves the original in place, has the fields that it is said to, and doesn't take the place of "
+    "another record.",
     applies_to=subjects(_copying_forms),
     experiment=experiment(_copy_beside_another),
     rule=rules.collateral_change,
+    other_rules=(rules.lost_write,),
     surroundings=("isolated",),
     look_alikes=("a copy that says it overwrites",),
 )

@@ -18,7 +18,9 @@ from mcp_critic.probes.state.snapshots import View
 
 _TOTALS = frozenset({"total", "total_count", "total_item", "total_result", "total_match", "count_total"})
 _PAGE_COUNTS = ("total_page", "page_count", "num_page")
-_TOTAL_IN_TEXT = r"(?i)\b(?:total\W{1,3}|\d of )(\d+)\b(?! pages)|\b(\d+) (?:\w+ )?(?:in )?total"
+_TOTAL_IN_TEXT = (
+    r"(?i)\b(?:total[\s:=*(]{1,3}|\d of )(\d+)\b(?! pages|[.,]\d)|(?<![\d.,])\b(\d+) (?:\w+ )?(?:in )?total"
+)
 
 
 def _total_in(view: View) -> tuple[int, Any] | None:

@@ -4,7 +4,7 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import change_one, experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
     overwrite,
@@ -13,6 +13,7 @@ from mcp_critic.probes.behavior.properties.state.upserts import (
 )
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
+from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot
@@ -159,33 +160,44 @@ async def _create_after_a_delete(model: Model, kind: Kind) -> None:
     """An id that is made from the number of records is one that is still in use."""
     removers = (mutator for mutator in model.layout.mutators if mutator.kind is kind and mutator.removes)
     remover = min(removers, key=lambda mutator: not hints.deletes(mutator.form.operation), default=None)
-    if kind.is_keyed_by_place:
+    if kind.is_keyed_by_place or not (remover and kind.generated_keys):
         return
-    if not (remover and kind.generated_keys and await model.some(kind, 3) and (newest := await model.create(kind))):
+    parent = await model.create(kind.parent) if kind.parent else None
+    first, newest = [await model.create(kind, parent) for _ in range(2)]
+    if not (first and newest and (deleted := await _remove(model, remover, first, []))):
         return
-    outcome = await change_one(model, remover, [slot for slot in remover.fields if slot.is_required])
-    if not (outcome and outcome[0].result.worked) or outcome[1][0] is newest:
-        return
-    deleted, (target, *_) = outcome
-    target.is_intact = False
     change, made = await create_beside(model, kind, newest.parent, [newest])
-    ids = [record.keys.get(kind.generated_keys[0]) for record in model.records if record.kind is kind]
-    # Which record it hits depends on all that came before. With only these three, it is the newest.
-    if not made or len({key.value for key in ids if key}) == len(ids):
+    siblings = (own for own in model.records if own.kind is kind and own not in (first, made))
+    ids = [own.keys.get(kind.generated_keys[0]) for own in siblings if own.parent is newest.parent]
+    # Which record it hits depends on all that came before. With only these, it is the newest.
+    if not (
+        made and (new := made.keys.get(kind.generated_keys[0])) and any(key and key.value == new.value for key in ids)
+    ):
         return
-    tool, setup = kind.form.operation.name, [target.creation, newest.creation, deleted.result]
+    tool, setup = kind.form.operation.name, [*map(checked, (first.creation, newest.creation, deleted.result))]
     for before, after in list(change.pairs(newest))[:1]:
         kept = has(max(before.tokens_of(newest)))
-        results = [*map(checked, setup), checked(before, kept), checked(made.creation), checked(after, kept)]
+        results = [*setup, checked(before, kept), checked(made.creation), checked(after, kept)]
         message = "After a delete, a new record took the place of another."
         if await accuse(model, rules.collateral_change, tool, message, results, []):
             return
+    setup.append(checked(made.creation))
+    message = "After a delete, a new record got the id of another."
     getters = (view for view in await model.snapshot(made) if view.record is made and not view.reader.searches)
     if view := next(getters, None):
-        results = [*map(checked, setup), checked(made.creation), checked(view, lacks(newest.marker))]
-        await accuse(
-            model, rules.collateral_change, tool, "After a delete, a new record got the id of another.", results, []
-        )
+        await accuse(model, rules.collateral_change, tool, message, [*setup, checked(view, lacks(newest.marker))], [])
+    elif removal := await _remove(model, remover, made, [newest]):
+        newest.is_intact = False
+        for loss in removal.losses(newest)[:1]:
+            await accuse(model, rules.collateral_change, tool, message, [*setup, *around(removal, loss)], [])
+
+
+async def _remove(model: Model, remover: Mutator, record: Record, others: list[Record]) -> Change | None:
+    if not (aimed := model.aim(remover.keys, record)):
+        return None
+    change = await model.change(remover.form, aimed[0] | model.required_values(remover, record), aimed[1], others)
+    record.is_intact = False
+    return change if change.result.worked else None
 
 
 CREATION = Property(

@@ -82,6 +82,7 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     if slot.shape == "flag":
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}
     values = [value for value in dict.fromkeys(known.values()) if value is not None and slot.takes(value)]
+    values = [value for value in values if not field_hints.may_turn_a_filter_off(value)]
     is_exact = not field_hints.A_THRESHOLD.search(slot.field.prose)
     # Two filters by texts get those of two records, so that "both" and "either" differ. Neither tops the list.
     tried = values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 3)[1 + slot.position % 2 :][:1]
@@ -238,9 +239,9 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
 def _is_for_the_action(slot: Slot, action: str) -> bool:
     said = hints.said_of(slot.field.operation)
     is_in_its_part = said != slot.field.operation.description and re.search(
-        rf"(?i)(given|filter\w* by) {re.escape(slot.name)}\b", said
+        rf"(?i)(given |filter\w* by |\([\w, ]*\b){re.escape(slot.name)}\b", said
     )
-    return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )\b{re.escape(action)}\b", slot.field.prose))
+    return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )(?<!the )\b{re.escape(action)}\b", slot.field.prose))
 
 
 async def _holds(listing: Listing, tried: _Filter) -> View | None:

@@ -1,12 +1,10 @@
 """The frame of a change: an update, a move or a delete leaves alone what it doesn't name."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.names import stems
-from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -15,6 +13,7 @@ from mcp_critic.probes.behavior.properties.state.no_effect import FAILED, altera
 from mcp_critic.probes.behavior.properties.state.removal import (
     check_belongings,
     check_move,
+    check_other_states,
     check_removal,
     check_return,
     check_searches,
@@ -35,7 +34,6 @@ from mcp_critic.probes.state.records import Key, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 
-_REACHES_FURTHER = lazy(r"\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+)\b", re.IGNORECASE)
 _ORDER = frozenset({"position", "rank", "order", "index"})
 
 
@@ -59,6 +57,7 @@ def _bodies(mutator: Mutator) -> list[Slot]:
 
 async def _try_each_field(model: Model, mutator: Mutator) -> None:
     await check_the_same_state(model, mutator)
+    await check_other_states(model, mutator)
     ways = list(variants(mutator))
     # A delete that goes by position is right the first time.
     for slots in [[], []] if ways[0] == [] and (mutator.removes or not mutator.fields) else ways:
@@ -112,7 +111,7 @@ def _of_others(
     model: Model, mutator: Mutator, change: Change, named: list[Record], others: list[Record]
 ) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation, target = mutator.form.operation, named[0]
-    if _REACHES_FURTHER.search(operation.description) and not (
+    if hints.REACHES_FURTHER.search(hints.said_of(operation)) and not (
         hints.keeps_the_rest(operation) or hints.edits(operation)
     ):
         return

@@ -1,4 +1,4 @@
-"""Whether a record that a list leaves out, as deleted or archived, stays out when the list is filtered."""
+"""Whether a list leaves out a record that is deleted or archived, also when it is filtered."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,7 @@ def _filters(reader: Reader, kind: Kind) -> list[tuple[Slot, Slot]]:
     return [(slot, field) for slot in slots if (field := with_stem(kind.fields, slot.stem))][:_MOST_FILTERS]
 
 
-def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator]]:
+def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator, None]]:
     """Anything but a delete counts only where the list has a switch for what it leaves out."""
     for reader, kind in listings(layout):
         switches = [slot for slot in reader.form.optional if slot.field.words[0] == "include" and not slot.default]
@@ -36,11 +36,10 @@ def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator]]:
                 hints.HIDDEN.search(own.name) or promises.mentions(own.name, [repr(mutator.form)]) for own in switches
             )
             if is_hiding and (has_a_switch or hints.deletes(mutator.form.operation)):
-                yield reader, mutator
+                yield reader, mutator, None
 
 
-async def _filter_for_a_hidden_one(model: Model, subject: tuple[Reader, Mutator]) -> None:
-    reader, hider = subject
+async def _filter_for_a_hidden_one(model: Model, reader: Reader, hider: Mutator) -> None:
     if not (record := await model.create(hider.kind)):
         return
     asked = record.parent if reader.kind else None
@@ -60,11 +59,44 @@ async def _filter_for_a_hidden_one(model: Model, subject: tuple[Reader, Mutator]
             return
 
 
+def _named_hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator, Slot]]:
+    """Each list with a switch such as include_archived, and a call of that name that was seen to hide nothing."""
+    for reader, kind in listings(layout):
+        switches = (slot for slot in reader.form.optional if slot.field.kind == "boolean")
+        for switch in (own for own in switches if own.field.words[0] == "include" and hints.HIDDEN.search(own.name)):
+            steps = (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.works_with)
+            for step in (own for own in steps if not (own.removes or own.after)):
+                name = promises.beginnings(repr(step.form))
+                yield from [(reader, step, switch)] if promises.beginnings(switch.field.head) <= name else ()
+
+
+async def _list_without_the_hidden(model: Model, reader: Reader, hider: Mutator, switch: Slot) -> None:
+    """The record has no choices or dates, since one that repeats may rightly stay open."""
+    bare = {slot: None for slot in hider.kind.form.optional if slot.shape in ("choice", "flag", "date")}
+    if not ((record := await model.create(hider.kind, None, bare)) and await model.prepare(hider, record)):
+        return
+    view = await model.view(reader, record.parent if reader.kind else None, {switch: False})
+    if view and view.shows(record) and view.has_as_an_item(record):
+        hiding = record.writes[-1]
+        results = [checked(hiding), checked(view, lacks(max(view.tokens_of(record))), within=LAG_SECONDS)]
+        message = f"With `{switch.name}` false, it still lists a record after {hiding.call.tool}."
+        await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")
+
+
+async def _hide_a_record(model: Model, subject: tuple[Reader, Mutator, Slot | None]) -> None:
+    reader, hider, switch = subject
+    if switch:
+        await _list_without_the_hidden(model, reader, hider, switch)
+    else:
+        await _filter_for_a_hidden_one(model, reader, hider)
+
+
 HIDDEN_RECORDS = Property(
     name="hidden_records",
-    holds_when="A record that a list leaves out as deleted or archived stays out when that list is filtered.",
-    applies_to=subjects(_hiders),
-    experiment=experiment(_filter_for_a_hidden_one),
+    holds_when="A list with a switch for what is archived or done leaves such a record out without it. A record that "
+    "a list leaves out stays out when that list is filtered.",
+    applies_to=subjects(lambda layout: [*_hiders(layout), *_named_hiders(layout)]),
+    experiment=experiment(_hide_a_record),
     rule=rules.wrong_listing,
     surroundings=("isolated",),
     look_alikes=("a filter by status, which can ask for what is hidden",),

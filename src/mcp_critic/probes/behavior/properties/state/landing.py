@@ -4,7 +4,9 @@ import re
 from typing import Any
 
 from mcp_critic.analysis.entries import Entry
+from mcp_critic.analysis.fields import NAMES
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import field_hints, hints
@@ -19,7 +21,7 @@ from mcp_critic.probes.state.snapshots import Change, Member, Reader, View
 async def check_landing(model: Model, mutator: Mutator, change: Change, target: Record) -> None:
     """Each value that the call gave to a field of the record is shown in the old one's place."""
     tool = mutator.form.operation.name
-    if _has_a_successor(change, target):
+    if _has_a_successor(change, target) or _makes_a_namesake(mutator):
         target.is_intact = False
         return
     given = [slot for slot in mutator.fields if slot in change.values and slot.shape != "fixed"]
@@ -57,6 +59,14 @@ def _has_a_successor(change: Change, target: Record) -> bool:
         name for name in target.kind.generated_keys[:1] if name.startswith("$") and name in told.keys() & target.keys
     )
     return any(told[name].value != target.keys[name].value for name in names) and bool(change.gains())
+
+
+def _makes_a_namesake(mutator: Mutator) -> bool:
+    """Whether it creates a thing of another kind, which we happened to give the record's name."""
+    operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
+    is_its_own_name = wanted.key == f"given {slot.stem}" and slot.stem in NAMES
+    is_of_the_kind = mutator.kind.nouns.intersection([*operation.nouns, *stems(operation.description[:200])])
+    return hints.adds(operation) and is_its_own_name and not is_of_the_kind
 
 
 async def _check_the_old_items(model: Model, change: Change, target: Record, slot: Slot) -> None:

@@ -24,6 +24,7 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
+from mcp_critic.probes.traces import promises
 from mcp_critic.rules.rule import Rule
 
 _MOST_FAILURES = 8
@@ -31,6 +32,7 @@ _MOST_TAKEN = 4
 _MOST_STEPS = 2
 _MOST_SHOWN = 6
 _HUGE = (999_999, 9_999, 999)
+_LONG_TEXT = "word " * 600
 _MERGES = lazy(r"(?i)merg|swap|combin|dedup")
 FAILED = "It reported a failure, but had changed the data."
 
@@ -70,9 +72,11 @@ async def expect_no_change(
     return True
 
 
-def _spoilers(form: Form, keys: list[Slot]) -> Iterator[dict[Slot, Any]]:
+def _spoilers(form: Form, keys: list[Slot], token: str) -> Iterator[dict[Slot, Any]]:
     """Values that a tool may refuse only after it has begun."""
     for slot in reversed(form.slots):
+        if slot not in keys and slot.takes_words and promises.refusals(form, promises.OVER_A_LIMIT):
+            yield {slot: f"{token} {_LONG_TEXT}"}
         if slot in keys[1:] or (slot.field.is_reference and slot not in keys):
             yield {slot: slot.unknown}
         elif slot.field.kind == "boolean" and slot.is_required and hints.deletes(form.operation):
@@ -94,12 +98,15 @@ def _is_refused_early(changes: dict[Slot, Any]) -> bool:
 
 
 async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
-    form = subject.form
+    form, keys = subject.form, list(subject.keys if isinstance(subject, Mutator) else subject.references)
     for slot in (slot for slot in form.slots if field_hints.is_dry_run(slot.field)):
-        if outcome := await call_with(model, subject, {slot: True}):
-            await expect_no_change(model, *outcome, rules.argument_ignored, not_a_dry_run(slot))
-    keys = list(subject.keys if isinstance(subject, Mutator) else subject.references)
-    spoilers = sorted(_spoilers(form, keys), key=_is_refused_early)
+        # With a large number to keep, there is nothing to do.
+        least = {own: value for own in form.slots for value in (1, 0) if own.shape == "number" and own.takes(value)}
+        least = {own: value for own, value in least.items() if own not in keys}
+        for numbers in [{}, least] if least else [{}]:
+            if outcome := await call_with(model, subject, numbers | {slot: True}):
+                await expect_no_change(model, *outcome, rules.argument_ignored, not_a_dry_run(slot))
+    spoilers = sorted(_spoilers(form, keys, model.token(model.caller.new_marker())), key=_is_refused_early)
     for changes in spoilers[:_MOST_FAILURES]:
         outcome = await call_with(model, subject, changes)
         has_failed = outcome and outcome[0].result.is_flagged
@@ -208,9 +215,10 @@ async def _set_twice(model: Model, mutator: Mutator) -> None:
 async def _repeat(model: Model, subject: Kind | Mutator) -> None:
     """The second of two equal calls changes nothing more."""
     if isinstance(subject, Mutator):
-        slots = [slot for slot in subject.fields if slot.is_required] or [
-            slot for slot in subject.fields if slot.shape != "fixed"
-        ][:1]
+        usable = [slot for slot in subject.fields if slot.shape != "fixed"]
+        slots = (
+            subject.works_with if subject.has_effect else [slot for slot in usable if slot.is_required] or usable[:1]
+        )
         if not (outcome := await change_one(model, subject, slots)) or not outcome[0].result.worked:
             return
         first, records = outcome

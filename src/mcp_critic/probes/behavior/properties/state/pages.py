@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.counts import contradicts_itself, counts_its_pages, keeps_its_total
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import paging
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
@@ -57,6 +57,8 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         return
     values = {**values, size: _SIZE}
     first = await listing.view(values)
+    if first and first.result.reply.text == whole.result.reply.text and not field_hints.is_for_its_action(size.field):
+        return
     if first is None or not first.result.worked or await _breaks_its_limit(listing, size, whole, first):
         return
     walks = [

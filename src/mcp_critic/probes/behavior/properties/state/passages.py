@@ -22,6 +22,9 @@ from mcp_critic.probes.state.slots import Slot
 
 _FIRST = lazy(r"(?i)\b(only )?the first (occurrence|match|one)")
 _EVERY = lazy(r"(?i)\b(every|all|each) (the )?(occurrence|match|instance)")
+_UNIQUE = lazy(
+    r"(?i)(must|unless)[^.;]{0,30}(exactly once|\bunique)|(fails?|error)[^.;]{0,40}(more than once|several|multiple)"
+)
 _ESCAPES = r"C:\temp\new $& 5"
 _OLD, _NEW = "oldpassage", "newpassage"
 
@@ -29,10 +32,11 @@ _OLD, _NEW = "oldpassage", "newpassage"
 def _replacers(layout: Layout) -> Iterator[tuple[Form, Slot, Slot]]:
     """Each with its slots for the passage to find, and for what is to take its place."""
     for form in (form for form in layout.forms if layout.kinds and not hints.says_it_reads(form.operation)):
-        texts = [slot for slot in form.required if slot.shape == "text" and slot.takes(_OLD)]
+        slots = form.slots if form.operation.action else form.required
+        texts = [slot for slot in slots if slot.shape == "text" and slot.takes(_OLD)]
         sought = [slot for slot in texts if field_hints.is_a_passage(slot.field)]
-        if sought and texts[-1] is not sought[0] and len(form.required) > 2:
-            yield form, sought[0], texts[-1]
+        if sought and len(texts) > 1 and len(slots) > 2 and (texts[-1] is not sought[0] or texts[-2].takes_lines):
+            yield form, sought[0], [slot for slot in texts if slot is not sought[0]][-1]
 
 
 async def _preview(model: Model, mutator: Mutator, old: Slot, new: Slot) -> None:
@@ -79,12 +83,14 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
     mutator = Mutator(form, plan.kind, plan.keys, plan.is_named)
     await _preview(model, mutator, old, new)
     operation, marker = mutator.form.operation, model.caller.new_marker()
+    said = hints.said_of(operation)
     body = next((slot for slot in mutator.kind.fields if slot.takes_lines and slot.shape == "text"), None)
     switch = next((slot for slot in mutator.fields if slot.field.kind == "boolean" and "all" in slot.field.words), None)
-    takes_first, takes_all = _FIRST.search(operation.description), _EVERY.search(operation.description)
+    takes_first, takes_all = _FIRST.search(said), _EVERY.search(said)
+    takes_only_one = _UNIQUE.search(f"{said} {old.field.prose}")
     if body:
         await _replace_with_escapes(model, mutator, body, old, new)
-    if not body or not (takes_first or (takes_all and not switch)):
+    if not body or not (takes_first or takes_only_one or (takes_all and not switch)):
         return
     twice = f"{model.token(marker)} {_OLD} and {_OLD} {model.token(marker)}"
     record = await model.create(mutator.kind, None, {body: twice}, marker)
@@ -95,6 +101,11 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
     wanted = 1 if takes_first else 2
     for before, after in change.pairs(record):
         if before.record is record and before.times(_OLD) == 2 and after.times(_NEW):
+            if takes_only_one and not takes_first:
+                message = "It says that the passage must be there only once, but replaced one that is there twice."
+                results = [checked(change.result, Expectation(error=True))]
+                await accuse(model, rules.collateral_change, operation.name, message, results, [record], name="promise")
+                return
             results = [checked(change.result), checked(after, Expectation(contains=_NEW, times=wanted))]
             if after.times(_NEW) == wanted:
                 await note_held(model, operation.name, [record.creation, *results])
@@ -107,7 +118,8 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
 PASSAGES = Property(
     name="passages",
     holds_when="A tool that says it replaces the first occurrence of a text, or every one, does just that. "
-    "It takes the new text literally, and its preview replaces none.",
+    "One that says the text must be unique refuses it otherwise. It takes the new text literally, "
+    "and its preview replaces none.",
     applies_to=subjects(_replacers),
     experiment=experiment(_replace_one_of_two),
     rule=rules.collateral_change,

@@ -14,7 +14,7 @@ from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
-from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.references import ways_to_name
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 
@@ -32,8 +32,8 @@ class Positional:
     kind: Kind
 
     async def call_on(self, model: Model, parent: Record, items: list[Record], places: Values) -> Change | None:
-        naming = (plan for plan in plans(self.form, [parent]) if self.place not in plan.keys)
-        if not ((plan := next(naming, None)) and (aimed := model.aim(plan.keys, parent))):
+        naming = (keys for keys in ways_to_name(model.layout, self.form, parent) if self.place not in keys)
+        if not ((keys := next(naming, None)) and (aimed := model.aim(keys, parent))):
             return None
         texts = [slot for slot in self.form.slots if slot.is_planted and with_stem(self.kind.form.slots, slot.stem)]
         slots = [*self.form.required, *([] if hints.deletes(self.form.operation) else texts)]
@@ -63,11 +63,15 @@ def _is_a_place(slot: Slot) -> bool:
     return field_hints.is_a_place(slot.field) and {"id", "new", "to"}.isdisjoint(slot.field.words)
 
 
+async def _without_items(model: Model, kind: Kind) -> Record | None:
+    """A new parent for records of that kind, with none of its optional lists."""
+    assert kind.parent
+    return await model.create(kind.parent, None, {slot: None for slot in kind.parent.form.optional if slot.list_at})
+
+
 async def _with_items(model: Model, kind: Kind) -> tuple[Record, list[Record]] | None:
     """A new parent with three records of that kind, and without an item of its own as far as that can be had."""
-    assert kind.parent
-    bare = {slot: None for slot in kind.parent.form.optional if slot.list_at}
-    if not (parent := await model.create(kind.parent, None, bare)):
+    if not (parent := await _without_items(model, kind)):
         return None
     removers = (own for own in positionals(model.layout) if own.kind is kind and hints.deletes(own.form.operation))
     for remover in list(removers)[:1] if any(slot.list_at for slot in parent.values) else ():
@@ -129,7 +133,7 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
     form, slot, old, kind = subject
     first = paging.first_place(slot) or 0
     for place in (1, 2) if form is not kind.form else (1,):
-        parent = await model.create(kind.parent) if kind.parent else None
+        parent = await _without_items(model, kind)
         unplaced = {own: None for own in kind.form.optional if field_hints.is_a_place(own.field)}
         items = [item for _ in range(_ITEMS) if parent and (item := await model.create(kind, parent, unplaced))]
         reader = next((own for own in model.lists_of(kind) if own.kind), None)
@@ -140,8 +144,8 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
             moved = await model.create(kind, parent, {slot: first + place})
             result = moved and moved.creation
         else:
-            moved, naming = items[0], plans(form, [parent if old else items[0]])
-            aimed = next((model.aim(own.keys, moved) for own in naming if not {slot, old} & own.keys.keys()), None)
+            moved, naming = items[0], ways_to_name(model.layout, form, parent if old else items[0])
+            aimed = next((model.aim(keys, moved) for keys in naming if not {slot, old} & keys.keys()), None)
             values = {slot: first + place} | ({old: first} if old else {})
             result = aimed and await model.write(form, {**aimed[0], **values}, aimed[1])
         after = await model.view(reader, parent)

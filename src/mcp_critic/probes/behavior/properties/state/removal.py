@@ -6,6 +6,7 @@ from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import in_each_state
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.layout import Mutator
@@ -165,6 +166,29 @@ async def check_return(model: Model, mutator: Mutator, change: Change, target: R
                     results,
                     [target],
                 )
+
+
+async def check_other_states(model: Model, mutator: Mutator) -> None:
+    """A delete spares the records that it doesn't name, also those that are finished or archived."""
+    operation = mutator.form.operation
+    if not hints.deletes(operation) or hints.REACHES_FURTHER.search(hints.said_of(operation)):
+        return
+    steps = [own for own in model.layout.mutators if own.kind is mutator.kind and not own.after]
+    others = await in_each_state(model, steps)
+    target = await model.create(mutator.kind) if others else None
+    if not (target and (aimed := model.aim(mutator.keys, target))):
+        return
+    target.is_intact = False
+    if mutator.after and not await model.prepare(mutator.after, target):
+        return
+    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, target), aimed[1], others)
+    await model.look_for_the_lost(change, others)
+    for loss in [loss for own in others for loss in change.losses(own) if not change.after.showing(own)][:1]:
+        message = f"It also removed another record, which had been through {loss.record.writes[0].call.tool}."
+        results, records = around(change, loss), [loss.record, target]
+        await accuse(
+            model, rules.collateral_change, operation.name, message, results, records, needs_their_changes=True
+        )
 
 
 async def check_the_same_state(model: Model, mutator: Mutator) -> None:

@@ -1,6 +1,5 @@
 """Whether what a server stored is there after a restart with the same files."""
 
-import re
 from collections.abc import Iterator
 
 from mcp_critic.analysis.fidelity import damage
@@ -56,7 +55,7 @@ async def _restart(model: Model, layout: Layout) -> None:
             await _compare(model, change, record, record.writes[-1])
     await _create_afterwards(model, records[0])
     # Where a tool is there to save, a change needn't do so.
-    if any(not form.required and re.search(r"save|commit|flush", form.operation.name) for form in layout.forms):
+    if any(hints.saves_all(form.operation) for form in layout.forms):
         return
     silent = [mutator for mutator in layout.mutators if mutator.has_effect and not mutator.writes_a_file]
     for mutator in silent[:_MOST_RESTARTS]:

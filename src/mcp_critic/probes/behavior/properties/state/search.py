@@ -11,7 +11,7 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.probes.traces import promises
 
@@ -30,6 +30,7 @@ _HAS_A_SYNTAX = lazy(
 )
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
+_NARROWS = lazy(r"(?i)\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b", re.IGNORECASE)
 
 
@@ -129,6 +130,7 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     views = {slot: await model.view(reader, record, {query: token}) for slot, token in texts.items()}
     searched = [slot for slot, view in views.items() if view and view.shows(record)]
     await _looks_where_it_says(model, reader, record, views)
+    await _keeps_to_its_filters(model, reader, record)
     fields = [
         slot for slot in searched if slot.shape == "text" and "@" not in str(slot.plain) and not slot.is_in_a_list
     ]
@@ -150,6 +152,25 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
                 return
         if _IS_LITERAL.search(search.said) or _PROMISES_NO_WILDCARDS.search(search.said):
             await search.takes_no_wildcards()
+
+
+async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) -> None:
+    """A hit is left out when an argument that is named after one of its fields has another record's value."""
+    slots = (slot for slot in reader.form.optional if slot not in reader.keys and _NARROWS.search(slot.field.prose))
+    fields = [(slot, own) for slot in slots if (own := with_stem(record.values, slot.stem)) and own.shape == "text"]
+    other = await model.create(record.kind, record.parent) if fields and not reader.form.operation.action else None
+    for slot, field in fields if other else ():
+        assert other
+        ours, theirs = [await model.view(reader, record, {slot: own.values.get(field)}) for own in (record, other)]
+        words = ours.tokens_of(record) & theirs.tokens if ours and theirs and field in other.values else set()
+        if ours and theirs and words:
+            results = [checked(ours, has(max(words))), checked(theirs, lacks(max(words)))]
+            message, tool = (
+                f"Filtered by `{slot.name}`, it finds a record that doesn't match.",
+                reader.form.operation.name,
+            )
+            await accuse(model, rules.argument_ignored, tool, message, results, [record, other], name="filters")
+            return
 
 
 async def _looks_where_it_says(model: Model, reader: Reader, record: Record, views: dict[Slot, View | None]) -> None:
@@ -177,11 +198,11 @@ async def _looks_where_it_says(model: Model, reader: Reader, record: Record, vie
 SEARCH = Property(
     name="search",
     holds_when="A search finds stored text with quotes, brackets, a percent sign or an accent in it. It finds every "
-    "match, looks at the fields that it names, and ignores letter case if it says so.",
+    "match, looks at the fields that it names, keeps to its filters, and ignores letter case if it says so.",
     applies_to=subjects(lambda layout: [reader for reader in layout.readers if reader.searches]),
     experiment=experiment(_search_for_awkward_text),
     rule=rules.wrong_listing,
-    other_rules=(rules.query_injection, rules.search_wildcard),
+    other_rules=(rules.query_injection, rules.search_wildcard, rules.argument_ignored),
     surroundings=("isolated",),
     look_alikes=("a fuzzy search", "a query that is described as a regular expression or another syntax"),
 )

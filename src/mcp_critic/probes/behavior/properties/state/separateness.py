@@ -8,10 +8,14 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
+from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import View
 
+_SHARED = "What it added to one record shows in another too."
+_MOST_COLLECTIONS = 2
 _SAYS_NULL = lazy(r"NoneType|properties of (null|undefined)|nil pointer|KeyError|TypeError|Invalid time value")
 
 
@@ -31,8 +35,21 @@ async def _add_to_one_of_two(model: Model, kind: Kind) -> None:
     for child in (child for child in model.layout.kinds if child.parent is kind and len(child.references) == 1):
         if (second := await model.create(kind, None, bare)) and (added := await model.create(child, second)):
             second.is_intact = False
-            message = "What it added to one record shows in another too."
-            await _shows_anothers(model, first, added.creation, [second], message, blamed=added.creation)
+            await _shows_anothers(model, first, added.creation, [second], _SHARED, blamed=added.creation)
+    mutators = (own for own in model.layout.mutators if own.kind is kind and own.has_effect and not own.after)
+    for mutator, slot in ((own, slot) for own in mutators if not own.removes for slot in _into_a_collection(own)):
+        if (second := await model.create(kind, None, bare)) and (aimed := model.aim(mutator.keys, second)):
+            second.is_intact = False
+            values = model.required_values(mutator, second) | {slot: model.token(model.caller.new_marker())}
+            write = await model.write(mutator.form, aimed[0] | values, aimed[1])
+            await _shows_anothers(model, first, write, [second], _SHARED, blamed=write)
+
+
+def _into_a_collection(mutator: Mutator) -> list[Slot]:
+    """Its slots whose text may be put into a list or an object that the record has already."""
+    texts = [slot for slot in mutator.fields if slot.shape == "text" and not slot.field.is_reference]
+    items = [own for own in mutator.kind.fields if own.is_in_a_list or own.is_made_up]
+    return [slot for slot in texts if with_stem(items, slot.stem)][:_MOST_COLLECTIONS]
 
 
 async def _read_the_bare_one(model: Model, full: Record, bare: Record) -> None:

@@ -77,7 +77,7 @@ def variants(mutator: Mutator) -> Iterator[list[Slot]]:
         together = [slot for slot in usable if with_stem(mutator.kind.form.slots, slot.stem.removeprefix("new_"))]
         # A field that only this call sets, or a flag that was off, can be wiped only after it has been set.
         is_late = usable[-1:] != together[-1:] or any(slot.shape == "flag" for slot in usable)
-        yield from [[*required, usable[0]]] if usable[1:] and is_late else ()
+        yield from [[*required, *usable[:-1][:1]]] if is_late and (required or usable[1:]) else ()
         yield from [[*required, *together]] if together[1:] else ()
 
 
@@ -124,10 +124,11 @@ async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Recor
     """New records, each taken to one of the states that those calls can bring about."""
     records = []
     for mutator in (own for own in mutators if own.has_effect and not hints.deletes(own.form.operation)):
+        usual = {slot: None for slot in mutator.kind.form.optional if slot.shape == "choice"}
         slots = [slot for slot in mutator.fields if field_hints.A_STATE.search(slot.name)]
         states = [{slot: choice} for slot in slots for choice in slot.choices][-_MOST_STATES:]
         for state in states or ([] if hints.edits(mutator.form.operation) else [{}]):
-            if (record := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, record)):
+            if (record := await model.create(mutator.kind, None, usual)) and (aimed := model.aim(mutator.keys, record)):
                 values = aimed[0] | model.required_values(mutator, record) | state
                 record.writes.append(await model.write(mutator.form, values, aimed[1]))
                 record.is_intact = False

@@ -28,6 +28,10 @@ _LONG_WORDS = 90
 _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
+_IS_VERBATIM = lazy(
+    r"(?i)verbatim|(exactly|kept|stored) as (is|given|typed|written)|"
+    r"(whitespace|indentation)\W+(\w+ )?(is |are )?(kept|preserv)"
+)
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
 _MAY_BE_NEGATIVE = lazy(r"(?i)(may|can) be negative")
 _NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|(?<!may be )(?<!can be )negative")
@@ -51,6 +55,7 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     elif slot.shape in ("text", "code"):
         yield "zeros", _DIGITS
         yield "capitals", between_markers(token, "MiXed")
+        yield from [("indentation", f"    {between_markers(token)}")] if _IS_VERBATIM.search(slot.field.prose) else ()
         words = min(_LONG_WORDS, (count_of(slot.field.schema, "maxLength", _USUAL_LENGTH) - 30) // 5)
         yield from [("length", between_markers(token, " ".join(["word"] * words)))] if words > 0 else ()
 
@@ -60,7 +65,7 @@ async def _create_with_awkward_values(model: Model, kind: Kind) -> None:
     first = min((slot for slot in kind.fields if slot.shape == "text"), key=kind.is_named_by, default=None)
     fields = [slot for slot in kind.fields if slot not in kind.form.refused]
     fields = [slot for slot in fields if not text.transforms(kind.form.operation, slot.field.prose)]
-    for way in ("cents", "sign", "zone", "day", "zeros", "capitals", "length"):
+    for way in _WAYS:
         marker = model.caller.new_marker()
         values = {slot: value for slot in fields for own, value in _awkward(model, slot, marker) if own == way}
         values = {slot: value for slot, value in values.items() if slot.takes(value)}
@@ -148,6 +153,14 @@ def _lost_capitals(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | 
     return None
 
 
+def _lost_indentation(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
+    value = record.values[slot]
+    showing = [view for view in snapshot if view.record is record and view.result.reply.shows(value.strip())]
+    if showing and not any(view.result.reply.shows(value) for view in snapshot):
+        return "the spaces that it began with", showing[0], Expectation(contains=value)
+    return None
+
+
 def _lost_its_end(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     """Though its schema allows that length. A list may shorten it, and so may a getter that says so."""
     end, beginning = sorted(tokens_in(record.values[slot]))
@@ -168,13 +181,14 @@ _WAYS = {
     "day": _lost_its_day,
     "zeros": _lost_zeros,
     "capitals": _lost_capitals,
+    "indentation": _lost_indentation,
     "length": _lost_its_end,
 }
 
 SPELLINGS = Property(
     name="spellings",
     holds_when="Leading zeros, capitals in an address, cents, a sign, a day and a time zone come back, and so does a "
-    "text as long as the schema allows.",
+    "text as long as the schema allows. A text that is kept verbatim keeps its indentation.",
     applies_to=subjects(lambda layout: layout.kinds),
     experiment=experiment(_create_with_awkward_values),
     rule=rules.corrupted_text,

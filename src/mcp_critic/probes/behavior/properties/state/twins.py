@@ -100,7 +100,7 @@ def _was_its_own(loss: Loss) -> bool:
 async def aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     """A record whose name begins with the target's stays."""
     kind, (slot, wanted) = mutator.kind, next(iter(mutator.keys.items()))
-    said = f"{mutator.form.operation.description} {slot.field.prose}"
+    said = f"{hints.said_of(mutator.form.operation)} {slot.field.prose}"
     is_exact = mutator.removes and field_hints.EXACT.search(said) and not field_hints.is_a_passage(slot.field)
     names = (own for own in kind.form.slots if kind.is_named_by(own) or is_exact)
     name = next((own for own in names if wanted.key == f"given {own.stem}"), None)
@@ -111,15 +111,17 @@ async def aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     other = await model.create(kind, target.parent, longer, marker)
     if not (other and (aimed := model.aim(mutator.keys, target))):
         return
+    owned = await model.belongings(other) if mutator.removes else []
     other.is_intact = False
-    before = await model.snapshot(other)
+    before = await model.snapshot(other, owned)
     values = aimed[0] | new_values(model, mutator, target)
     change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
-    for loss in change.losses(other)[:1]:
-        message = "It also changed another record, whose name begins with its target's."
-        await accuse(
-            model, rules.collateral_change, change.result.call.tool, message, around(change, loss), [target, other]
+    for loss in [loss for own in (other, *owned) for loss in change.losses(own)][:1]:
+        message, records = (
+            "It also changed another record, whose name begins with its target's.",
+            [target, other, *owned],
         )
+        await accuse(model, rules.collateral_change, change.result.call.tool, message, around(change, loss), records)
 
 
 async def add_to_a_twin(model: Model, kind: Kind) -> None:

@@ -59,7 +59,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     target = await target_for(model, mutator)
     if not (target and (aimed := model.aim(mutator.keys, target))):
         return
-    is_loose = bool(hints.MATCHES_LOOSELY.search(f"{operation.description} {slot.field.prose}"))
+    is_loose = bool(hints.MATCHES_LOOSELY.search(f"{hints.said_of(operation)} {slot.field.prose}"))
     # A passage to find or a label is no key, and a part of it may well match.
     is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(
         mutator.kind.used or not mutator.removes

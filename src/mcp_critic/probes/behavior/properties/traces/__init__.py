@@ -5,6 +5,7 @@ from typing import Any
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.traces import (
     amounts,
+    blocking,
     ends,
     limits,
     links,
@@ -27,6 +28,7 @@ TRACE_PROPERTIES: list[Property[Any]] = [
     undoing.UNDOING,
     links.LINKS,
     ends.ENDS,
+    blocking.BLOCKING,
     restraint.RESTRAINT,
     refusals.REFUSALS,
     uniqueness.UNIQUENESS,

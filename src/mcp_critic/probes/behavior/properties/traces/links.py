@@ -14,7 +14,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     pairs,
 )
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.slots import Slot
@@ -37,7 +37,7 @@ def _names(first: Command, second: Command) -> list[Slot]:
     """The slots of `first` whose values `second` takes too."""
     sources = list(second.sources.values())
     given = {source.key for source in sources if source.command is first}
-    shared = {slot.stem for slot in second.fields if slot.shape == "choice"}
+    shared = {slot.stem for slot in second.fields if slot.shape == "choice" and field_hints.is_meant_for_it(slot.field)}
     own = {slot.stem: slot for slot in first.fields[::-1] if f"given {slot.stem}" in given or slot.stem in shared}
     ours = list(first.sources.values())
     return [

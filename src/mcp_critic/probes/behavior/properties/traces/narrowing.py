@@ -64,7 +64,7 @@ def _by_equality(slot: Slot, sample: Effect, values: Values) -> Iterator[_Filter
     if slot.shape in ("flag", "choice") and slot.takes(value) and not field_hints.A_THRESHOLD.search(slot.field.prose):
         is_narrowing = slot.default is False
         yield from [_Filter(slot, value, True)] if not (is_narrowing and value is False) else ()
-        others = [other for other in others if str(other).lower() not in ("all", "any") and other is not slot.default]
+        others = [other for other in others if not (field_hints.may_turn_a_filter_off(other) or other is slot.default)]
         yield from (_Filter(slot, other, False) for other in others[-1:])
 
 

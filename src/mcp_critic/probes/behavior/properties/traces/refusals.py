@@ -78,6 +78,19 @@ async def _ask_for_too_much(trace: Trace, command: Command) -> Fault | None:
     return changed_all_the_same(await effect_of(trace, command, aim, 0, huge if asking is command else None))
 
 
+def _drawing(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
+    """Each that moves a number by an amount which it isn't given, with what made a thing that has amounts."""
+    for command in (own for own in effective(repertoire) if own.moves_a_number and not (own.amounts or own.removes)):
+        yield from [(command, own) for own in command.needs if own.kind and own.amounts][-1:]
+
+
+async def _draw_from_nothing(trace: Trace, subject: tuple[Command, Command]) -> Fault | None:
+    command, creator = subject
+    least = {slot: value for slot in creator.amounts for value in (1, 0) if slot.takes(value)}
+    aim = await trace.aim(command, await trace.make(creator, None, least))
+    return changed_all_the_same(await effect_of(trace, command, aim))
+
+
 def _two_ended(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, Slot]]:
     for command in effective(repertoire):
         for first, second in itertools.combinations(command.sources, 2):
@@ -169,6 +182,7 @@ REFUSALS = of_traces(
     [
         Check(_named_things, _name_what_isnt_there),
         Check(_with_amounts, _ask_for_too_much),
+        Check(_drawing, _draw_from_nothing),
         Check(_two_ended, _name_one_thing_twice),
         Check(_in_any_case, _name_it_in_another_case),
         Check(_getters, _read_an_empty_thing),

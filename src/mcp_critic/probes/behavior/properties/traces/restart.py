@@ -28,8 +28,26 @@ async def _add_and_restart(trace: Trace, commands: list[Command]) -> Fault | Non
             own = trace.anew()
             effect = await effect_of(own, command, await own.aim(command))
             made += [(own, effect)] if effect.done.result.stored_files and effect.additions else []
-    if not (made and trace.model.session.can_reopen):
-        return None
+    return await _restart_after(trace, made) if made and trace.model.session.can_reopen else None
+
+
+def _each_adder(repertoire: Repertoire) -> Iterator[Command]:
+    """Where a tool is there to save, a change needn't do so."""
+    if not any(hints.saves_all(own.operation) for own in repertoire.commands):
+        yield from (command for commands in _adders(repertoire) for command in commands if command.sources)
+
+
+async def _add_without_saving(trace: Trace, command: Command) -> Fault | None:
+    """It wrote to no file, though what it adds to did. No later write may come between, which could save it too."""
+    effect = await effect_of(trace, command, await trace.aim(command))
+    done, *earlier = effect.done.lineage
+    is_unsaved = not done.result.stored_files and all(own.result.stored_files for own in earlier)
+    if earlier and is_unsaved and effect.additions and trace.model.session.can_reopen:
+        return await _restart_after(trace, [(trace, effect)])
+    return None
+
+
+async def _restart_after(trace: Trace, made: list[tuple[Trace, Effect]]) -> Fault | None:
     before = [await trace.again(effect.after) for _, effect in made]
     trace.restart_next()
     after = [await trace.again(effect.after) for _, effect in made]
@@ -66,8 +84,9 @@ async def _add_another(trace: Trace, command: Command) -> Fault | None:
 
 LINKS_ON_RESTART = of_traces(
     "saved_links",
-    "A link or an entry that was saved to a file is there after a restart, and the next one doesn't take its place.",
-    [Check(_adders, _add_and_restart)],
+    "A link or an entry of a record that is kept in a file is there after a restart, and the next one doesn't take its "
+    "place.",
+    [Check(_adders, _add_and_restart), Check(_each_adder, _add_without_saving)],
     [rules.lost_on_restart],
     ("a store that says it is in memory",),
 )

@@ -1,15 +1,22 @@
-"""Calls that must leave every fact as it is: a dry run, and the second of two that are said to be idempotent."""
+"""Calls that must leave every fact as it is: a dry run, a read, and the second of two that are idempotent."""
 
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import not_a_dry_run
-from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
+from mcp_critic.probes.behavior.properties.traces.shared import (
+    Check,
+    Effect,
+    effect_of,
+    effective,
+    is_of_the_past,
+    of_traces,
+)
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.slots import Slot
-from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
+from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
@@ -53,10 +60,7 @@ async def _call_twice(trace: Trace, command: Command) -> Fault | None:
     second = await effect_of(trace, command, aim, 1, first.done.own_values)
     for shift in [own for own in _own_shifts(second) if own.question in first.before] if first.done.worked else ():
         earlier = shift.between(first.before, first.after)
-        is_counted_again = (
-            shift.step and shift.step == earlier.step and abs(shift.step) in (1, *first.done.values.values())
-        )
-        if is_counted_again:
+        if shift.step and shift.step == earlier.step:
             return Fault(rules.collateral_change, command.tool, _REPEATED, shift.undone_by(second.done.result))
         if shift.old and shift.is_an_addition and earlier.is_an_addition and isinstance(word := shift.new[0], str):
             times = shift.before.result.reply.text.casefold().count(word.casefold())
@@ -70,10 +74,55 @@ async def _call_twice(trace: Trace, command: Command) -> Fault | None:
     return None
 
 
+def _read_only(repertoire: Repertoire) -> Iterator[Query]:
+    """Those about one thing that the checks of records don't know as readers, such as a preview of its bill."""
+    return (query for query in repertoire.queries if query.subject and query.operation.claims_read_only)
+
+
+async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
+    """Once it has one of all that can be added to it. No value that a call gave may change."""
+    commands, subject = effective(trace.repertoire), query.subject
+    if not subject or any(own.form is query.form for own in trace.model.layout.readers):
+        return None
+    thing = await trace.make(subject)
+    for command in (own for own in commands if subject in own.needs and own.adds and not own.removes):
+        await trace.send(command, await trace.aim(command, thing))
+    before = await trace.observe(own for own in trace.repertoire.queries if own is not query)
+    reading, fields = await trace.read(query), [slot for own in commands for slot in own.fields]
+    for shift in await trace.unsteady(before):
+        if shift.old and with_stem(fields, stem_of(shift.place.name)) and not is_of_the_past(shift.place):
+            message = f"It is annotated read-only, but changed `{shift.place.name}`."
+            return Fault(rules.read_only_writes, query.tool, message, shift.undone_by(reading.result))
+    return None
+
+
+def _with_a_key_for_retries(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    for command in (own for own in effective(repertoire) if own.adds):
+        yield from ((command, slot) for slot in command.form.slots if "idempotency" in slot.field.words)
+
+
+async def _retry(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, slot = subject
+    aim, key = await trace.aim(command), slot.value(0, trace.model.token(trace.model.caller.new_marker()))
+    first = await effect_of(trace, command, aim, 1, {slot: key})
+    second = await effect_of(trace, command, aim, 1, first.done.own_values)
+    for shift in second.additions[:1] if first.done.worked and second.done.worked else ():
+        message = f"A second call with the same `{slot.name}` added another record."
+        results = [checked(first.done.result), checked(second.done.result), shift.after.showing(shift.place, shift.old)]
+        return Fault(rules.collateral_change, command.tool, message, results)
+    return None
+
+
 RESTRAINT = of_traces(
     "restraint",
-    "A dry run changes no link and no number. Nor does the second of two equal calls that are said to be idempotent.",
-    [Check(_dry_runs, _run_dry), Check(_idempotent, _call_twice)],
-    [rules.collateral_change, rules.argument_ignored],
+    "A dry run or a read-only tool changes no link and no number. Nor does the second of two equal calls that are said "
+    "to be idempotent, or that have the same idempotency key.",
+    [
+        Check(_dry_runs, _run_dry),
+        Check(_idempotent, _call_twice),
+        Check(_read_only, _read_a_full_thing),
+        Check(_with_a_key_for_retries, _retry),
+    ],
+    [rules.collateral_change, rules.argument_ignored, rules.read_only_writes],
     ("a version or a count of calls that moves on",),
 )

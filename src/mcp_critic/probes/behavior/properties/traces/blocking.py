@@ -1,0 +1,67 @@
+"""Whether a record that waits for another is ready again once that one is finished."""
+
+from collections.abc import Iterator
+
+from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, has, note_held
+from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.trace import Done, Trace
+
+_WAITS = lazy(r"(?i)block|depend|prerequisite|\bwaits? (for|on)")
+_FINISHED = ("done", "closed", "completed", "finished", "resolved")
+
+Wait = tuple[Command, Command, dict[Slot, str]]
+"""A command that makes one record wait for another, and one that finishes a record with those values."""
+
+
+def _waits(repertoire: Repertoire) -> Iterator[Wait]:
+    for link in (own for own in effective(repertoire) if len(own.sources) == 2 and not own.after):
+        if len({*link.sources.values()}) == 1 and _WAITS.search(f"{link!r} {hints.said_of(link.operation)}"):
+            steps = (own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after)
+            yield from [(link, step, values) for step in steps for values in _ways_to_finish(step)][:2]
+
+
+def _ways_to_finish(step: Command) -> Iterator[dict[Slot, str]]:
+    choices = [{slot: choice} for slot in step.form.slots for choice in slot.choices if choice in _FINISHED]
+    yield from choices[:1] or ([{}] if {*step.states.values()} & {*_FINISHED} else [])
+
+
+async def _finish_what_it_waits_for(trace: Trace, subject: Wait) -> Fault | None:
+    """In a list that had both records, and only one of them once they were linked."""
+    link, step, values = subject
+    aim = await trace.aim(link)
+    ends = [own for own in aim.values() if isinstance(own, Done) and own.record]
+    before = await trace.observe(query for query in link.shown_by if not query.sources)
+    await trace.must(link, aim)
+    for question, linked in (await trace.again(before)).items():
+        markers = {own: own.record.marker for own in ends if own.record}
+        listed = [own for own, marker in markers.items() if before[question].result.reply.shows(marker)]
+        waiting = [own for own in listed if not linked.result.reply.shows(markers[own])]
+        if (len(listed), len(waiting)) != (2, 1):
+            continue
+        awaited = next(own for own in listed if own not in waiting)
+        others = {slot: None for slot in step.fields if not slot.is_required}
+        done = await trace.must(step, await trace.aim(step, awaited), 0, others | values)
+        now = await trace.ask(linked, {})
+        results = [checked(done.result), checked(now.result, has(markers[waiting[0]]))]
+        if now.result.reply.shows(markers[waiting[0]]):
+            await note_held(trace.model, now.tool, results)
+        elif now.result.worked and not now.result.reply.shows(markers[awaited]):
+            message = f"It still leaves out a record, though {step.tool} has finished the one that it waited for."
+            return Fault(rules.wrong_listing, now.tool, message, results)
+        return None
+    return None
+
+
+BLOCKING = of_traces(
+    "blocking",
+    "A list that leaves out a record while it waits for another has it again once that one is finished.",
+    [Check(_waits, _finish_what_it_waits_for)],
+    [rules.wrong_listing],
+    ("a link to a parent or a duplicate, which doesn't say that one waits",),
+)
