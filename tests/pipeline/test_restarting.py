@@ -66,6 +66,34 @@ def test_its_option_for_folders_is_given_and_a_replay_gives_it_too():
     assert cli("replay", "report.json", "--case", escape).returncode == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "lookup", "use", "given"),
+    [
+        ("NOTES_PATH", "environ[{!r}]", "open(path, 'a').close()", "/sandbox/workspace/store.txt"),
+        ("NOTES_PATH", "getenv({!r})", "open(path).close()", "/sandbox/workspace/data.json"),
+        ("NOTES_FILE", "environ[{!r}]", "os.listdir(path)", "/sandbox/workspace"),
+    ],
+    ids=["a new file", "a file that exists, for a setting that a trial added", "a folder"],
+)
+def test_a_path_of_ours_that_is_of_the_wrong_kind_is_changed(name, lookup, use, given):
+    report = evaluate(f"""
+path = os.{lookup.format(name)}
+def read(arguments):
+    try:
+        {use}
+    except (OSError, TypeError) as error:
+        return text(str(error), isError=True)
+    return text("[]") if path else text("설정이 없습니다", isError=True)
+readers(read)
+""")
+    assert (statuses(report), report.launch.added.env) == (dict.fromkeys(REACHED, "answered"), {name: given})
+
+
+def test_a_start_that_fails_on_our_folder_gets_a_file():
+    report = evaluate('open(sys.argv[1], "a") if sys.argv[1:] else sys.exit("Usage: notes <directory>")', smart=False)
+    assert (report.launch.works, report.launch.command[2:]) == (True, ["<FILE>"])
+
+
 @pytest.mark.parametrize("folder", ["/srv/notes", "/sandbox/home"])
 def test_the_workspace_goes_where_it_says(backend, folder):
     report = evaluate(f"confined([{folder!r}])", sandbox=backend)

@@ -10,6 +10,7 @@ from mcp_critic.analysis.start_failures import missing_interpreter, start_output
 from mcp_critic.deploy.launch import settings
 from mcp_critic.deploy.launch.command import Launch
 from mcp_critic.deploy.launch.hints import is_setting
+from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_the_other_kind
 from mcp_critic.deploy.launch.placeholders import is_key, is_the_users_own, key_like, made_up
 from mcp_critic.deploy.launch.plan import Plan, Word
 from mcp_critic.model.cases import WORKSPACE
@@ -56,7 +57,18 @@ def remedies(plan: Plan, start: Start, launch: Launch) -> list[Plan]:
     if crash_in(failure.output) == "certain":
         # It may have survived that, and then have stopped for want of a variable.
         return list(_variables(failure))
-    steps = (_key_shape, _folders, _subcommand, _variables, _options, _documented, _usage, _positional, _self_contained)
+    steps = (
+        _key_shape,
+        _folders,
+        _path_kind,
+        _subcommand,
+        _variables,
+        _options,
+        _documented,
+        _usage,
+        _positional,
+        _self_contained,
+    )
     return [remedied for step in steps for remedied in step(failure)]
 
 
@@ -170,6 +182,11 @@ def _folders(failure: _Failure) -> Iterator[Plan]:
     new = [name for name in usage.wanted_folders(telling_line(failure.output)) if name not in plan.folders]
     if has_workspace and new:
         yield replace(plan, folders=(*plan.folders, *new), remedy=f"made {some(new)} in the workspace")
+
+
+def _path_kind(failure: _Failure) -> Iterator[Plan]:
+    if shows_the_wrong_kind(failure.output):
+        yield from with_the_other_kind(failure.plan, failure.output)
 
 
 def _subcommand(failure: _Failure) -> Iterator[Plan]:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from mcp_critic.analysis.progress import Progress, ordinary_cases, stuck_tools
@@ -12,6 +12,7 @@ from mcp_critic.analysis.start_failures import failed_listings, start_output
 from mcp_critic.debug import log
 from mcp_critic.deploy.launch import alternatives
 from mcp_critic.deploy.launch.command import Launch
+from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_the_other_kind
 from mcp_critic.deploy.launch.plan import Plan
 from mcp_critic.deploy.launch.sandboxed import SandboxedServer
 from mcp_critic.deploy.launch.trimming import fewest
@@ -46,20 +47,24 @@ class Trials:
         self._evidence = run.evidence.build()
         self._sample = _spread(stuck_tools(self._evidence))
         self._results: dict[Plan, Progress] = {}
+        self._said: dict[Plan, str] = {}
         self._deadline = time.monotonic() + min(_SEARCH_SECONDS, (run.deadline - time.monotonic()) / 3)
 
     async def better_plan(self, plan: Plan) -> Plan | None:
         """A plan with which its tools get further than with `plan`, and which adds no variable that isn't needed."""
         launch, said = self._new_server([]).launch, _all_that_it_said(self._evidence)
-        stages: list[Callable[[Plan, Launch, str], list[Plan]]] = [alternatives.with_settings]
-        stages.append(alternatives.with_folder_options)
+        stages: list[Callable[[Plan, Launch, str], list[Plan]]] = [
+            lambda plan, _, said: with_the_other_kind(plan, said),
+            alternatives.with_settings,
+            alternatives.with_folder_options,
+        ]
         if any(plan.workspace in text for text in self._stuck_arguments()):
             stages.append(alternatives.with_workspace_moved)
         best = plan = plan.keeping(plan.maybe_unneeded)
         is_sound = Progress.of(self._evidence).is_sound
         reached = Progress(listed=len(self._evidence.tools), is_sound=is_sound)
         for stage in stages:
-            for candidate in stage(best, launch, said):
+            for candidate in self._with_corrections(stage(best, launch, said)):
                 if self._is_enough(reached):
                     break
                 if candidate != plan and (progress := await self._try(candidate)) > reached:
@@ -72,6 +77,13 @@ class Trials:
             return (await self._try(best.keeping(names))).loses_nothing_of(reached)
 
         return best.keeping(await fewest(best.maybe_unneeded, does_as_well))
+
+    def _with_corrections(self, plans: list[Plan]) -> Iterator[Plan]:
+        """Each plan, and after its trial those that mend a path which that showed to be of the wrong kind."""
+        for plan in plans:
+            yield plan
+            if shows_the_wrong_kind(said := self._said.get(plan, "")):
+                yield from with_the_other_kind(plan, said)
 
     def _is_enough(self, reached: Progress) -> bool:
         if not self._run.options.smart:
@@ -92,7 +104,9 @@ class Trials:
                 async with asyncio.timeout(seconds), self._new_server(evidence.starts) as server:
                     server.plan, server.keeps_a_spare = plan, False
                     await self._call_sample(server, evidence)
-            self._results[plan] = Progress.of(evidence.build())
+            seen = evidence.build()
+            self._results[plan] = Progress.of(seen)
+            self._said[plan] = "\n".join([_all_that_it_said(seen), *map(start_output, seen.starts)])
             log.debug("trial with %s: %s", plan.remedy, self._results[plan])
         return self._results.get(plan, Progress())
 
