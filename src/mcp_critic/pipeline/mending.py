@@ -1,4 +1,4 @@
-"""A second chance for a published release that doesn't start: a newer Node.js, or older dependencies.
+"""A second chance for a published release that doesn't start: an extra, a newer Node.js, or older dependencies.
 
 Every remedy is proved by installing with it and starting the server, offline.
 """
@@ -27,12 +27,13 @@ from mcp_critic.model.errors import Blocked, SandboxError, UsageError
 from mcp_critic.model.events import ignore
 from mcp_critic.model.evidence import Breakage, Evidence
 from mcp_critic.model.installing import Restrictions
+from mcp_critic.pipeline.extras import choose_extra
 from mcp_critic.pipeline.findings import find
 from mcp_critic.pipeline.passes.network import is_dangerous
 from mcp_critic.pipeline.passes.runner import probe_launched, start_and_list
 from mcp_critic.pipeline.passes.web_needs import called_the_web_to_start
 from mcp_critic.pipeline.run import Published, Run
-from mcp_critic.pipeline.sources.packages import deployer_for, install_published
+from mcp_critic.pipeline.sources.packages import deployer_for, install_again
 from mcp_critic.sandbox.base import Sandbox
 
 _MOST_TRIALS = 12
@@ -45,9 +46,9 @@ async def mend(run: Run, sandbox: Sandbox, launch: Launch) -> None:
     """If the release failed to start and can be made to, test it that way."""
     if run.published is None or run.replayed or not _did_not_start(run.evidence.build()):
         return
-    if await _choose_newer_node(run, run.published):
+    if await choose_extra(run, sandbox, launch) or await _choose_newer_node(run, run.published):
         run.start_over()
-        launch = await _install_again(run, sandbox, launch)
+        launch = await install_again(run, sandbox, launch)
         await probe_launched(run, sandbox, launch)
     today = run.evidence.build()
     # With a date of the user's own, nothing is newer than they asked for.
@@ -95,13 +96,6 @@ async def _choose_newer_node(run: Run, published: Published) -> bool:
     if any(switched):
         run.stage(f"Trying again with Node.js {node.line}")
     return any(switched)
-
-
-async def _install_again(run: Run, sandbox: Sandbox, first: Launch) -> Launch:
-    assert run.published
-    package, info = run.published.package, run.published.info
-    launch = await install_published(run, sandbox, await deployer_for(run, info.ecosystem, sandbox), package, info)
-    return dataclasses.replace(launch, documents=first.documents)
 
 
 @dataclass(frozen=True)
@@ -198,7 +192,7 @@ class _PinSearch:
             options = dataclasses.replace(run.options, constraints=constraints, as_of=restrictions.as_of)
             own = dataclasses.replace(run, options=options, listener=ignore)
             own.start_over()
-            return _Trial(restrictions, pins, own, await _install_again(own, self._sandbox, self._launch))
+            return _Trial(restrictions, pins, own, await install_again(own, self._sandbox, self._launch))
         except SandboxError:
             raise
         except (InstallFailed, Blocked, UsageError) as failure:

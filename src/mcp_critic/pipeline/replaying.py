@@ -58,9 +58,11 @@ def describe_rerun(run: Run, given: Target) -> Rerun:
         named = given if isinstance(given, RegistryPackage) else RegistryPackage(target.kind, target.name)
         exactly = "==" if target.kind == "pypi" else ""
         pinned = exactly + target.version if target.version else named.wanted
-        spec = dataclasses.replace(named, name=target.name, wanted=pinned).spec
+        extras = run.published.package.extras if run.published else named.extras
+        spec = dataclasses.replace(named, name=target.name, wanted=pinned, extras=extras).spec
+        program = named.program or _other_program(run)
         args = redact([*named.args, *run.options.args])
-        return replace(rerun, spec=spec, program=named.program, alongside=list(named.alongside), args=args)
+        return replace(rerun, spec=spec, program=program, alongside=list(named.alongside), args=args)
     match given:
         case LocalPackage():
             return replace(rerun, spec=str(given.path))
@@ -74,6 +76,13 @@ def describe_rerun(run: Run, given: Target) -> Rerun:
         case LocalCommand():
             return replace(rerun, command=redact(list(given.argv)))
     return rerun
+
+
+def _other_program(run: Run) -> str | None:
+    """The package's program that served, unless it is the one that is tried first."""
+    if not (run.published and run.plan and run.launch and run.launch.works):
+        return None
+    return run.plan.program if run.plan.program in list(run.published.layout.programs)[1:] else None
 
 
 def recorded_target(report: Report, *, with_args: bool) -> tuple[Target, list[str]]:

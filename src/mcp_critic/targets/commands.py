@@ -86,6 +86,9 @@ def launched_package(argv: Sequence[str]) -> RegistryPackage | None:
             for value in added
             for requirement in re.split(r",(?=[A-Za-z][^\]]*(?:\[|$))", value)
         ]
+        # A module counts as one of the package's programs.
+        if named and parse is pypi_package and rest[:2] in (["python", "-m"], ["python3", "-m"]):
+            rest = rest[2:]
         package = replace(package, args=tuple(rest[1:]), program=rest[0] if named else None, alongside=tuple(alongside))
     except (UsageError, IndexError):
         return None

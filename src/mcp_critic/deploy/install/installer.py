@@ -39,6 +39,8 @@ class Layout(Record, frozen=True, kw_only=True):
     """The dependencies that lie outside the source that we were shown."""
     declared: dict[str, str] = {}
     """The package's own dependencies, each with the versions that it allows."""
+    extras: dict[str, list[str]] = {}
+    """A Python package's extras, each with the names of what it requires."""
     engines: list[str] = []
     """The versions of Node.js that its dependencies ask for."""
     runtime_ranges: list[str] = []

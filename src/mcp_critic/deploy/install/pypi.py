@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mcp_critic.archives import BadArchive, unpack
 from mcp_critic.deploy.install import python_project
 from mcp_critic.deploy.install.installer import Installer, Layout, Unpublished, Vet, likeliest_first
+from mcp_critic.deploy.install.python_modules import serving_modules
 from mcp_critic.deploy.install.runtimes import RuntimeChoice
 from mcp_critic.deploy.install.steps import APP, DOWNLOADS, SOURCE, StepFailed, StepRunner
 from mcp_critic.files import file_inside, read_inside
@@ -175,14 +176,14 @@ class PyPI(Installer):
         # Once, here: the bytecode that a server writes is thrown away with its process.
         argv = ["python3", "-I", "-m", "compileall", "-qq", "-j0", f"{APP}/venv/lib"]
         await self.runner.offline("build", argv, env={}, mounts=mounts, check=False)
-        programs = python_project.installed_programs(app, info.name, f"{APP}/venv/bin")
         return Layout(
-            programs=likeliest_first(programs, info.name),
+            programs=_programs(app, info.name),
             home=python_project.metadata_folder(app, info.name),
             path=[f"{APP}/venv/bin"],
             packages=python_project.installed_packages(app),
             with_scripts=self._built,
             declared=python_project.declared_dependencies(app, info.name),
+            extras=python_project.declared_extras(app, info.name),
         )
 
     async def _make_environment(self, requirements: list[str], folder: Path) -> list[Mount]:
@@ -293,3 +294,13 @@ class PyPI(Installer):
         shutil.copyfile(wheel, self._wheels / wheel.name)
         hand_over(self._wheels)
         return f"{_WHEELS}/{wheel.name}"
+
+
+def _programs(app: Path, package: str) -> dict[str, list[str]]:
+    """The program that its users get, and then its other programs and the modules that may serve."""
+    own = likeliest_first(python_project.installed_programs(app, package, f"{APP}/venv/bin"), package)
+    found = serving_modules(app, python_project.metadata_folder(app, package))
+    modules = {module: [f"{APP}/venv/bin/python", "-m", module] for module in found if module not in own}
+    # A module that is seen to serve is likelier than a program whose name doesn't say so.
+    leading = {name: own[name] for index, name in enumerate(own) if not index or re.search("mcp|serve", name)}
+    return leading | modules | own

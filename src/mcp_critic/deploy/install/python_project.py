@@ -65,6 +65,16 @@ def declared_dependencies(app: Path, package: str) -> dict[str, str]:
     return {canonical_name(name): wanted.strip() for name, wanted in found}
 
 
+def declared_extras(app: Path, package: str) -> dict[str, list[str]]:
+    """An installed package's extras, each with the names of what it requires."""
+    metadata = read_inside(app, Path(metadata_folder(app, package), "METADATA")) or ""
+    extras: dict[str, list[str]] = {}
+    for name, marker in re.findall(r"^Requires-Dist: *([\w.-]+)(.*)", metadata.partition("\n\n")[0], re.MULTILINE):
+        for extra in re.findall(r"""\bextra *== *["']([A-Za-z0-9][\w.-]*)["']""", marker, re.ASCII):
+            extras.setdefault(canonical_name(extra), []).append(canonical_name(name))
+    return extras
+
+
 def installed_programs(app: Path, package: str, bin_folder: str) -> dict[str, list[str]]:
     """The package's console scripts, or else its runnable modules."""
     folder = Path(metadata_folder(app, package))

@@ -1,5 +1,6 @@
 """Deploying a package: from a registry, an archive or a folder."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 
@@ -60,6 +61,14 @@ async def install_published(
     deployment = await deployer.install_published(package, info)
     run.published = Published(package, info, deployment.layout)
     return await launch(run, sandbox, deployment, spec=spec, package=package)
+
+
+async def install_again(run: Run, sandbox: Sandbox, first: Launch) -> Launch:
+    """Install the run's release as the run now asks for it."""
+    assert run.published
+    package, info = run.published.package, run.published.info
+    launch = await install_published(run, sandbox, await deployer_for(run, info.ecosystem, sandbox), package, info)
+    return dataclasses.replace(launch, documents=first.documents)
 
 
 async def deploy_local_package(run: Run, sandbox: Sandbox, package: LocalPackage) -> Launch:

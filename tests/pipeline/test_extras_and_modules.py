@@ -1,0 +1,71 @@
+"""Python packages whose server lives behind an extra, or in a module that no script starts."""
+
+import pytest
+
+import mcp_critic
+from tests.support.packages import PYTHON_SERVER, wheel
+
+SERVER = "from mcp.server import main\nif __name__ == '__main__':\n    main()\n"
+CLIENT = "import mcp\nif __name__ == '__main__':\n    print('connected')\n"
+OTHER_PROGRAM = "def main():\n    raise SystemExit('Usage: notes [command]\\n\\nCommands:\\n  add  Add\\n  show  Show')"
+
+
+@pytest.fixture
+def publish(python_index):
+    python_index.publish("mcp", *wheel("mcp", files={"mcp/__init__.py": "", "mcp/server.py": PYTHON_SERVER}))
+    python_index.publish("helper", *wheel("helper"))
+
+    def publish(files, extras=None, metadata="", script=True):
+        declared = "".join(
+            f'Provides-Extra: {extra}\nRequires-Dist: {name}; extra == "{extra}"\n'
+            for extra, name in (extras or {}).items()
+        )
+        python_index.publish("notes", *wheel("notes", metadata=declared + metadata, files=files, script=script))
+
+    return publish
+
+
+def check(target="pypi:notes"):
+    return mcp_critic.evaluate(target, smart=False, evaluate=False)
+
+
+def test_a_module_behind_an_extra_is_tested_named_and_replayed(publish):
+    publish({"notes.py": OTHER_PROGRAM, "tools/serving.py": SERVER}, {"dev": "mcp", "fast": "helper", "agent": "mcp"})
+    report = mcp_critic.evaluate("pypi:notes")
+    assert (report.recommendation, report.evidence.install.packages) == ("use", ["mcp@1.0.0", "notes@1.0.0"])
+    assert "with its extra [agent]" in report.target.origin
+    assert report.launch.command == ["uvx", "--from", "notes[agent]==1.0.0", "python", "-m", "tools.serving"]
+    assert (report.rerun.spec, report.rerun.program) == ("pypi:notes[agent]==1.0.0", "tools.serving")
+    assert [case.outcome for case in mcp_critic.replay(report, cases=["c1"])] == ["passes"]
+    typed = check(report.launch.command)
+    assert (typed.layers.protocol.verdict, typed.target.origin) == ("pass", None)
+
+
+def test_the_extra_that_it_asks_for_is_added(publish):
+    asking = (
+        "try:\n    from helper import main\nexcept ImportError:\n    raise SystemExit('Run: pip install notes[web]')"
+    )
+    publish({"notes.py": asking}, {"agent": "mcp", "web": "helper"})
+    assert check().launch.command == ["uvx", "notes[web]==1.0.0"]
+
+
+@pytest.mark.parametrize(
+    ("program", "extras"),
+    [(SERVER, {"dev": "mcp"}), (SERVER, {"agent": "absent-mcp"}), ("import forgotten", {"agent": "mcp"})],
+    ids=["only for developers", "not to be had", "of no help"],
+)
+def test_an_extra_does_not_excuse_a_broken_release(publish, program, extras):
+    publish({"notes.py": program}, extras)
+    report = check()
+    assert (report.recommendation, report.target.origin, report.rerun.spec) == ("avoid", None, "pypi:notes==1.0.0")
+
+
+@pytest.mark.parametrize(
+    ("module", "readme", "cause"),
+    [(PYTHON_SERVER, '"args": ["-m", "tools.run"]', None), (CLIENT, "", "not_a_server")],
+    ids=["by its README", "a client"],
+)
+def test_a_package_without_scripts_is_started_by_a_module_that_serves(publish, module, readme, cause):
+    publish({"tools/run.py": module}, metadata=f"Requires-Dist: mcp\n\n{readme}", script=False)
+    report = check()
+    assert (report.layers.protocol.cause, report.layers.protocol.verdict) == (cause, "untested" if cause else "pass")
