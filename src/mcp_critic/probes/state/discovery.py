@@ -24,6 +24,7 @@ _MOST_KINDS = 8
 _MOST_FORMS = 60
 _MOST_UNPROVEN = 6
 _MOST_ACTIONS = 12
+_MOST_REFUSALS = 6
 _PROMPT_MS = 800
 
 
@@ -156,7 +157,8 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
         kind.scopes = [slot for slot in form.slots if slot not in references and _is_a_scope(slot, model.layout.forms)]
         if not any(slot.shape == "text" for slot in form.slots if slot not in references):
             continue
-        parent = await model.create(kind.parent) if kind.parent else None
+        # One that is paused or locked may refuse.
+        parent = await model.create(kind.parent, None, kind.parent.without("flag")) if kind.parent else None
         if first := await _first_record(model, kind, parent):
             await _settle(model, search, kind, first)
             return True
@@ -182,14 +184,13 @@ async def _first_record(model: Model, kind: Kind, parent: Record | None) -> Reco
     """With every field set. If that is refused, the fields that are to blame are found one by one."""
     form = kind.form
     # Which places there are depends on the records before it.
-    form.refused = places = {slot for slot in form.optional if field_hints.is_a_place(slot.field)}
+    places = {slot for slot in form.optional if field_hints.is_a_place(slot.field)}
+    form.refused = {*places}
     if record := await model.create(kind, parent):
         return record
-    said = model.writes[-1].reply.text if model.writes else ""
-    unsent = (slot for slot in form.optional if slot not in (*kind.fields, *places) and not slot.field.is_reference)
-    form.needed = {slot for slot in unsent if re.search(rf"\b{re.escape(slot.name)}\b", said)}
-    if form.needed and (record := await model.create(kind, parent)):
+    if record := await _follow_the_refusals(model, kind, parent):
         return record
+    form.refused = {*places}
     form.modest = {slot for slot in form.slots if slot.shape == "date"}
     if form.modest and (record := await model.create(kind, parent)):
         return record
@@ -218,6 +219,23 @@ async def _first_record(model: Model, kind: Kind, parent: Record | None) -> Reco
     if record is None:
         form.refused = set()
     return record
+
+
+async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) -> Record | None:
+    """Send the fields that a refusal names if they were left out. For an action, leave out those that were sent."""
+    form = kind.form
+    for _ in range(_MOST_REFUSALS):
+        said = model.writes[-1].reply.text if model.writes else ""
+        named = {slot for slot in form.optional if re.search(rf"\b{re.escape(slot.name)}\b", said)}
+        named -= {slot for slot in named if slot.field.is_reference or field_hints.is_a_place(slot.field)}
+        unsent, sent = named - {*kind.fields} - form.refused, named & {*kind.fields} - form.needed
+        if not (unsent or (sent and form.operation.action)):
+            break
+        form.needed |= unsent
+        form.refused |= set() if unsent else sent
+        if record := await model.create(kind, parent):
+            return record
+    return None
 
 
 async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record) -> None:

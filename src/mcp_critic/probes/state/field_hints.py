@@ -3,7 +3,7 @@
 import re
 
 from mcp_critic.analysis.fields import IDS, NAMES, Field
-from mcp_critic.analysis.operations import description
+from mcp_critic.analysis.operations import Operation, description
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings, table
@@ -24,6 +24,8 @@ _DRY_RUN = lazy(
     r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
     re.IGNORECASE,
 )
+_OF_WAITING = lazy(r"(?i)delay|sleep|wait|time.?out|ttl|expir|interval|lease|lock")
+NARROWS = lazy(r"(?i)\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b")
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(
@@ -53,8 +55,13 @@ def merges(field: Field) -> bool:
     """Whether an object is said to be merged into the old one."""
     said = f"{field.prose} {field.operation.description}"
     about_it = (own for own in re.split(r"[.;]", said) if {*field.parent_words} & {*stems(own)})
-    is_merged = re.search(r"(?i)\bmerg", said) or any(map(hints.KEEPS_THE_REST.search, about_it))
-    return bool(is_merged) and not hints.REPLACES.search(said)
+    is_merged = re.search(r"(?i)\bmerg", said) and not hints.REPLACES.search(said)
+    keeps_members = any(map(hints.KEEPS_THE_REST.search, about_it)) and not hints.REPLACES.search(said)
+    return bool(
+        is_merged
+        or keeps_members
+        or re.search(r"(?i)\b(other|existing) keys (are kept|are preserved|stay|remain)", said)
+    )
 
 
 def is_said_to_be_unique(field: Field) -> bool:
@@ -115,9 +122,7 @@ def _is_named_in_its_part(field: Field) -> bool | None:
         return None
     if not (own := parts.get(operation.action[1] if operation.action else "")):
         return None
-    return name in own or (
-        None if own & {"field", "fields", "same", "filter", "filters", "other", "optional"} else False
-    )
+    return name in own or (None if own & {"field", "fields", "same", "filter", "filters", "other"} else False)
 
 
 def _with_its_object(field: Field) -> str:
@@ -186,3 +191,9 @@ def stays_if_left_out(field: Field) -> bool:
 
 def may_turn_a_filter_off(choice: object) -> bool:
     return isinstance(choice, str) and choice.lower() in ("all", "any", "none", "")
+
+
+def is_a_stored_duration(operation: Operation, name: str) -> bool:
+    """Whether it says how long a thing lasts that is being stored, and not how long to wait or to keep it."""
+    is_a_duration = bool({"duration", "second"} & {*stems(name)}) and not _OF_WAITING.search(name)
+    return is_a_duration and operation.verb in ("create", "add", "log", "update", "edit")

@@ -15,6 +15,7 @@ from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.arguments.generator import generate
 from mcp_critic.probes.arguments.learning import is_worth_sending
 from mcp_critic.probes.arguments.pool import ValuePool
+from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.slots import Slot
 
 _MOST_SLOTS = 24
@@ -101,7 +102,7 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
     pending = [frozenset({location}) for location in least.omitted]
     while pending and len(found) < _MOST_SLOTS:
         include = pending.pop(0)
-        if not all(map(is_worth_sending, include)):
+        if not all(is_worth_sending(at) or field_hints.is_a_stored_duration(operation, str(at[-1])) for at in include):
             continue
         if wider := generate(operation, pool, Constraints(include=include, pinned=pinned)):
             new = [leaf for leaf in wider.leaves if leaf.field.location not in found]

@@ -89,7 +89,10 @@ def parts_by_action(operation: Operation) -> tuple[str, dict[str, str]]:
     names = "|".join(map(re.escape, actions_beside(operation)))
     if len(in_brackets := dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", operation.description))) > 1:
         return "", in_brackets
-    general, *parts = re.split(rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*(?=[: ])", operation.description)
+    heading = rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*"
+    # Where each has a colon after it, a sentence that begins with an action's name is no heading.
+    ending = "(?=:)" if len(re.findall(f"{heading}:", operation.description)) > 1 else "(?=[: ])"
+    general, *parts = re.split(heading + ending, operation.description)
     own: dict[str, str] = {}
     for name, part in zip(parts[::2], parts[1::2], strict=True):
         own[name] = f"{own[name]} {part}" if name in own else part

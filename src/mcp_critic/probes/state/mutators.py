@@ -38,7 +38,8 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
         return None
     possible = plans(form, await model.samples())
     for plan in [plan for plan in possible if plan.kind is after.kind][:1] if after else possible:
-        if not (target := await model.create(plan.kind)) or (after and not await model.prepare(after, target)):
+        target = await model.create(plan.kind, None, plan.kind.without("flag"))
+        if not target or (after and not await model.prepare(after, target)):
             continue
         for wanted in list(plan.keys.values())[1:]:
             await model.some(wanted.kind, 2)

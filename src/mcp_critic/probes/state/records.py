@@ -12,7 +12,7 @@ from mcp_critic.model.values import Location, scalars, strings_in
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.slots import Slot, stem_of
+from mcp_critic.probes.state.slots import Shape, Slot, stem_of
 
 _TOKEN = lazy(MARKER_PATTERN.replace("mark", "(?:mark|end)") + "[a-z]{2}")
 _MOMENT = lazy(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|^1\d{9}(\d{3})?(\.\d+)?$")
@@ -106,6 +106,10 @@ class Kind:
     def generated_keys(self) -> list[str]:
         """Those that the server makes up."""
         return [name for name in self.keys if not name.startswith("given ")]
+
+    def without(self, *shapes: Shape) -> dict[Slot, None]:
+        """The changes that leave out its optional fields of those shapes, so that a record has their defaults."""
+        return {slot: None for slot in self.form.optional if slot.shape in shapes and slot not in self.form.needed}
 
     def is_scoped_by(self, slot: Slot) -> bool:
         return any(own.name == slot.name for own in self.scopes)

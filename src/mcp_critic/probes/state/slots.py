@@ -119,7 +119,8 @@ class Slot:
         if field.kind == "boolean":
             return "flag"
         if field.kind in ("integer", "number"):
-            return "fixed" if field.is_reference or takes_time(field.name) else "number"
+            waits = takes_time(field.name) and not field_hints.is_a_stored_duration(field.operation, field.name)
+            return "fixed" if field.is_reference or waits else "number"
         is_dated = re.search(r"[YJA]{4}-MM|ISO.?8601", field.prose) or re.match(r"\d{4}-\d\d-\d\d", str(self.plain))
         if is_dated and field.kind == "string":
             return "date"

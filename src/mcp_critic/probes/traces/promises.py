@@ -53,7 +53,7 @@ OVER_A_LIMIT = _any_of(
     r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
 )
 ANY_CASE = _any_of(
-    r"case.?insensitiv|not case.?sensitive|(ignor\w+|regardless of|in any|whatever( its| the)?) (letter )?case",
+    r"case.?insensitiv|not case.?sensitive|(ignor\w+|regard(less of| to)|in any|whatever( its| the)?) (letter )?case",
     r"case (is ignored|does(n't| not) matter)|upper or lower|sin distinguir|klein\w*schreibung (ist egal|wird ignor)",
 )
 ADDS_UP = _any_of(
@@ -120,6 +120,12 @@ def beginnings(*texts: str) -> set[str]:
 
 def mentions(text: str, names: Iterable[str]) -> bool:
     return not beginnings(text).isdisjoint(beginnings(*names))
+
+
+def adds_to(said: str, number: str, amount: Slot) -> bool:
+    """As in "add tablets to the stock". A tool that adds a rating to a book may put it in the place of the last."""
+    found = re.match(r"(?i)\W*(?:(?:add|deposit)\w* [^.]*\b(?:in)?to|increas\w+|rais\w+|tops? up) ([^.;,]*)", said)
+    return bool(found and mentions(found[1], [number]) and not mentions(number, [amount.name]))
 
 
 def taken_along(deleter: Operation) -> str:

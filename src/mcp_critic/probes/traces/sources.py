@@ -97,6 +97,8 @@ class Guesser:
             sent |= {own.stem for own in sample.values}
             is_its_noun = command.operation.nouns & {*slot.field.words, *form.operation.nouns}
             for name, key in sample.keys.items() if command.kind is None else ():
+                if key.is_unguessable and str(key.value) in sent:
+                    continue
                 is_a_word = name.startswith("word") and any(map(str.isdigit, str(key.value)))
                 is_named_so = key.stem == slot.stem and not is_a_word
                 is_bare = key.stem == "id" and is_its_noun and not (is_a_word and str(key.value) in sent)

@@ -151,12 +151,12 @@ class Trace:
         return await self.model.write_together(command.form, calls, ())
 
     def values_for(self, command: Command, aim: Aim, turn: int, marker: str, *, is_setup: bool = False) -> Values:
-        """Choices and flags are the same each time, so that its records are counted together. Dates differ."""
+        """Choices and flags are their defaults, or the same each time, so its records are counted together."""
         form, values = command.form, dict[Slot, Any]()
         for slot in command.fields:
             if slot.shape == "number" and not (is_setup and command.kind and not command.sources):
                 values[slot] = command.amount(slot, 0 if is_setup and command.uses_what_is_there else turn)
-            elif command.kind and slot.default in slot.choices:
+            elif command.kind and slot.shape in ("choice", "flag") and slot.default is not None:
                 values[slot] = slot.default
             else:
                 values[slot] = form.value(slot, 0 if command.kind else 1, self.model.token(marker))
@@ -189,6 +189,12 @@ class Trace:
         """Its first question."""
         for reading in (await self.observe([query])).values():
             return reading
+        raise Stuck
+
+    async def send_query(self, query: Query) -> Result:
+        """Its first question, just once, as for a query that may change something."""
+        for values in self._questions(query):
+            return await self.model.send(query.form, values)
         raise Stuck
 
     async def again(self, observation: Observation) -> Observation:

@@ -50,7 +50,7 @@ async def _call_without_a_key(model: Model, form: Form) -> None:
 async def _sweep_beside_a_new_record(model: Model, form: Form, state: str) -> None:
     """What empties the trash, or clears what is done, spares a record that was just made."""
     for kind in model.layout.kinds[:1]:
-        bare = {slot: None for slot in kind.form.optional if slot.shape in ("choice", "flag", "date")}
+        bare = kind.without("choice", "flag", "date")
         if not (record := await model.create(kind, None, bare)) or any(
             state in str(own) for own in record.values.values()
         ):

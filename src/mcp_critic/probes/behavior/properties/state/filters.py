@@ -52,11 +52,20 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
         # A key that has a default says where to look, and a server may show there what is shared with it.
         is_a_key = slot.field.is_reference or f"parent {slot.stem}" in listing.records[0].keys
         is_a_scope = is_a_key and "default" in slot.field.prose.lower()
+        # A text that is required may say who is asking.
+        is_a_scope |= slot.is_required and slot.shape == "text" and not _is_said_to_filter(slot)
         if is_taken or is_a_scope or slot.field.words[0] in ("include", "sort", "order"):
             continue
         yield from _by_parent(listing, slot)
         yield from _by_equality(listing, slot) if slot.shape != "fixed" else ()
         yield from _by_bound(listing, slot) if slot.shape in ("number", "date") else ()
+
+
+def _is_said_to_filter(slot: Slot) -> bool:
+    operation = slot.field.operation
+    return "by" in stems(operation.name) or bool(
+        field_hints.NARROWS.search(f"{slot.field.prose} {operation.description}")
+    )
 
 
 def _by_inclusion(listing: Listing, slot: Slot) -> Iterator[_Filter]:

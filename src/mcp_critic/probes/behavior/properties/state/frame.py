@@ -148,7 +148,10 @@ def _spread(change: Change, target: Record, other: Record) -> Difference | None:
     """A change to a bystander that is the very change asked for. Other changes may follow from it, as a rank does."""
     own = change.differences(target)
     for difference in change.differences(other):
-        at = difference.old.location
+        at, entry = difference.old.location, difference.old.view.entry(other)
+        # An item of a list of texts has no members but those of the record that it is in.
+        if entry and any(own.marker in entry.text for own in target.lineage):
+            continue
         is_the_same = any(mine.old.location == at for mine in own) and change.added(other) & change.added(target)
         is_sent = any(str(value).casefold() == str(difference.new).casefold() for value in change.values.values())
         is_data = difference.is_of_the_data and _ORDER.isdisjoint(difference.old.stem.split("_"))

@@ -72,7 +72,7 @@ def _named_hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator, Slot]]:
 
 async def _list_without_the_hidden(model: Model, reader: Reader, hider: Mutator, switch: Slot) -> None:
     """The record has no choices or dates, since one that repeats may rightly stay open."""
-    bare = {slot: None for slot in hider.kind.form.optional if slot.shape in ("choice", "flag", "date")}
+    bare = hider.kind.without("choice", "flag", "date")
     if not ((record := await model.create(hider.kind, None, bare)) and await model.prepare(hider, record)):
         return
     view = await model.view(reader, record.parent if reader.kind else None, {switch: False})

@@ -136,8 +136,9 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
         parent = await _without_items(model, kind)
         unplaced = {own: None for own in kind.form.optional if field_hints.is_a_place(own.field)}
         items = [item for _ in range(_ITEMS) if parent and (item := await model.create(kind, parent, unplaced))]
-        reader = next((own for own in model.lists_of(kind) if own.kind), None)
-        if not (parent and reader and len(items) == _ITEMS and (before := await model.view(reader, parent))):
+        reader = max(model.lists_of(kind), key=lambda own: bool(own.kind), default=None)
+        asked = parent if reader and reader.kind else None
+        if not (parent and reader and len(items) == _ITEMS and (before := await model.view(reader, asked))):
             return
         parent.is_intact = False
         if form is kind.form:
@@ -148,7 +149,7 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
             aimed = next((model.aim(keys, moved) for keys in naming if not {slot, old} & keys.keys()), None)
             values = {slot: first + place} | ({old: first} if old else {})
             result = aimed and await model.write(form, {**aimed[0], **values}, aimed[1])
-        after = await model.view(reader, parent)
+        after = await model.view(reader, asked)
         if not (moved and result and result.worked and after) or _order(before, items) != items:
             return
         wanted = [item for item in items if item is not moved]

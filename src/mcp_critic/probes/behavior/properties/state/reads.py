@@ -18,10 +18,10 @@ _MESSAGE = "It is annotated read-only, but changed a record."
 
 def _claimants(layout: Layout) -> list[tuple[Form, Kind]]:
     """Each with the kinds that it shows, or else with the first."""
-    found = []
+    found, known = [], (*layout.readers, *layout.consumers)
     readers = {own.form for own in layout.readers if own.form.optional and hints.says_it_reads(own.form.operation)}
     for form in (form for form in layout.forms if form.operation.claims_read_only or form in readers):
-        shown = [kind for kind in layout.kinds if any(own.form is form and kind in own.shows for own in layout.readers)]
+        shown = [kind for kind in layout.kinds if any(own.form is form and kind in own.shows for own in known)]
         found += [(form, kind) for kind in shown[:2] or layout.kinds[:1]]
     return found
 

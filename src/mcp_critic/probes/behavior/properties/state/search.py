@@ -7,7 +7,7 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
@@ -30,7 +30,6 @@ _HAS_A_SYNTAX = lazy(
 )
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
-_NARROWS = lazy(r"(?i)\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b", re.IGNORECASE)
 
 
@@ -156,7 +155,11 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
 
 async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) -> None:
     """A hit is left out when an argument that is named after one of its fields has another record's value."""
-    slots = (slot for slot in reader.form.optional if slot not in reader.keys and _NARROWS.search(slot.field.prose))
+    slots = (
+        slot
+        for slot in reader.form.optional
+        if slot not in reader.keys and field_hints.NARROWS.search(slot.field.prose)
+    )
     fields = [(slot, own) for slot in slots if (own := with_stem(record.values, slot.stem)) and own.shape == "text"]
     other = await model.create(record.kind, record.parent) if fields and not reader.form.operation.action else None
     for slot, field in fields if other else ():

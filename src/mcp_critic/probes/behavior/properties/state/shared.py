@@ -124,7 +124,7 @@ async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Recor
     """New records, each taken to one of the states that those calls can bring about."""
     records = []
     for mutator in (own for own in mutators if own.has_effect and not hints.deletes(own.form.operation)):
-        usual = {slot: None for slot in mutator.kind.form.optional if slot.shape == "choice"}
+        usual = mutator.kind.without("choice")
         slots = [slot for slot in mutator.fields if field_hints.A_STATE.search(slot.name)]
         states = [{slot: choice} for slot in slots for choice in slot.choices][-_MOST_STATES:]
         for state in states or ([] if hints.edits(mutator.form.operation) else [{}]):

@@ -95,13 +95,16 @@ def _swaps(effect: Effect) -> Fault | None:
 
 def _overwrites(first: Effect, second: Effect) -> Fault | None:
     command = first.done.command
-    for slot in command.amounts if promises.ADDS_UP.search(hints.said_of(command.operation)) else ():
+    said = hints.said_of(command.operation)
+    for slot in command.amounts:
         amounts = [effect.done.values[slot] for effect in (first, second)]
-        for shift in _landings(second, slot):
+        own = _landings(second, slot) if promises.ADDS_UP.search(said) else []
+        others = [shift for shift in second.shifts if promises.adds_to(said, shift.place.name, slot)]
+        for shift in (*own, *others):
             if [*shift.old, *shift.new] == amounts and amounts[0] != amounts[1]:
                 results = [shift.before.showing(shift.place), checked(second.done.result)]
                 results.append(shift.after.showing(shift.place, [sum(amounts)]))
-                message = f"It says that it adds to `{slot.name}`, but replaced it."
+                message = f"It says that it adds to `{shift.place.name}`, but replaced it."
                 return Fault(rules.lost_write, command.tool, message, results)
     return None
 

@@ -79,8 +79,8 @@ async def _ask_for_too_much(trace: Trace, command: Command) -> Fault | None:
 
 
 def _drawing(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
-    """Each that moves a number by an amount which it isn't given, with what made a thing that has amounts."""
-    for command in (own for own in effective(repertoire) if own.moves_a_number and not (own.amounts or own.removes)):
+    """Each that moves a number, with what made a thing that has amounts, such as a stock."""
+    for command in (own for own in effective(repertoire) if own.moves_a_number and not own.removes):
         yield from [(command, own) for own in command.needs if own.kind and own.amounts][-1:]
 
 

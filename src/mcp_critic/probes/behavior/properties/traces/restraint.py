@@ -88,11 +88,11 @@ async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
     for command in (own for own in commands if subject in own.needs and own.adds and not own.removes):
         await trace.send(command, await trace.aim(command, thing))
     before = await trace.observe(own for own in trace.repertoire.queries if own is not query)
-    reading, fields = await trace.read(query), [slot for own in commands for slot in own.fields]
+    read, fields = await trace.send_query(query), [slot for own in commands for slot in own.fields]
     for shift in await trace.unsteady(before):
         if shift.old and with_stem(fields, stem_of(shift.place.name)) and not is_of_the_past(shift.place):
             message = f"It is annotated read-only, but changed `{shift.place.name}`."
-            return Fault(rules.read_only_writes, query.tool, message, shift.undone_by(reading.result))
+            return Fault(rules.read_only_writes, query.tool, message, shift.undone_by(read))
     return None
 
 

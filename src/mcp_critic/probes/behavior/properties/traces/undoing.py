@@ -109,7 +109,12 @@ def _gives_nothing_back(did: Effect, undid: Effect, moved: list[Shift], restored
     taken = [shift for shift in moved if (shift.step or 0) < 0]
     said = re.sub(r"(?i)\b(not|no|never|without|nothing)\b[^.;]*", "", hints.said_of(second.operation))
     keeps_a_part = re.search(r"(?i)\bfee|partial|percent|%|minus|less\b|penalt", said)
-    if taken and promises.GIVES_BACK.search(said) and not (restored or second.amounts or keeps_a_part):
+    if (
+        taken
+        and promises.GIVES_BACK.search(said)
+        and not (second.amounts or keeps_a_part)
+        and not any(own in restored for own in taken)
+    ):
         shift = taken[0]
         message = f"It says that it gives back what {did.done.command.tool} took, but `{shift.place.name}` is off."
         return _as_before_both(shift, undid, second.tool, message)
