@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.operations import Operation
@@ -11,14 +10,15 @@ from mcp_critic.analysis.verbs import Phase
 from mcp_critic.debug import log
 from mcp_critic.model.calls import Call
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state.actions import for_its_action
 from mcp_critic.probes.state.forms import Form, form_of
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
 from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
-from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.slots import Slot
 
 _MOST_KINDS = 8
 _MOST_FORMS = 60
@@ -39,22 +39,8 @@ def forms_of(caller: Caller, tools: Iterable[Operation]) -> list[Form]:
             waits = operation.is_meant_to_wait and tool.name not in prompt
             is_callable = not (waits or operation.phase == Phase.STOP or tool.name in caller.retired)
             if is_callable and len(forms) < _MOST_FORMS:
-                form = form_of(operation, pool, caller.working.get(operation))
-                forms += [_for_its_action(form)] if form else []
+                forms += filter(None, [form_of(operation, pool, caller.working.get(operation))])
     return forms
-
-
-def _for_its_action(form: Form) -> Form:
-    """Without the arguments that are said to be for other actions and, unless it reads, those that page a list."""
-    if not form.operation.action:
-        return form
-    foreign = [slot for slot in form.optional if field_hints.is_for_other_actions(slot.field)]
-    foreign += [] if hints.may_read(form.operation) else filter(paging.is_for_paging, form.optional)
-    if hints.adds(form.operation) or hints.deletes(form.operation) or hints.surely_reads(form.operation):
-        foreign += [
-            slot for slot in form.optional if slot.stem.startswith("new_") and with_stem(form.slots, slot.stem[4:])
-        ]
-    return replace(form, slots=[slot for slot in form.slots if slot not in foreign])
 
 
 def _operations_in(tool: Operation) -> list[Operation]:
@@ -67,6 +53,7 @@ def _operations_in(tool: Operation) -> list[Operation]:
 async def discover(model: Model, came_back: set[str]) -> None:
     """Fill in the model's layout. `came_back` are the markers that earlier calls have shown again."""
     layout, forms = model.layout, model.layout.forms
+    forms[:] = [await for_its_action(model, form) for form in forms]
     search = ReaderSearch(model, forms)
     shown = {creator.name for marker, creator in model.caller.creators.items() if marker in came_back}
     waiting = sorted(filter(_may_create, forms), key=lambda form: _promise(form, shown, forms))
@@ -242,6 +229,9 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
     """It creates if a reader shows its record, and still does after it has made another."""
     parent = first.parents[0] if first.parents else None
     second = await model.create(kind, parent) or await _count_up(model, kind, parent)
+    if not second and (numbers := {slot for slot in kind.fields if slot.shape == "number"} - kind.form.modest):
+        kind.form.modest |= numbers
+        second = await model.create(kind, parent)
     if not second and kind.form.optional:
         kind.form.refused |= {slot for slot in kind.form.optional if not (slot.is_planted or slot in kind.references)}
         second = await model.create(kind, parent)

@@ -115,14 +115,27 @@ def is_for_other_actions(field: Field) -> bool:
 def _is_named_in_its_part(field: Field) -> bool | None:
     """Where the description names the arguments of each action. None where it doesn't, or leaves this one open."""
     operation, name = field.operation, str(field.location[0])
-    known = {*table(operation.schema, "properties")} - {operation.action[0] if operation.action else ""}
-    parts = {action: {*re.findall(r"\w+", said)} for action, said in hints.parts_by_action(operation)[1].items()}
+    assert operation.action
+    (chooser, action), said = operation.action, hints.parts_by_action(operation)[1]
+    known = {*table(operation.schema, "properties")} - {chooser}
+    parts = {each: {*re.findall(r"\w+", part)} for each, part in said.items()}
     anywhere = known & set().union(*parts.values())
     if len(anywhere) < _SPELLED_OUT * len(known) or name not in anywhere:
         return None
-    if not (own := parts.get(operation.action[1] if operation.action else "")):
+    if not (own := parts.get(action)):
         return None
-    return name in own or (None if own & {"field", "fields", "same", "filter", "filters", "other"} else False)
+    # Its words may mention other arguments than those that it lists in brackets.
+    brackets = (
+        {*re.findall(r"\w+", listed)} - {"optional", "optionally"}
+        for listed in re.findall(r"\(([^()]*)\)", said[action])
+    )
+    own = next((listed for listed in brackets if listed and listed <= known), own)
+    takes_anothers = own & {"field", "fields"} and any(name in parts[other] for other in own & parts.keys())
+    return (
+        name in own
+        or bool(takes_anothers)
+        or (None if own & {"field", "fields", "same", "filter", "filters", "other"} else False)
+    )
 
 
 def _with_its_object(field: Field) -> str:

@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import (
     Kind,
@@ -68,6 +69,12 @@ class Layout:
         ]
         forms = [*self.forms, *(user.form for user in users)]
         return deepcopy(self, {id(own): own for form in forms for own in (form.operation, *form.slots)})
+
+    def keeps_the_past(self, form: Form) -> bool:
+        """Whether it shows a history. An activity or a version that other tools create and delete is a record."""
+        others = [own.operation for own in self.forms if own.operation.resource == form.operation.resource]
+        is_of_records = any(map(hints.adds, others)) and any(map(hints.deletes, others))
+        return hints.keeps_the_past(form.operation) and not is_of_records
 
     def takes_an_id(self, kind: Kind) -> bool:
         """Whether some operation takes such a record by a key that the server made up."""

@@ -197,8 +197,9 @@ class Model:
         return found[:count]
 
     async def samples(self) -> list[Record]:
-        """One of each kind."""
-        return [record for kind in self.layout.kinds for record in await self.some(kind, 1)]
+        """One of each kind. A copy is of its original's."""
+        kinds = (kind for kind in self.layout.kinds if not hints.copies(kind.form.operation))
+        return [record for kind in kinds for record in await self.some(kind, 1)]
 
     async def prepare(self, step: Mutator, record: Record) -> bool:
         """Take the record through a step that another mutator needs."""

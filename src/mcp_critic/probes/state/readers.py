@@ -11,6 +11,7 @@ from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _MOST_TRIED = 12
+_SMALL_PAGES = (1, 2, 4, 8, 16)
 _MOST_PLANS = 5
 
 
@@ -20,9 +21,7 @@ class ReaderSearch:
     def __init__(self, model: Model, forms: list[Form]) -> None:
         self._model = model
         self._readers = model.layout.readers
-        possible = (
-            form for form in forms if hints.may_read(form.operation) and not hints.keeps_the_past(form.operation)
-        )
+        possible = (form for form in forms if hints.may_read(form.operation) and not model.layout.keeps_the_past(form))
         self._forms = list(possible)
 
     def has_readers(self, kind: Kind) -> bool:
@@ -101,14 +100,14 @@ class ReaderSearch:
             yield Reader(form, plan.kind, plan.keys, extra)
 
     async def _shows_any(self, reader: Reader, asked: Record | None, kind: Kind) -> bool:
-        """On a large page, or on one of a single entry, as where the first page is skipped."""
+        """On a large page. If that is empty, as where the first page is skipped, on one of the small ones."""
         size = paging.size_slot(reader.form) or paging.likely_size_slot(reader.form)
         records = [record for record in self._model.records if record.kind is kind]
-        for values in (None, *([{size: 1}, {size: 2}] if size else [])):
+        for values in (None, *({size: small} for small in _SMALL_PAGES if size)):
             view = await self._model.view(reader, asked, values)
             if view and any(map(view.shows, records)):
                 return True
-            if view is None or view.tokens:
+            if view is None or bool(view.tokens) == (values is None):
                 break
         return False
 

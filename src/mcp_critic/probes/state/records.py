@@ -104,8 +104,9 @@ class Kind:
 
     @property
     def generated_keys(self) -> list[str]:
-        """Those that the server makes up."""
-        return [name for name in self.keys if not name.startswith("given ")]
+        """Those that the server makes up. One that a reader takes comes first."""
+        made_up = (name for name in self.keys if not name.startswith("given "))
+        return sorted(made_up, key=lambda name: name not in self.used.values())
 
     def without(self, *shapes: Shape) -> dict[Slot, None]:
         """The changes that leave out its optional fields of those shapes, so that a record has their defaults."""

@@ -1,4 +1,4 @@
-"""The model's life: it is learned in the server's main process, and put to use in one that starts empty."""
+"""The model's life: it is learned in one process that starts empty, and put to use in others."""
 
 import contextlib
 from collections.abc import Awaitable, Callable, Sequence
@@ -40,8 +40,9 @@ class StateSession:
         worked = {call.tool for call in session.history if call.assessment.worked}
         layout = Layout(forms_of(caller, tools))
         caller.case_log.property_name = "state"
-        with contextlib.suppress(Interrupted):
-            await discover(Model(caller, session, layout, _LEARNING_SECONDS), came_back)
+        with contextlib.suppress(Interrupted, Blocked):
+            async with session.fresh() as side:
+                await discover(Model(caller, side, layout, _LEARNING_SECONDS), came_back)
         caller.case_log.property_name = None
         adds = any(hints.adds(form.operation) and form.operation.name in worked for form in layout.forms)
         return cls(caller, layout) if layout.kinds or layout.replacers or adds else None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any, Literal, TypeAlias
 
 from mcp_critic.analysis.fields import Field
@@ -185,6 +186,8 @@ class Slot:
             return f"{addresses.URL}/{token}"
         if str(self.plain).startswith("/"):
             return f"/{token}"
+        if self.field.is_path and (suffix := PurePosixPath(str(self.plain)).suffix):
+            return token + suffix
         is_line = self.takes_words and self.takes(between_markers(token)) and not self.is_in_a_list
         return between_markers(token) if is_line else token if self.takes(token) else token.upper()
 

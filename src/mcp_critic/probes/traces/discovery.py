@@ -36,7 +36,7 @@ class Discovery:
 
     async def run(self) -> None:
         layout = self._model.layout
-        forms = [form for form in layout.forms if not hints.keeps_the_past(form.operation) or form.required]
+        forms = [form for form in layout.forms if not layout.keeps_the_past(form) or form.required]
         readers = {reader.form for reader in layout.readers if reader.searches or reader.kind is None}
         reading = [form for form in forms if form in readers or hints.says_it_reads(form.operation)]
         reading = [form for form in reading if not any(own.form is form for own in layout.consumers)]

@@ -18,7 +18,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 # Each has English first, and then German, French, Spanish, Italian and Portuguese.
 _REFUSES = _any_of(
-    r"\b(fails?|errors?|refus\w+|reject\w+|not allowed)\b",
+    r"\b(fails?|errors?|(?<!\ba )(?<!\bthe )(refus|reject)\w+|not allowed)\b",
     r"schlägt fehl|abgelehnt|échoue|\bfalla\b|rechaz|fallisce|rifiut|\bfalha\b|recus",
 )
 _FORBIDS = _any_of(
@@ -149,9 +149,13 @@ def leaves_out(query: Operation, old: str, new: str) -> bool:
 
 
 def is_unconditional(refusal: str) -> bool:
-    """Not one for only some of a record's entries, such as the open ones. One that a switch overrides is."""
+    """Not one for only some of a record's entries, such as the open ones or one that it quotes.
+
+    One that a switch overrides is.
+    """
     return not re.search(
-        r"(?i)\b(open|active|pending|unpaid|future|upcoming|outstanding|current|un\w+ed|non.\w+)\b", refusal
+        r"(?i)\s['\"`]\w+['\"`]|\b(open|active|pending|unpaid|future|upcoming|outstanding|current|un\w+ed|non.\w+)\b",
+        refusal,
     )
 
 

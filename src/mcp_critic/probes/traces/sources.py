@@ -80,7 +80,12 @@ class Guesser:
         """For a slot whose name tells nothing. It is tried only after a new value has been refused."""
         records = [sample.record for sample in self.samples.values() if sample.record]
         fitting = (wanted for _, wanted in key_options(form, slot, records) if wanted.key in wanted.kind.keys[:1])
-        return [] if slot.takes_lines or not slot.is_required else [*map(self.source_of, fitting)][:_MOST_A_SLOT]
+        is_an_amount = slot.shape == "number" and not any(slot.stem in record.kind.used for record in records)
+        return (
+            []
+            if slot.takes_lines or is_an_amount or not slot.is_required
+            else [*map(self.source_of, fitting)][:_MOST_A_SLOT]
+        )
 
     def _given_to(self, command: Command, slot: Slot) -> Iterator[Source]:
         """A name, a code or a date that it made up or took from the server. Not an amount, nor the text to store."""

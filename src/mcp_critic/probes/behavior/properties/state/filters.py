@@ -246,10 +246,8 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
 
 
 def _is_for_the_action(slot: Slot, action: str) -> bool:
-    said = hints.said_of(slot.field.operation)
-    is_in_its_part = said != slot.field.operation.description and re.search(
-        rf"(?i)(given |filter\w* by |\([\w, ]*\b){re.escape(slot.name)}\b", said
-    )
+    said, name = hints.parts_by_action(slot.field.operation)[1].get(action, ""), re.escape(slot.name)
+    is_in_its_part = re.search(rf"(?i)(given|filter\w* by) {name}\b|\((optional\w* )?(\w+, )*{name}[,)]", said)
     return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )(?<!the )\b{re.escape(action)}\b", slot.field.prose))
 
 

@@ -59,6 +59,7 @@ async def _try_each_field(model: Model, mutator: Mutator) -> None:
     await check_the_same_state(model, mutator)
     await check_other_states(model, mutator)
     ways = list(variants(mutator))
+    await _edit_records_with_other_values(model, mutator, ways)
     # A delete that goes by position is right the first time.
     for slots in [[], []] if ways[0] == [] and (mutator.removes or not mutator.fields) else ways:
         if not (outcome := await change_one(model, mutator, slots)):
@@ -85,6 +86,22 @@ async def _try_each_field(model: Model, mutator: Mutator) -> None:
         for record in others:
             record.is_intact &= not change.removes(record)
         if change.removes(target) and not slots and ways[1:]:
+            return
+
+
+async def _edit_records_with_other_values(model: Model, mutator: Mutator, ways: list[list[Slot]]) -> None:
+    """A field that is reset to its default stays as it is in a record that happens to have that default."""
+    unknown = (slot for slot in mutator.kind.fields if slot.shape in ("choice", "flag") and slot.default is None)
+    slots = next((own for own in ways if own), None)
+    if not (slots and any(unknown) and mutator.has_effect and _is_an_editor(mutator)) or mutator.after:
+        return
+    for _ in range(2):
+        if not ((target := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, target))):
+            return
+        values = {slot: model.new_value(mutator.form, slot, target) for slot in slots}
+        change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
+        target.is_intact = False
+        if change.result.worked and await _finds_a_fault(model, mutator, change, aimed[1], []):
             return
 
 

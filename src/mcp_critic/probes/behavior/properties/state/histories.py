@@ -6,7 +6,7 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
@@ -22,7 +22,7 @@ _FEW = 2
 
 def _histories(layout: Layout) -> Iterator[tuple[Form, Slot]]:
     """These are no readers of the model, since they go on showing what a change has taken away."""
-    for form in (form for form in layout.forms if layout.kinds and hints.keeps_the_past(form.operation)):
+    for form in (form for form in layout.forms if layout.kinds and layout.keeps_the_past(form)):
         yield from ((form, slot) for slot, is_a_tail in paging.end_slots(form) if is_a_tail)
 
 

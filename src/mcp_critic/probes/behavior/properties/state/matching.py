@@ -115,8 +115,10 @@ async def _filter_by_texts(model: Model, subject: tuple[Reader, Kind]) -> None:
     earlier = await model.some(kind, 2) if slots else []
     if not (earlier and (record := await model.create(kind, earlier[0].parent))):
         return
-    # Whichever end of the list it is on, others come before it.
-    await model.create(kind, record.parent)
+    # Others must come before it, however the list is sorted.
+    later, size = await model.create(kind, record.parent), paging.size_slot(reader.form)
+    if later and size and size.takes(1) and await _Filtering(model, reader, record).finds({size: 1}):
+        record = later
     filtering = _Filtering(model, reader, record)
     for slot in [slot for slot in slots if _field_for(slot, record)][:_MOST_FILTERS]:
         value = record.values[_field_for(slot, record) or slot]

@@ -121,7 +121,7 @@ def _begins_the_list(view: View, parent: Record, item: Record, subject: Position
 
 def _movers(layout: Layout) -> Iterator[tuple[Form, Slot, Slot | None, Kind]]:
     """Each operation that puts an item in a place: with its slots for that place and for the item's old one."""
-    for kind in (kind for kind in layout.kinds if kind.parent):
+    for kind in (kind for kind in layout.kinds if kind.parent and not hints.copies(kind.form.operation)):
         for form in (kind.form, *(form for form in layout.forms if hints.moves(form.operation))):
             places = [slot for slot in form.slots if slot.shape == "number" and field_hints.is_a_place(slot.field)]
             if len(places) in (1, 2) and paging.first_place(places[-1]) is not None:
@@ -166,9 +166,10 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
             return
         elif len(shown) == len(wanted) and not any(own.list_at for own in parent.values):
             message = f"Given {first + place} as `{slot.name}`, it put the item in place {first + shown.index(moved)}."
-            if shown.index(moved) != place and not re.search(
-                r"(?i)\b(before|after|swap\w*)\b", f"{slot.name} {slot.field.prose}"
-            ):
+            if shown.index(moved) == place:
+                message = "It put the item in its place, but changed the order of the others."
+            is_beside = re.search(r"(?i)\b(before|after)\b", f"{slot.name} {slot.field.prose}")
+            if not (is_beside or re.search("(?i)swap|exchang", f"{slot.field.prose} {hints.said_of(form.operation)}")):
                 await accuse(model, rules.lost_write, form.operation.name, message, results, [parent, *items])
             return
 

@@ -11,9 +11,9 @@ from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, writers
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import accuse, checked, has, says_done
+from mcp_critic.probes.state.claims import accuse, around, checked, has, says_done
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
@@ -43,6 +43,20 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
                 await check_removal(model, deleter, change, record)
             if deleter.writes_a_file and not change.result.call.effects.files and model.session.can_reopen:
                 await check_after_a_restart(model, change, record)
+            await _delete_after_a_delete(model, deleter)
+
+
+async def _delete_after_a_delete(model: Model, deleter: Mutator) -> None:
+    """An id that is used as a place is right only until the first record has gone."""
+    first, *others = await model.some(deleter.kind, 3) or [None]
+    if not (first and deleter.kind.generated_keys and (aimed := model.aim(deleter.keys, first))):
+        return
+    change = await model.change(deleter.form, aimed[0] | model.required_values(deleter, first), aimed[1], others)
+    first.is_intact = False
+    for loss in [loss for own in others for loss in change.losses(own) if change.after.showing(first)][:1]:
+        loss.record.is_intact, tool = False, deleter.form.operation.name
+        message = "After an earlier delete, it removed another record than the one that it was given."
+        await accuse(model, rules.collateral_change, tool, message, around(change, loss), [], setup=model.writes)
 
 
 async def _list_twice(model: Model, reader: Reader, record: Record) -> None:
@@ -149,12 +163,12 @@ IMPORTS = Property(
 )
 FIRST_RECORD = Property(
     name="first_record",
-    holds_when="The only record of a store can be deleted. A list that has been read shows a record that is made "
-    "after.",
+    holds_when="The only record of a store can be deleted, and the next delete takes the right one. A list that has "
+    "been read shows a record that is made after.",
     applies_to=subjects(lambda layout: layout.kinds[:1]),
     experiment=experiment(_begin_with_one),
     rule=rules.delete_ineffective,
-    other_rules=(rules.wrong_listing, rules.lost_on_restart),
+    other_rules=(rules.wrong_listing, rules.lost_on_restart, rules.collateral_change),
     surroundings=("isolated",),
     look_alikes=("a list that is said to be cached", "a server that refuses to delete its last record"),
 )

@@ -22,8 +22,9 @@ _AT_ONCE = 5
 
 
 def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
-    """The records' own properties check what a create stores."""
-    return (command for command in effective(repertoire) if command.amounts and not (command.kind or command.removes))
+    """The records' own properties check what a plain create stores."""
+    commands = (command for command in effective(repertoire) if command.amounts and not command.removes)
+    return (own for own in commands if not own.kind or (own.sources and hints.may_upsert(own.operation)))
 
 
 def _setters(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
@@ -159,7 +160,9 @@ async def _give_zero(trace: Trace, subject: tuple[Command, Slot]) -> Fault | Non
     zero = await trace.send(command, aim, 0, {slot: 0})
     if zero.worked or not slot.takes(0):
         return None
-    without = await trace.send(command, aim, 0, {slot: None}) if not slot.is_required else None
+    without = (
+        await trace.send(command, aim, 0, {slot: None}) if command.operation.action or not slot.is_required else None
+    )
     said = zero.result.reply.text
     is_missed = said == without.result.reply.text if without else re.search(r"(?i)\b(is required|missing)", said)
     if is_missed and (await trace.send(command, aim, 0, {slot: 1})).worked:

@@ -1,18 +1,20 @@
-"""Whether a record that waits for another is ready again once that one is finished."""
+"""Whether a record that waits for another is ready once that one is finished, and never waits for itself."""
 
 from collections.abc import Iterator
 
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
+from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces, unless_refused
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, has, note_held
 from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
 _WAITS = lazy(r"(?i)block|depend|prerequisite|\bwaits? (for|on)")
+_A_CYCLE = lazy(r"(?i)cycl|circular|\bloop")
 _FINISHED = ("done", "closed", "completed", "finished", "resolved")
 
 Wait = tuple[Command, Command, dict[Slot, str]]
@@ -58,10 +60,34 @@ async def _finish_what_it_waits_for(trace: Trace, subject: Wait) -> Fault | None
     return None
 
 
+def _acyclic(repertoire: Repertoire) -> Iterator[Command]:
+    for link in (own for own in effective(repertoire) if len(own.sources) == 2 and not own.after):
+        if len({*link.sources.values()}) == 1 and promises.refusals(link.form, _A_CYCLE):
+            yield link
+
+
+async def _close_a_cycle(trace: Trace, link: Command) -> Fault | None:
+    """Of two records, and then of three, which a look at the direct links alone doesn't see."""
+    start, end = link.sources
+    for length in (2, 3):
+        own = trace.anew()
+        aims = [await own.aim(link)]
+        for _ in range(length - 2):
+            aims.append({**await own.varied(aims[-1], end), start: aims[-1][end]})
+        for aim in aims:
+            await own.must(link, aim)
+        closing = await effect_of(own, link, {start: aims[-1][end], end: aims[0][start]})
+        message = f"It says that it refuses a cycle, but took one of {length} records."
+        if fault := await unless_refused(own, closing, message):
+            return fault
+    return None
+
+
 BLOCKING = of_traces(
     "blocking",
-    "A list that leaves out a record while it waits for another has it again once that one is finished.",
-    [Check(_waits, _finish_what_it_waits_for)],
-    [rules.wrong_listing],
+    "A list that leaves out a record while it waits for another has it again once that one is finished. A link that "
+    "would close a cycle is refused if that is promised.",
+    [Check(_waits, _finish_what_it_waits_for), Check(_acyclic, _close_a_cycle)],
+    [rules.wrong_listing, rules.unenforced_rule, rules.collateral_change],
     ("a link to a parent or a duplicate, which doesn't say that one waits",),
 )

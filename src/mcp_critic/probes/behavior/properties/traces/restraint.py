@@ -90,7 +90,7 @@ async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
     before = await trace.observe(own for own in trace.repertoire.queries if own is not query)
     read, fields = await trace.send_query(query), [slot for own in commands for slot in own.fields]
     for shift in await trace.unsteady(before):
-        if shift.old and with_stem(fields, stem_of(shift.place.name)) and not is_of_the_past(shift.place):
+        if shift.old and with_stem(fields, stem_of(shift.place.name)) and not is_of_the_past(shift.place, subject):
             message = f"It is annotated read-only, but changed `{shift.place.name}`."
             return Fault(rules.read_only_writes, query.tool, message, shift.undone_by(read))
     return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -61,9 +62,14 @@ def pairs(repertoire: Repertoire) -> Iterator[Pair]:
         yield from ((first, second) for second in repertoire.followers(first) if second.shown_by)
 
 
-def is_of_the_past(place: Place) -> bool:
-    """Whether it is named as something that a server counts or notes by itself, and never takes back."""
-    return bool(_OF_THE_PAST.search(" ".join(place.names).replace("_", " ")))
+def is_of_the_past(place: Place, command: Command) -> bool:
+    """Whether it is named as something that a server counts or notes by itself, and never takes back.
+
+    To a command that works on events or requests, those words name its records.
+    """
+    nouns = {noun for own in (command, *command.needs) if own.adds for noun in own.operation.nouns}
+    names = (name for name in place.names if not nouns.issuperset(stems(name)))
+    return bool(_OF_THE_PAST.search(" ".join(names).replace("_", " ")))
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,9 @@ class Effect:
 
     @property
     def shifts(self) -> list[Shift]:
-        return [shift for shift in self.before.shifts_to(self.after) if not is_of_the_past(shift.place)]
+        return [
+            shift for shift in self.before.shifts_to(self.after) if not is_of_the_past(shift.place, self.done.command)
+        ]
 
     @property
     def additions(self) -> list[Shift]:

@@ -1,6 +1,8 @@
 """Whether a count, a sum or a mean keeps up with what it is worked out from."""
 
+import itertools
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -55,7 +57,16 @@ def _quantity_and_price(amounts: list[Slot]) -> Term:
     quantity = next((slot for slot in amounts if slot.field.head in _QUANTITIES), None)
     described = ((slot, f"{slot.name} {slot.field.prose}") for slot in amounts if slot is not quantity)
     price = next((slot for slot, said in described if _OF_ONE.search(said) and _A_PRICE.search(said)), None)
-    return (quantity, price) if quantity and price else ()
+    if quantity and price:
+        return quantity, price
+    rates = ((count, rate) for count, rate in itertools.permutations(amounts, 2) if _is_a_price_per(rate, count))
+    return next(rates, ())
+
+
+def _is_a_price_per(rate: Slot, count: Slot) -> bool:
+    """As an `hourly_rate` is for `hours`, or a "price a night" for `nights`."""
+    unit, said = re.escape(count.field.head), f"{rate.name.replace('_', ' ')} {rate.field.prose}"
+    return bool(_A_PRICE.search(said) and re.search(rf"(?i)\b(per|an?|each) {unit}\b|\b{unit}ly\b", said))
 
 
 def _repeatable(repertoire: Repertoire) -> Iterator[tuple[Command, Slot | None]]:
@@ -110,7 +121,7 @@ class _Tally:
         terms = [(), *((slot,) for slot in amounts), *filter(None, [_quantity_and_price(amounts)])]
         for shift in self._last_shifts():
             first = shift.between(*self._seen[:2]).step
-            for term in terms if first and shift.step and not is_of_the_past(shift.place) else ():
+            for term in terms if first and shift.step and not is_of_the_past(shift.place, self._command) else ():
                 total = _Total(shift, term, (first or 0) / (_value(term, self._calls[0]) or 1))
                 if math.isclose(total.step_for(self._calls[1]), shift.step or 0) and (term or abs(total.factor) == 1):
                     yield total

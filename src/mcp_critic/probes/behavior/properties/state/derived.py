@@ -1,0 +1,85 @@
+"""Whether what a server works out from a record's fields, such as a score or a total, follows an edit of those."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import Location
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import accuse, checked, note_held
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.snapshots import Member, View
+
+_MOST_FIELDS = 2
+_OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.?creat")
+
+
+def _edited_numbers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
+    """Each editor's slot for a number, with the slot by which a record is created with that."""
+    for editor in (own for own in layout.mutators if own.has_effect and hints.edits(own.form.operation)):
+        numbers = (own for own in editor.kind.fields if own.shape == "number" and own not in editor.kind.form.refused)
+        found = [(editor, slot, own) for own in numbers if (slot := with_stem(editor.fields, own.stem))]
+        yield from found[:_MOST_FIELDS] if not editor.after else ()
+
+
+async def _numbers_of(model: Model, record: Record) -> tuple[View, dict[Location, Any]] | None:
+    """Those of its JSON that we didn't give it."""
+    for view in (await model.snapshot(record)).showing(record)[:1]:
+        if (entry := view.entry(record)) and entry.is_json:
+            numbers = {at: value for at, value in entry.members.items() if type(value) in (int, float)}
+            return view, {at: value for at, value in numbers.items() if value not in record.values.values()}
+    return None
+
+
+async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
+    """An edited record is like one that was created so. Two of those are the control: what they share is derived."""
+    editor, slot, field = subject
+    if not ((target := await model.create(editor.kind)) and (old := await _numbers_of(model, target))):
+        return
+    target.is_intact, new = False, model.new_value(editor.form, slot, target)
+    alike = {own: value for own, value in target.values.items() if not (tokens_in(value) or own.shape == "code")}
+    twins = [await model.create(editor.kind, target.parent, alike | {field: new}) for _ in range(2 if old[1] else 0)]
+    shown = [found[1] for twin in twins if twin and (found := await _numbers_of(model, twin))]
+    if len(shown) < 2 or not (aimed := model.aim(editor.keys, target)):
+        return
+    derived = {at: value for at, value in shown[0].items() if shown[1].get(at) == value != old[1].get(at, value)}
+    derived = {at: value for at, value in derived.items() if not _OF_THE_BEGINNING.search(str(at[-1]))}
+    kept = {
+        own: target.values.get(with_stem(target.values, own.stem) or own) for own in editor.fields if own.is_required
+    }
+    if not derived or None in (kept | {slot: new}).values():
+        return
+    edit = await model.write(editor.form, aimed[0] | kept | {slot: new}, aimed[1])
+    if not (edit.worked and (now := await _numbers_of(model, target))):
+        return
+    has_landed = (member := now[0].member(target, field.stem)) and member.equals(new)
+    for at, value in derived.items() if has_landed else ():
+        results = [checked(edit), checked(now[0], Member(now[0], target, at, value).expecting(value))]
+        if now[1].get(at) == value:
+            await note_held(model, edit.call.tool, results)
+        elif now[1].get(at) == old[1][at]:
+            message = (
+                f"After an edit of `{slot.name}`, `{at[-1]}` is as before, and not as in a record that was created so."
+            )
+            await accuse(model, rules.wrong_total, edit.call.tool, message, results, [target])
+
+
+DERIVED_VALUES = Property(
+    name="derived_values",
+    holds_when="A number that is worked out from a record's fields is, after an edit, as in a record that was created "
+    "with the new value.",
+    applies_to=subjects(_edited_numbers),
+    experiment=experiment(_edit_and_compare),
+    rule=rules.wrong_total,
+    surroundings=("isolated",),
+    look_alikes=(
+        "a number that is named as the original one",
+        "a copy of a field, such as a stock that then goes down",
+    ),
+)

@@ -1,0 +1,64 @@
+"""The arguments of each of a tool's actions. Their shared schema has those of all, and requires none."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import strings_in
+from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.slots import Slot, with_stem
+
+_MOST_REFUSALS = 5
+_OFFERS_A_CHOICE = lazy(r"(?i)at least|one of|either|\bor\b|nothing to|\bno (fields?|changes?)|\boptional")
+
+
+async def for_its_action(model: Model, form: Form) -> Form:
+    """With what it can't do without as required, and without what is said to be for other actions."""
+    if not form.operation.action:
+        return form
+    needed, foreign = await _needed(model, form), _foreign(form)
+    slots = [
+        replace(slot, is_required=True) if slot in needed else slot
+        for slot in form.slots
+        if slot in needed or slot not in foreign
+    ]
+    return replace(form, slots=slots, blank=form.arguments(needed))
+
+
+async def _needed(model: Model, form: Form) -> dict[Slot, Any]:
+    """It is called with nothing, and then with each argument that a refusal names, until one is about our values."""
+    values: dict[Slot, Any] = {}
+    for _ in range(_MOST_REFUSALS):
+        result = await model.write(form, values)
+        said = result.reply.text[:500].replace(form.operation.name, "")
+        is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list(values.values())))
+        if result.worked or is_about_a_value or _OFFERS_A_CHOICE.search(said):
+            break
+        named = [slot for slot in form.optional if slot not in values and _is_named(slot, said)]
+        if not named:
+            break
+        values |= {slot: slot.unknown if slot.field.is_reference else slot.plain for slot in named}
+    return values
+
+
+def _is_named(slot: Slot, said: str) -> bool:
+    """In "delete needs an id", an argument `delete` is not meant."""
+    action = slot.field.operation.action
+    return (not action or slot.name != action[1]) and bool(
+        re.search(rf"(?<![\w-]){re.escape(slot.name)}(?![\w-])", said)
+    )
+
+
+def _foreign(form: Form) -> list[Slot]:
+    """Unless it reads, those that page a list are among them."""
+    operation = form.operation
+    foreign = [slot for slot in form.optional if field_hints.is_for_other_actions(slot.field)]
+    foreign += [] if hints.may_read(operation) else filter(paging.is_for_paging, form.optional)
+    if hints.adds(operation) or hints.deletes(operation) or hints.surely_reads(operation):
+        foreign += [
+            slot for slot in form.optional if slot.stem.startswith("new_") and with_stem(form.slots, slot.stem[4:])
+        ]
+    return foreign
