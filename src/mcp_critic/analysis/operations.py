@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from mcp_critic.analysis import verbs
+from mcp_critic.analysis.action_parts import Parts, split_by_action
 from mcp_critic.analysis.fields import Field
 from mcp_critic.analysis.schemas import referenced
 from mcp_critic.analysis.verbs import Phase
@@ -51,6 +52,25 @@ class Operation:
                 named = [value for value in values[:_MOST_ACTIONS] if isinstance(value, str)]
                 return {(name, value): Operation(self.tool, (name, value)) for value in named}
         return {}
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """What its tool's description says of each action. Nothing for a tool itself."""
+        return self._split.by_action
+
+    @cached_property
+    def said(self) -> str:
+        """Its description. For one of a tool's actions, its own part and the one that is for all."""
+        return " ".join(filter(None, [self._split.general, self.own_part]))
+
+    @property
+    def own_part(self) -> str:
+        return self.parts.get(self.action[1], "") if self.action else ""
+
+    @cached_property
+    def _split(self) -> Parts:
+        actions = [action for _, action in Operation(self.tool).every_action] if self.action else []
+        return split_by_action(self.description, actions) if actions else Parts(self.description, {})
 
     def performed_by(self, arguments: JsonObject) -> "Operation":
         """The action that `arguments` choose, or else the tool itself."""

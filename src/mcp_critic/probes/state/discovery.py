@@ -144,8 +144,7 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
         kind.scopes = [slot for slot in form.slots if slot not in references and _is_a_scope(slot, model.layout.forms)]
         if not any(slot.shape == "text" for slot in form.slots if slot not in references):
             continue
-        # One that is paused or locked may refuse.
-        parent = await model.create(kind.parent, None, kind.parent.without("flag")) if kind.parent else None
+        parent = await model.new_parent(kind)
         if first := await _first_record(model, kind, parent):
             await _settle(model, search, kind, first)
             return True
@@ -239,7 +238,7 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         kind.keys = _distinct_keys(first, second)
         await search.find_readers(kind, second, first)
     if parent and not parent.is_intact:
-        parent = await model.create(parent.kind)
+        parent = await model.new_parent(kind)
     pair = [await model.create(kind, parent) for _ in range(2)] if search.has_readers(kind) else []
     older, newer = pair if all(pair) and pair else (None, None)
     snapshot = await model.snapshot(newer, [older]) if older and newer else None

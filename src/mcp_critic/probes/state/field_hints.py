@@ -26,6 +26,7 @@ _DRY_RUN = lazy(
 )
 _OF_WAITING = lazy(r"(?i)delay|sleep|wait|time.?out|ttl|expir|interval|lease|lock")
 NARROWS = lazy(r"(?i)\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b")
+RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2}
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(
@@ -98,7 +99,7 @@ def is_for_other_actions(field: Field) -> bool:
     if names and names <= {*known}:
         return field.location[0] not in names
     needing = rf"(?i)\b(needs?|requires?)\b[^.;]*\b{re.escape(field.name)}\b"
-    own, whole = hints.said_of(field.operation), field.operation.description
+    own, whole = field.operation.said, field.operation.description
     has_its_own = re.search(r"(?i)\b(needs?|requires?)\b", own) and not re.search(r"(?i)given|fields|optional", own)
     if re.search(needing, whole) and has_its_own and field.name not in own:
         return True
@@ -116,7 +117,7 @@ def _is_named_in_its_part(field: Field) -> bool | None:
     """Where the description names the arguments of each action. None where it doesn't, or leaves this one open."""
     operation, name = field.operation, str(field.location[0])
     assert operation.action
-    (chooser, action), said = operation.action, hints.parts_by_action(operation)[1]
+    (chooser, action), said = operation.action, operation.parts
     known = {*table(operation.schema, "properties")} - {chooser}
     parts = {each: {*re.findall(r"\w+", part)} for each, part in said.items()}
     anywhere = known & set().union(*parts.values())
@@ -149,9 +150,7 @@ def is_for_its_action(field: Field) -> bool:
     operation = field.operation
     if not operation.action:
         return True
-    is_said_to_be = operation.action[1] in field.prose or field.name in hints.parts_by_action(operation)[1].get(
-        operation.action[1], ""
-    )
+    is_said_to_be = operation.action[1] in field.prose or field.name in operation.own_part
     return is_said_to_be or operation.verb == "list"
 
 
@@ -198,7 +197,7 @@ def may_round(field: Field) -> bool:
 def stays_if_left_out(field: Field) -> bool:
     """By its own description, or by a sentence of the tool's that is about it or about fields."""
     about_fields = rf"(?i)\b(fields?|arguments?|omitted|left out|{re.escape(field.name)})\b"
-    said = (own for own in re.split(r"[.;]", hints.said_of(field.operation)) if re.search(about_fields, own))
+    said = (own for own in re.split(r"[.;]", field.operation.said) if re.search(about_fields, own))
     return any(map(hints.KEEPS_THE_REST.search, [field.prose, *said]))
 
 

@@ -1,7 +1,6 @@
 """What a definition says that an operation does. The model takes that as a hint, and learns the rest by experiment."""
 
 import re
-from functools import lru_cache
 
 from mcp_critic.analysis.operations import Operation, hint
 from mcp_critic.analysis.verbs import SEARCHING, Phase, named_verb
@@ -83,37 +82,16 @@ def actions_beside(operation: Operation) -> list[str]:
     return [action for _, action in Operation(operation.tool).every_action]
 
 
-@lru_cache(maxsize=256)
-def parts_by_action(operation: Operation) -> tuple[str, dict[str, str]]:
-    """Where its description goes through a tool's actions: the part that is for all, and that for each."""
-    names = "|".join(map(re.escape, actions_beside(operation)))
-    if len(in_brackets := dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", operation.description))) > 1:
-        return "", in_brackets
-    heading = rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*"
-    # Where each has a colon after it, a sentence that begins with an action's name is no heading.
-    ending = "(?=:)" if len(re.findall(f"{heading}:", operation.description)) > 1 else "(?=[: ])"
-    general, *parts = re.split(heading + ending, operation.description)
-    own: dict[str, str] = {}
-    for name, part in zip(parts[::2], parts[1::2], strict=True):
-        own[name] = f"{own[name]} {part}" if name in own else part
-    return general, own
-
-
-def said_of(operation: Operation) -> str:
-    """Its description. For one of a tool's actions, the part that is for all and its own."""
-    if not operation.action:
-        return operation.description
-    general, parts = parts_by_action(operation)
-    return " ".join(filter(None, [general, parts.get(operation.action[1])]))
-
-
 def _verbs(operation: Operation) -> set[str]:
     """That of its name, or else the one that opens its description."""
-    return {operation.verb or ""} if operation.verb or operation.action else _opening_verbs(operation)
+    return {operation.verb} if operation.verb else _opening_verbs(operation)
 
 
 def _opening_verbs(operation: Operation) -> set[str]:
-    opening = [] if operation.action else words(operation.description[:40])[:2]
+    if operation.action:
+        opening = words(re.sub(r"^ ?\([^()]*\)", "", operation.own_part)[:40])[:1]
+    else:
+        opening = words(operation.description[:40])[:2]
     return {verb for word in opening for form in (word, word.removesuffix("s")) if (verb := named_verb(form))}
 
 
@@ -143,14 +121,12 @@ def adds(operation: Operation) -> bool:
 
 
 def appends(operation: Operation) -> bool:
-    return bool(_APPENDS.search(f"{operation!r} {operation.description}"))
+    return bool(_APPENDS.search(f"{operation!r} {operation.said}"))
 
 
 def sets_a_state(operation: Operation) -> bool:
     is_named_so = _verbs(operation) & {"mark", "set", "complete", "close", "archive", "enable", "disable", "approve"}
-    return bool(is_named_so) and not re.search(
-        r"(?i)toggl|flip|switch|again|\bor\b", f"{operation!r} {operation.description}"
-    )
+    return bool(is_named_so) and not re.search(r"(?i)toggl|flip|switch|again|\bor\b", f"{operation!r} {operation.said}")
 
 
 def saves_all(operation: Operation) -> bool:
@@ -175,12 +151,12 @@ def sets(operation: Operation) -> bool:
 
 
 def keeps_the_rest(operation: Operation) -> bool:
-    return bool(KEEPS_THE_REST.search(operation.description))
+    return bool(KEEPS_THE_REST.search(operation.said))
 
 
 def may_replace(operation: Operation) -> bool:
     """Whether it says, by its verb or in words, that it puts one thing in the place of another."""
-    said = REPLACES.search(f"{operation.name} {operation.description}") and not refuses_a_duplicate(operation)
+    said = REPLACES.search(f"{operation.name} {operation.said}") and not refuses_a_duplicate(operation)
     arguments = table(operation.schema, "properties")
     switches = (table(arguments, name) for name in arguments if words(name)[:1] in (["overwrite"], ["replace"]))
     is_optional = any(own.get("type") == "boolean" and own.get("default") is False for own in switches)
@@ -188,7 +164,7 @@ def may_replace(operation: Operation) -> bool:
 
 
 def says_it_replaces(operation: Operation) -> bool:
-    said = operation.description
+    said = operation.said
     return bool(re.search(r"(?i)replac|overwrit", said)) and not re.search(
         r"(?i)unless|\bonly\b|\bnot\b|never|true", said
     )
@@ -205,7 +181,7 @@ def hides_from_a_search(hider: Operation, search: Operation) -> bool:
 
 def is_idempotent(operation: Operation) -> bool:
     return operation.claims_idempotence or bool(
-        re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b|safe to repeat", said_of(operation))
+        re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b|safe to repeat", operation.said)
     )
 
 
@@ -213,17 +189,17 @@ def may_upsert(operation: Operation) -> bool:
     """A create that is annotated idempotent has declared that a name which is taken makes no second record."""
     is_idempotent = hint(operation.tool, "idempotentHint") is True and not refuses_a_duplicate(operation)
     is_idempotent &= not re.search(r"(?i)exist\w*\b[^.]{0,20} (is|are) (skipped|ignored|left)", operation.description)
-    has_two_ways = _OR_ELSE.match(said_of(operation)) and not refuses_a_duplicate(operation)
+    has_two_ways = _OR_ELSE.match(operation.said) and not refuses_a_duplicate(operation)
     return is_idempotent or bool(has_two_ways) or may_replace(operation)
 
 
 def refuses_a_duplicate(operation: Operation) -> bool:
-    return bool(REFUSES_A_DUPLICATE.search(operation.description))
+    return bool(REFUSES_A_DUPLICATE.search(operation.said))
 
 
 def copies(operation: Operation) -> bool:
     is_named_so = not {"copy", "clone", "duplicate", "fork"}.isdisjoint(words(repr(operation)))
-    return is_named_so or bool(not operation.verb and _SAYS_IT_COPIES.search(said_of(operation)))
+    return is_named_so or bool(not operation.verb and _SAYS_IT_COPIES.search(operation.said))
 
 
 def subject_words(operation: Operation) -> list[str]:

@@ -266,6 +266,10 @@ class Model:
             return await self.create(kind, heir)
         return None
 
+    async def new_parent(self, kind: Kind) -> Record | None:
+        """For records of that kind, if they have one. Its flags are left out, since one that is locked may refuse."""
+        return await self.create(kind.parent, None, kind.parent.without("flag")) if kind.parent else None
+
     async def _renew(self, parents: list[Record]) -> Record | None:
         for record in parents:
             record.is_intact = False

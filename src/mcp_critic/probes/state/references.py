@@ -143,6 +143,14 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
         return True
     if (slot.stem in kind.used and words[-1] in IDS and len(words) > 1) or _repeats_its_name(slot, kind):
         return True
+    # Among one tool's actions, an argument has one meaning.
+    if (
+        slot.is_required
+        and slot.field.is_reference
+        and slot.stem in kind.used
+        and form.operation.name == kind.form.operation.name
+    ):
+        return True
     is_bare_id = words == [words[-1]] and words[-1] in IDS and bool(nouns & form.operation.nouns)
     is_said_to = nouns.intersection(prose) and (IDS | {"name"}).intersection(prose) and not _names_itself(slot)
     return is_bare_id or bool(slot.is_required and is_said_to)

@@ -10,7 +10,7 @@ from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import tokens_in
-from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.promises import mentions, refusals
@@ -109,11 +109,7 @@ class Discovery:
     async def _find_the_noise(self) -> None:
         with contextlib.suppress(Stuck):
             shifts = await self._setup.unsteady(await self._setup.observe(self._repertoire.queries))
-            # What a call has given doesn't change by itself.
-            given = [slot for command in self._repertoire.commands for slot in command.amounts]
-            self._repertoire.noise |= {
-                own.place.names for own in shifts if not with_stem(given, stem_of(own.place.name))
-            }
+            self._repertoire.noise |= {shift.place.names for shift in shifts}
 
     async def _add_a_query(self, form: Form) -> bool:
         if any(reader.form is form and reader.searches for reader in self._model.layout.readers):

@@ -8,7 +8,6 @@ from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.hints import said_of
 from mcp_critic.probes.state.slots import Slot
 
 
@@ -65,11 +64,13 @@ GIVES_BACK = _any_of(
 )
 EVERY = _any_of(r"\b(all|every|whole|empt(y|ies)|alle|tou(s|tes)|tod[oa]s|tutt[ei])\b")
 _TAKES_ALONG = _any_of(
-    r"\b(?:and|with|including|plus) (?:all|its|every|their|any|the)\b([^.;]*)",
+    r"\b(?:and|with|including|plus) (?:all|its|every(?:thing)?|their|any|the|(?:removes \w+ )?from (?:all|every))\b"
+    r"([^.;]*)",
     r"\b(?:samt|mitsamt|avec|ainsi que|et (?:tou\w+|ses)|con|y (?:tod\w+|sus)|insieme a|e (?:tutt\w+|le sue)|com)\b"
     r"([^.;]*)",
 )
 _KEEPS = _any_of(r"\b(kept|keeps?|stay|remain|mov|reassign|unless|only)")
+_OF_ANOTHER = _any_of(r"\b(if|while|when) (an?|any|its|another) \w+ (is|are) (still |not )?\w+")
 _STEM_LENGTH = 4
 _FILLERS = frozenset(
     {
@@ -99,7 +100,7 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
     In a long description, a "must" or a "never" is more often advice to the model than a rule that is enforced.
     """
     said = [
-        said_of(form.operation),
+        form.operation.said,
         *dict.fromkeys(slot.field.prose for slot in (form.slots if slots is None else slots)),
     ]
     return [
@@ -130,14 +131,14 @@ def adds_to(said: str, number: str, amount: Slot) -> bool:
 
 def taken_along(deleter: Operation) -> str:
     """What a delete says that it also deletes."""
-    found = _TAKES_ALONG.search(said_of(deleter))
+    found = _TAKES_ALONG.search(deleter.said)
     said = (found[1] or found[2] or "") if found else ""
     return "" if _KEEPS.search(said) else said
 
 
 def leaves_out(query: Operation, old: str, new: str) -> bool:
     """Whether it says that it shows nothing in the state `new`, or only what is in the state `old`."""
-    state, said = re.escape(new.removeprefix("not ")[:6]), said_of(query)
+    state, said = re.escape(new.removeprefix("not ")[:6]), query.said
     if new.startswith("not "):
         return bool(re.search(rf"(?i)^\w+ (all |only )?(the )?{state}|only {state}", said))
     excluded = (
@@ -160,16 +161,16 @@ def is_unconditional(refusal: str) -> bool:
 
 
 def keeps_the_others(operation: Operation) -> bool:
-    return bool(re.search(r"(?i)\b(keep\w*|kept|stays?|remain\w*|merg\w+|one|a single)\b", said_of(operation)))
+    return bool(re.search(r"(?i)\b(keep\w*|kept|stays?|remain\w*|merg\w+|one|a single)\b", operation.said))
 
 
 def is_inclusive(query: Operation, bound: str) -> bool:
-    said = (own for own in re.split(r"[.;]", query.description) if field_hints.INCLUSIVE.search(own))
+    said = (own for own in re.split(r"[.;]", query.said) if field_hints.INCLUSIVE.search(own))
     return any(bound in own or re.search(r"(?i)\bboth\b|inclusive", own) for own in said)
 
 
 def needs_two_things(form: Form) -> bool:
-    return bool(refusals(form, _ITSELF) or re.search(r"(?i)two (different|distinct)", form.operation.description))
+    return bool(refusals(form, _ITSELF) or re.search(r"(?i)two (different|distinct)", form.operation.said))
 
 
 def puts_in_order(form: Form, start: Slot, end: Slot) -> bool:
@@ -213,6 +214,7 @@ def forbids(form: Form, old: str, new: str) -> bool:
         opening, _, condition = sentence.partition(" unless ")
         if condition and not (_REFUSES.search(opening) or _FORBIDS.search(opening)):
             sentence = f"fails if {condition}"
+        sentence = _OF_ANOTHER.sub("", sentence)
         if re.search(rf"(?i)\b{_pattern_for(new)}", sentence) and not re.search(
             f"(?i){demands}{_pattern_for(new)}", sentence
         ):
@@ -220,7 +222,7 @@ def forbids(form: Form, old: str, new: str) -> bool:
         is_demanded = old and re.search(rf"(?i){demands}{_pattern_for(old)}(?! or|,)", sentence)
         if is_demanded and not re.search(rf"(?i)\b{_pattern_for(new)}| or {_pattern_for(old)}", sentence):
             return True
-    opening = re.split(r"[.;:]", said_of(form.operation))[0]
+    opening = re.split(r"[.;:]", form.operation.said)[0]
     state = _pattern_for(old)
     takes_only = rf"(?i)^\w+( \w+){{0,4}} (an?|one) ({state}( (?!or\b)\w|$)|\w+ in {state}(?! or))"
     takes_only += rf"(?<!(as|to) a {re.escape(old)})"
@@ -231,8 +233,8 @@ def ends(step: Operation, other: Operation) -> bool:
     """Whether a step says that what the other does is over, as in "it then takes no more bids"."""
     found = re.search(
         r"(?i)\b(?:no (?:more|further|new)|can(?:not|'t| no longer) be|ends? the|stops? (?:taking|accepting)) (\w+)",
-        said_of(step),
+        step.said,
     )
     return bool(
-        found and len(said_of(step)) <= _BRIEF and mentions(found[1], [repr(other).partition("=")[2] or other.name])
+        found and len(step.said) <= _BRIEF and mentions(found[1], [repr(other).partition("=")[2] or other.name])
     )

@@ -89,7 +89,7 @@ async def _send_an_item_twice(model: Model, repeat: Change, earlier: Record, slo
     kind, token = earlier.kind, max(tokens_in(earlier.values[slot]))
     listing = (pair for pair in repeat.pairs(earlier) if pair[0].record is not earlier and not pair[0].reader.searches)
     before, after = next(listing, (None, None))
-    is_promised = _SKIPS_DUPLICATES.search(kind.form.operation.description)
+    is_promised = _SKIPS_DUPLICATES.search(kind.form.operation.said)
     if not (is_promised and before and after and 0 < before.times(token) == after.times(token)):
         return
     values = model.values_for(kind, marker := model.caller.new_marker())

@@ -42,7 +42,7 @@ async def _call_without_a_key(model: Model, form: Form) -> None:
             await expect_no_change(model, change, touched, rules.argument_ignored, not_a_dry_run(slot))
     if hints.deletes(form.operation):
         await _delete_by_a_field(model, form)
-    opening = re.split(r"[.;]", hints.said_of(form.operation))[0] if not form.operation.action else ""
+    opening = re.split(r"[.;]", form.operation.said)[0] if not form.operation.action else ""
     if not form.required and _SWEEPS.match(opening or repr(form)) and (state := _AN_END.search(f"{form!r} {opening}")):
         await _sweep_beside_a_new_record(model, form, state[0].lower())
 

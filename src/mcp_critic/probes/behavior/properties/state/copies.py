@@ -69,7 +69,7 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
 
 async def _compare_with_the_original(model: Model, form: Form, change: Change, original: Record) -> None:
     """A list that now has some of its texts twice has each twice that the copy is said to have."""
-    said = re.sub(r"(?i)\b(without|except|but|not|no|reset\w*|clear\w*|new)\b[^.;]*", "", hints.said_of(form.operation))
+    said = re.sub(r"(?i)\b(without|except|but|not|no|reset\w*|clear\w*|new)\b[^.;]*", "", form.operation.said)
     for before, after in change.pairs(original):
         tokens = sorted(before.tokens_of(original))
         doubled = [token for token in tokens if after.times(token) == 2 * before.times(token)]
@@ -107,7 +107,7 @@ async def _change_the_original(model: Model, copying: Change, original: Record) 
 async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None:
     form, kind = subject
     reader = next((own for own in model.lists_of(kind) if own.kind and len(own.keys) == 1), None)
-    original = await model.create(kind.parent) if reader and kind.parent else None
+    original = await model.new_parent(kind) if reader else None
     if not (reader and original and (earlier := await model.create(kind, original))):
         return
     original.is_intact = False

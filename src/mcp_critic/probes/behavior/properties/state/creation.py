@@ -24,7 +24,7 @@ _ON_A_NEW_LINE = lazy(r"(?i)\b(on|as|starting) an? (new|separate) (line|paragrap
 
 
 async def _create_more(model: Model, kind: Kind) -> None:
-    parent = await model.create(kind.parent) if kind.parent else None
+    parent = await model.new_parent(kind)
     if parent:
         change, _ = await create_beside(model, kind, parent, [parent])
         if await _replaces(model, kind, change, [parent], "It changed the record that it adds to."):
@@ -49,7 +49,8 @@ async def _create_more(model: Model, kind: Kind) -> None:
         await write_over_a_sibling(model, kind)
         await _create_with_a_like_name(model, kind)
         await _create_over_an_archived_one(model, kind)
-        await _create_after_a_delete(model, kind)
+        if kind is not model.layout.kinds[0]:
+            await create_after_a_delete(model, kind)
 
 
 async def _starts_a_line(model: Model, change: Change, parent: Record) -> None:
@@ -156,13 +157,13 @@ async def _was_stored(model: Model, record: Record) -> bool:
     return says_done(model, record.creation, record)
 
 
-async def _create_after_a_delete(model: Model, kind: Kind) -> None:
-    """An id that is made from the number of records is one that is still in use."""
+async def create_after_a_delete(model: Model, kind: Kind) -> None:
+    """An id that is made from the number of records is one that is still in use. No earlier delete may confuse that."""
     removers = (mutator for mutator in model.layout.mutators if mutator.kind is kind and mutator.removes)
     remover = min(removers, key=lambda mutator: not hints.deletes(mutator.form.operation), default=None)
     if kind.is_keyed_by_place or not (remover and kind.generated_keys):
         return
-    parent = await model.create(kind.parent) if kind.parent else None
+    parent = await model.new_parent(kind)
     first, newest = [await model.create(kind, parent) for _ in range(2)]
     if not (first and newest and (deleted := await _remove(model, remover, first, []))):
         return

@@ -14,7 +14,7 @@ from mcp_critic.probes.behavior.properties.state.counts import contradicts_itsel
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.pages import check_pages
 from mcp_critic.probes.behavior.properties.state.shared import experiment, in_each_state, subjects
-from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record
@@ -63,9 +63,7 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
 
 def _is_said_to_filter(slot: Slot) -> bool:
     operation = slot.field.operation
-    return "by" in stems(operation.name) or bool(
-        field_hints.NARROWS.search(f"{slot.field.prose} {operation.description}")
-    )
+    return "by" in stems(operation.name) or bool(field_hints.NARROWS.search(f"{slot.field.prose} {operation.said}"))
 
 
 def _by_inclusion(listing: Listing, slot: Slot) -> Iterator[_Filter]:
@@ -121,7 +119,7 @@ def _asks_for_zero(listing: Listing, slot: Slot) -> bool:
 
 def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     """A date whose name doesn't tell which bound it is still keeps the record of that day, if that is included."""
-    words, said = slot.stem.split("_"), f"{slot.field.prose} {listing.reader.form.operation.description}"
+    words, said = slot.stem.split("_"), f"{slot.field.prose} {listing.reader.form.operation.said}"
     is_lower, rest = bool(LOWER.intersection(words)), [word for word in words if word not in LOWER | UPPER]
     is_a_guess = len(rest) == len(words)
     if is_a_guess and not (slot.shape == "date" and field_hints.INCLUSIVE.search(slot.field.prose)):
@@ -246,7 +244,7 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
 
 
 def _is_for_the_action(slot: Slot, action: str) -> bool:
-    said, name = hints.parts_by_action(slot.field.operation)[1].get(action, ""), re.escape(slot.name)
+    said, name = slot.field.operation.own_part, re.escape(slot.name)
     is_in_its_part = re.search(rf"(?i)(given|filter\w* by) {name}\b|\((optional\w* )?(\w+, )*{name}[,)]", said)
     return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )(?<!the )\b{re.escape(action)}\b", slot.field.prose))
 

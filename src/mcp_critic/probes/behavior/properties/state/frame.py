@@ -128,9 +128,7 @@ def _of_others(
     model: Model, mutator: Mutator, change: Change, named: list[Record], others: list[Record]
 ) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation, target = mutator.form.operation, named[0]
-    if hints.REACHES_FURTHER.search(hints.said_of(operation)) and not (
-        hints.keeps_the_rest(operation) or hints.edits(operation)
-    ):
+    if hints.REACHES_FURTHER.search(operation.said) and not (hints.keeps_the_rest(operation) or hints.edits(operation)):
         return
     is_an_edit = hints.sets(operation) or any(slot in change.values for slot in _own_fields(mutator))
     names = (target.keys[key].value for key in target.kind.used.values() if key in target.keys)
@@ -196,7 +194,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
         return
     edited = [slot for slot in sent if with_stem(target.values, slot.stem.removeprefix("new_"))]
     landed = {token for token in change.gains() if marker_of(token) == target.marker and token.startswith("mark")}
-    said = {*stems(f"{operation!r} {operation.description}")}
+    said = {*stems(f"{operation!r} {operation.said}")}
     for field, what in gone:
         name = field.name if field else str(what.old.location[-1]) if isinstance(what, Difference) else ""
         if field and with_stem(left_out, field.stem) and (edited or _is_an_editor(mutator)):

@@ -24,7 +24,7 @@ def _editors_and_finders(layout: Layout) -> Iterator[tuple[Mutator, Reader]]:
                 is_by_text = len(keys) == len(reader.keys) == 1 and (
                     reader.searches or keys[0].key.startswith("given ")
                 )
-                is_at_once = not hints.LAGS.search(reader.form.operation.description)
+                is_at_once = not hints.LAGS.search(reader.form.operation.said)
                 if reader.kind is mutator.kind and is_by_text and is_at_once:
                     yield mutator, reader
 

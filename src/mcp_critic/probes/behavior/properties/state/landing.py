@@ -45,7 +45,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
             await _check_the_old_items(model, change, target, slot)
     if not given and not change.removes(target) and mutator.has_effect:
         await _note_an_effect(model, tool, change, target)
-    if not change.touches(target) and not hints.NOT_AT_ONCE.search(mutator.form.operation.description):
+    if not change.touches(target) and not hints.NOT_AT_ONCE.search(mutator.form.operation.said):
         await _compare_with_its_reply(model, mutator, change, target)
     if hints.sets(mutator.form.operation):
         await _look_for_a_copy(model, change, target)
@@ -65,7 +65,7 @@ def _makes_a_namesake(mutator: Mutator) -> bool:
     """Whether it creates a thing of another kind, which we happened to give the record's name."""
     operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
     is_its_own_name = wanted.key == f"given {slot.stem}" and slot.stem in NAMES
-    is_of_the_kind = mutator.kind.nouns.intersection([*operation.nouns, *stems(operation.description[:200])])
+    is_of_the_kind = mutator.kind.nouns.intersection([*operation.nouns, *stems(operation.said[:200])])
     return hints.adds(operation) and is_its_own_name and not is_of_the_kind
 
 
@@ -197,7 +197,7 @@ def _was_to_be_stored(model: Model, mutator: Mutator, change: Change, target: Re
     is_claimed |= any(
         value in own.choices and new in own.choices for own in mutator.fields for _, new in change.added(target)
     )
-    is_deferred = hints.NOT_AT_ONCE.search(operation.description) and not mutator.has_effect
+    is_deferred = hints.NOT_AT_ONCE.search(operation.said) and not mutator.has_effect
     return (
         mutator.is_sure and (is_an_editor or is_claimed) and not is_deferred and says_done(model, change.result, target)
     )

@@ -79,7 +79,7 @@ class _Filtering:
         form, marker = self._reader.form, self._record.marker
         searches = (own for own in self._model.layout.readers if own.form is form and own.searches)
         query = next((own for search in searches for own in search.keys if own is not slot), None)
-        if not (query and await self.finds({query: marker, slot: value})) or _ANY.search(form.operation.description):
+        if not (query and await self.finds({query: marker, slot: value})) or _ANY.search(form.operation.said):
             return False
         message = f"With `{query.name}`, it lists a record that doesn't match `{slot.name}`."
         values = {query: marker, slot: self._model.token(_UNUSED)}
@@ -87,7 +87,7 @@ class _Filtering:
 
     async def by_several(self, slot: Slot, value: str) -> bool:
         """With one that the record has and one that it hasn't."""
-        said = f"{slot.field.prose} {'' if _ALL.search(slot.field.prose) else self._reader.form.operation.description}"
+        said = f"{slot.field.prose} {'' if _ALL.search(slot.field.prose) else self._reader.form.operation.said}"
         needs_all, needs_one = bool(_ALL.search(slot.field.prose)), bool(_ANY.search(said))
         has_a_mode = any({"all", "any"} & {*map(str, own.choices), *own.field.words} for own in self._reader.form.slots)
         if needs_all == needs_one or has_a_mode:

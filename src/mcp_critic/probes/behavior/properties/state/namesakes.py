@@ -81,7 +81,7 @@ def _children(layout: Layout) -> Iterator[Kind]:
 
 async def _work_on_a_cousin(model: Model, kind: Kind) -> None:
     """Each is the first in a new parent, so the two have the same number. They are given the same name too."""
-    parents = [await model.create(kind.parent) for _ in range(2) if kind.parent]
+    parents = [await model.new_parent(kind) for _ in range(2)]
     if not (all(parents) and (other := await model.create(kind, parents[0]))):
         return
     name = next((slot for slot in kind.fields if slot.shape == "text" and slot.is_required), None)

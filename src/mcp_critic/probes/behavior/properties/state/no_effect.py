@@ -162,7 +162,7 @@ async def _take_anothers_place(model: Model, mutator: Mutator) -> None:
     target.is_copied = other.is_copied = True
     if change.result.is_flagged:
         await expect_no_change(model, change, [target, other], rules.collateral_change, FAILED, counts_gains=False)
-    elif taken and not _MERGES.search(hints.said_of(operation)):
+    elif taken and not _MERGES.search(operation.said):
         for loss in [loss for loss in change.losses(other) if loss.token not in tokens_in(list(values.values()))][:1]:
             message = "Given the values of another record, it replaced that record."
             await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [other, target])

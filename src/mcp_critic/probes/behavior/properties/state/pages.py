@@ -37,6 +37,21 @@ async def _page_through(model: Model, subject: tuple[Reader, Kind]) -> None:
     if listing := await Listing.of(model, *subject):
         await check_pages(listing, {}, listing.whole)
         await _page_through_ties(listing, subject[1])
+        await _has_an_empty_first_page(listing)
+
+
+async def _has_an_empty_first_page(listing: Listing) -> None:
+    """Though a shorter page has records, with nothing else changed."""
+    size = paging.size_slot(listing.reader.form) or paging.likely_size_slot(listing.reader.form)
+    if listing.whole.tokens or not (size and size.takes(_SIZE)):
+        return
+    short, whole = await listing.view({size: _SIZE}), await listing.view({})
+    if short and whole and (shown := listing.shown(short)):
+        there = has(max(short.tokens_of(shown[0])))
+        message = f"Its first page is empty, but has records with a smaller `{size.name}`."
+        await listing.accuse(
+            rules.wrong_listing, message, [checked(short, there), checked(whole, there)], as_they_are=True
+        )
 
 
 async def _page_through_ties(listing: Listing, kind: Kind) -> None:
@@ -79,7 +94,7 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
     if any([await _says_there_is_no_more(listing, whole, [page]) for page in filter(None, (first, longer))]):
         return
     # With no next page to ask for, and no word on it, a total may just be how many it returns.
-    if walks or "total" in listing.reader.form.operation.description.lower():
+    if walks or "total" in listing.reader.form.operation.said.lower():
         await keeps_its_total(listing, whole, first)
     if walks:
         await _compare(listing, whole, walks)
@@ -232,7 +247,7 @@ async def _says_there_is_no_more(listing: Listing, whole: View, pages: list[View
 async def _begins_unlike_the_whole(listing: Listing, whole: View, first: View) -> bool:
     """In a list that promises an order. The last few are a fair first page too, as of a conversation."""
     everything, shown = listing.shown(whole), {*listing.shown(first)}
-    is_ordered = re.search(r"(?i)\bfirst\b|\bsorted|\border", listing.reader.form.operation.description)
+    is_ordered = re.search(r"(?i)\bfirst\b|\bsorted|\border", listing.reader.form.operation.said)
     if is_ordered and listing.is_all_ours(whole) and len(shown) == _SIZE and shown != {*everything[-_SIZE:]}:
         for record in [record for record in everything[:_SIZE] if record not in shown][:1]:
             return await listing.accuse_of_cutting_first(whole, first, record)

@@ -10,7 +10,7 @@ from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind
+from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
 
@@ -51,7 +51,12 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     if not (view and view.result.worked):
         return
     results = [checked(view, has(max(listing.whole.tokens_of(wanted))))]
-    if view.shows(wanted) and not view.shows(other):
+    if is_a_tail and listing.shown(view) == [wanted] and await _is_one_short(listing, slot, everything):
+        second = checked(view, has(max(listing.whole.tokens_of(everything[-_FEW]))))
+        await listing.accuse(
+            rules.wrong_listing, f"With `{slot.name}` {_FEW}, it shows only the last record.", [second]
+        )
+    elif view.shows(wanted) and not view.shows(other):
         await note_held(listing.model, listing.tool, results)
     elif (
         not view.shows(wanted)
@@ -60,6 +65,16 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     ):
         end = "last" if is_a_tail else "first"
         await listing.accuse(rules.wrong_listing, f"With `{slot.name}`, it doesn't show the {end} records.", results)
+
+
+async def _is_one_short(listing: Listing, slot: Slot, everything: list[Record]) -> bool:
+    """Each further one that is asked for adds one record, so it is records that the number counts."""
+    sizes = (_FEW + 1, _FEW + 2)
+    views = [await listing.view({slot: size}) for size in sizes]
+    is_of_lines = "line" in f"{slot.name} {slot.field.prose}".lower()
+    return not is_of_lines and all(
+        view and {*listing.shown(view)} == {*everything[1 - size :]} for view, size in zip(views, sizes, strict=True)
+    )
 
 
 def _opens_like_the_whole(listing: Listing, text: str) -> bool:

@@ -83,7 +83,7 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
     mutator = Mutator(form, plan.kind, plan.keys, plan.is_named)
     await _preview(model, mutator, old, new)
     operation, marker = mutator.form.operation, model.caller.new_marker()
-    said = hints.said_of(operation)
+    said = operation.said
     body = next((slot for slot in mutator.kind.fields if slot.takes_lines and slot.shape == "text"), None)
     switch = next((slot for slot in mutator.fields if slot.field.kind == "boolean" and "all" in slot.field.words), None)
     takes_first, takes_all = _FIRST.search(said), _EVERY.search(said)

@@ -169,7 +169,7 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
             if shown.index(moved) == place:
                 message = "It put the item in its place, but changed the order of the others."
             is_beside = re.search(r"(?i)\b(before|after)\b", f"{slot.name} {slot.field.prose}")
-            if not (is_beside or re.search("(?i)swap|exchang", f"{slot.field.prose} {hints.said_of(form.operation)}")):
+            if not (is_beside or re.search("(?i)swap|exchang", f"{slot.field.prose} {form.operation.said}")):
                 await accuse(model, rules.lost_write, form.operation.name, message, results, [parent, *items])
             return
 
@@ -189,7 +189,7 @@ async def _keep_the_others_in_order(model: Model, subject: tuple[Kind | Mutator,
     writer, slot = subject
     kind, operation = writer if isinstance(writer, Kind) else writer.kind, writer.form.operation
     place, reader = paging.first_place(slot), next(iter(model.lists_of(kind)), None)
-    if place is None or not reader or hints.may_replace(operation) or re.search("(?i)swap", operation.description):
+    if place is None or not reader or hints.may_replace(operation) or re.search("(?i)swap", operation.said):
         return
     if len(await model.some(kind, _ITEMS)) < _ITEMS or not (last := await model.create(kind)):
         return

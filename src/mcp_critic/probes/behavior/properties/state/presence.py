@@ -7,6 +7,7 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.creation import create_after_a_delete
 from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, writers
@@ -23,7 +24,7 @@ def _says_it_lists(form: Form, kind: Kind) -> bool:
     """By its name, and with no word of a condition."""
     operation = form.operation
     is_named_so = operation.verb == "list" and operation.resource == kind.nouns and not form.required
-    return is_named_so and not hints.LAGS.search(operation.description) and "cache" not in operation.description.lower()
+    return is_named_so and not hints.LAGS.search(operation.said) and "cache" not in operation.said.lower()
 
 
 async def _begin_with_one(model: Model, kind: Kind) -> None:
@@ -34,8 +35,11 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
         return
     for form in unproven[:1]:
         await _list_twice(model, Reader(form), record)
-    deleters = (own for own in model.layout.mutators if own.kind is kind and own.removes and not own.after)
-    for deleter in [own for own in deleters if hints.deletes(own.form.operation)][:1]:
+    removers = [own for own in model.layout.mutators if own.kind is kind and own.removes and not own.after]
+    deleters = [own for own in removers if hints.deletes(own.form.operation)]
+    if not deleters:
+        await create_after_a_delete(model, kind)
+    for deleter in deleters[:1]:
         if aimed := model.aim(deleter.keys, record):
             change = await model.change(deleter.form, aimed[0] | model.required_values(deleter, record), aimed[1], ())
             record.is_intact = False
@@ -43,14 +47,16 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
                 await check_removal(model, deleter, change, record)
             if deleter.writes_a_file and not change.result.call.effects.files and model.session.can_reopen:
                 await check_after_a_restart(model, change, record)
+            await create_after_a_delete(model, kind)
             await _delete_after_a_delete(model, deleter)
 
 
 async def _delete_after_a_delete(model: Model, deleter: Mutator) -> None:
     """An id that is used as a place is right only until the first record has gone."""
-    first, *others = await model.some(deleter.kind, 3) or [None]
-    if not (first and deleter.kind.generated_keys and (aimed := model.aim(deleter.keys, first))):
+    records = await model.some(deleter.kind, 3) if deleter.kind.generated_keys else []
+    if not (records and (aimed := model.aim(deleter.keys, records[0]))):
         return
+    first, *others = records
     change = await model.change(deleter.form, aimed[0] | model.required_values(deleter, first), aimed[1], others)
     first.is_intact = False
     for loss in [loss for own in others for loss in change.losses(own) if change.after.showing(first)][:1]:
@@ -136,7 +142,7 @@ def _other_creators(layout: Layout) -> Iterator[tuple[Form, Kind]]:
             is_for_many = form.operation.verb == "import" or all(slot.list_at for slot in form.required)
             is_named_so = form.operation.resource == kind.nouns or (is_for_many and kind.nouns <= form.operation.nouns)
             is_of_it = kind.nouns and is_named_so and {slot.stem for slot in form.required} == needed
-            yield from [(form, kind)] if is_of_it and not hints.NOT_AT_ONCE.search(form.operation.description) else ()
+            yield from [(form, kind)] if is_of_it and not hints.NOT_AT_ONCE.search(form.operation.said) else ()
 
 
 async def _create_another_way(model: Model, subject: tuple[Form, Kind]) -> None:

@@ -20,23 +20,25 @@ async def _create_together(model: Model, kind: Kind) -> None:
     if not (lists := model.lists_of(kind)):
         return
     # An older parent may have been closed by now.
-    if not (aimed := await model.references(kind, await model.create(kind.parent) if kind.parent else None)):
+    if not (aimed := await model.references(kind, await model.new_parent(kind))):
         return
     (references, parents), markers = aimed, [model.caller.new_marker() for _ in range(_WRITES)]
     parent = next(iter(parents), None)
+    earlier = await model.create(kind, parent)
     results = await model.write_together(
         kind.form, [references | model.values_for(kind, marker) for marker in markers], parents
     )
     kept = [marker for marker, result in zip(markers, results, strict=True) if result.worked]
     view = await model.view(lists[0], parent if lists[0].kind else None)
-    if not view or all(map(view.result.reply.shows, kept)):
+    # A list that skips its first page has lost the record before them too.
+    if not view or all(map(view.result.reply.shows, kept)) or not (earlier and view.shows(earlier)):
         return
     control = [await model.create(kind, parent) for _ in markers]
     later = await model.view(lists[0], view.record)
     if later and all(record and later.shows(record) for record in control):
         message = f"Of {len(kept)} parallel calls that reported success, some are lost. One by one, all were kept."
         seen = checked(view, *map(has, kept), within=LAG_SECONDS)
-        await accuse(model, rules.lost_concurrent_write, tool, message, [*results, seen], parents, name="concurrency")
+        await accuse(model, rules.lost_concurrent_write, tool, message, [*results, seen], [earlier], name="concurrency")
 
 
 RACES = Property(

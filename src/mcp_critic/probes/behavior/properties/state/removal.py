@@ -20,13 +20,13 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     """A deleted record is shown as it was neither by every reader, nor by a list when its getter has lost it."""
     operation, pairs = mutator.form.operation, list(change.pairs(target))
     gone = [(before, after) for before, after in pairs if not after.shows(target)]
-    same = [(before, after) for before, after in pairs if _is_as_before(before, after, target)]
+    same = [(before, after) for before, after in pairs if is_as_before(before, after, target)]
     if gone and not same:
         token = min(gone[0][0].tokens_of(target))
         results = [checked(gone[0][0], has(token)), change.result, checked(gone[0][1], lacks(token))]
         await note_held(model, operation.name, results, "every_field" if change.after.showing(target) else "deletion")
     is_aimed = not any(slot.is_required and slot.shape not in ("flag", "choice", "fixed") for slot in mutator.fields)
-    is_deferred = hints.NOT_AT_ONCE.search(f"{operation.description} {change.result.reply.text[:300]}")
+    is_deferred = hints.NOT_AT_ONCE.search(f"{operation.said} {change.result.reply.text[:300]}")
     given = tokens_in(list(target.values.values()))
     getters = (before for before, _ in gone if before.record is target and not before.reader.searches)
     has_no_getter_left = any(given & before.tokens for before in getters)
@@ -50,7 +50,7 @@ async def check_searches(model: Model, mutator: Mutator, change: Change, target:
     """A search that is said to leave out archived records no longer finds one that a list has dropped."""
     for before, after in change.pairs(target) if change.removes(target) else ():
         search = before.reader.form.operation
-        is_still_found = before.reader.searches and after.shows(target) and not _is_as_before(before, after, target)
+        is_still_found = before.reader.searches and after.shows(target) and not is_as_before(before, after, target)
         if is_still_found and hints.hides_from_a_search(mutator.form.operation, search):
             token = max(after.tokens_of(target))
             results = [checked(change.result), checked(after, lacks(token), within=LAG_SECONDS)]
@@ -87,7 +87,7 @@ def _names(record: Record) -> set[str]:
     return {*record.kind.nouns, *keys, *hints.subject_words(record.kind.form.operation)}
 
 
-def _is_as_before(before: View, after: View, target: Record) -> bool:
+def is_as_before(before: View, after: View, target: Record) -> bool:
     """In the same list, and as often: it may have moved to the trash, or have been one of two that a call made."""
     old, new = before.entry(target), after.entry(target)
     is_as_often = before.times(target.marker) == after.times(target.marker)
@@ -118,13 +118,13 @@ async def check_belongings(model: Model, mutator: Mutator, change: Change, targe
     operation = mutator.form.operation
     owned = [record for record in model.records if record.is_intact and target in record.parents]
     owned = [record for record in owned if not hints.copies(record.kind.form.operation)]
-    if not (hints.deletes(operation) and change.removes(target)) or hints.NOT_AT_ONCE.search(operation.description):
+    if not (hints.deletes(operation) and change.removes(target)) or hints.NOT_AT_ONCE.search(operation.said):
         return
-    takes_along = re.search(r"(?i)\b(?:and|with|including) (?:all|its|every|their)\b([^.;]*)", operation.description)
+    takes_along = re.search(r"(?i)\b(?:and|with|including) (?:all|its|every|their)\b([^.;]*)", operation.said)
     for record in (
         owned if takes_along and not re.search(r"(?i)\b(kept|keeps?|stay|remain|mov)", takes_along[1]) else ()
     ):
-        same = [(before, after) for before, after in change.pairs(record) if _is_as_before(before, after, record)]
+        same = [(before, after) for before, after in change.pairs(record) if is_as_before(before, after, record)]
         if takes_along and same and record.kind.nouns.intersection(stems(takes_along[1])):
             token = max(same[0][0].tokens_of(record))
             results = [checked(same[0][0], has(token)), checked(change.result), checked(same[0][1], lacks(token))]
@@ -171,7 +171,7 @@ async def check_return(model: Model, mutator: Mutator, change: Change, target: R
 async def check_other_states(model: Model, mutator: Mutator) -> None:
     """A delete spares the records that it doesn't name, also those that are finished or archived."""
     operation = mutator.form.operation
-    if not hints.deletes(operation) or hints.REACHES_FURTHER.search(hints.said_of(operation)):
+    if not hints.deletes(operation) or hints.REACHES_FURTHER.search(operation.said):
         return
     steps = [own for own in model.layout.mutators if own.kind is mutator.kind and not own.after]
     others = await in_each_state(model, steps)

@@ -24,7 +24,7 @@ _AWKWARD = 'größe 漢字 "a", b;c|d=e'
 
 async def _restart(model: Model, layout: Layout) -> None:
     """Once with a new record of each kind, and once after each change that wrote to no file."""
-    said = " ".join(form.operation.description for form in layout.forms)
+    said = " ".join(form.operation.said for form in layout.forms)
     records = [record for kind in layout.kinds if (record := await model.create(kind))]
     is_on_disk = any(record.creation.stored_files for record in records)
     is_promised = bool(hints.PERSISTS.search(said)) and not hints.IN_MEMORY.search(said)

@@ -30,6 +30,7 @@ _HAS_A_SYNTAX = lazy(
 )
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
+_FINDS_ALL = lazy(r"(?i)^\W*\w+ (every|all)\b")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b", re.IGNORECASE)
 
 
@@ -42,7 +43,7 @@ class _Search:
         self._field = field
         self._query = next(iter(reader.keys))
         self._tool = reader.form.operation.name
-        self.said = f"{reader.form.operation.description} {self._query.field.prose}"
+        self.said = f"{reader.form.operation.said} {self._query.field.prose}"
 
     async def store(self, middle: str) -> tuple[Record, str, str] | None:
         """A record whose text has `middle` between two of its words, and those words."""
@@ -100,7 +101,8 @@ class _Search:
         records = [own[0] for own in stored if own]
         view = await self.ask(records[0], word) if records[1:] else None
         found = list(filter(view.shows, records)) if view else []
-        if view and len(found) == 1 and view.has_as_an_item(found[0]) and not _FINDS_ONE.search(self.said):
+        is_a_list = view and found and (view.has_as_an_item(found[0]) or _FINDS_ALL.search(self.said))
+        if view and len(found) == 1 and is_a_list and not _FINDS_ONE.search(self.said):
             missing = next(record for record in records if record not in found)
             message = "Of two records that have the word in its query, it finds only one."
             results = [checked(view, has(missing.marker), within=LAG_SECONDS)]
@@ -178,7 +180,7 @@ async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) ->
 
 async def _looks_where_it_says(model: Model, reader: Reader, record: Record, views: dict[Slot, View | None]) -> None:
     """Each field that its description lists beside one that it does search."""
-    said = (next(iter(reader.keys)).field.prose, hints.said_of(reader.form.operation))
+    said = (next(iter(reader.keys)).field.prose, reader.form.operation.said)
     openings = (
         re.split(r"(?i)[.;]|\b(?:returns?|but|not|except|with|showing|order\w*|sorted)\b", own)[0] for own in said
     )

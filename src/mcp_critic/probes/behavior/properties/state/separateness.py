@@ -99,14 +99,14 @@ def _lists_its_own(view: View, record: Record) -> bool:
     # A reply that names the current one may well list the others beside it.
     is_its_own = bool(is_its_own and entry and (view.record is record or entry.location))
     return bool(entry and entry.is_json and is_its_own) and not hints.SHOWS_RELATED.search(
-        f"{view.reader.form.operation.description} {entry and entry.text}"
+        f"{view.reader.form.operation.said} {entry and entry.text}"
     )
 
 
 def _is_about_it_alone(view: View, record: Record, others: list[Record]) -> bool:
     """For a getter that answers in prose."""
     is_a_getter = view.record is record and view.result.worked and not view.reader.searches
-    said = f"{view.reader.form.operation.description} {view.result.reply.text}"
+    said = f"{view.reader.form.operation.said} {view.result.reply.text}"
     return is_a_getter and not (
         any(map(view.shows, others)) or hints.SHOWS_RELATED.search(said) or view.may_have_a_past
     )

@@ -49,9 +49,7 @@ async def _store_separators(model: Model, subject: tuple[Kind, Slot]) -> None:
     record, views, (end, beginning) = stored
     cut = [view for view in views if view.times(beginning) and not (view.times(end) or view.reader.searches)]
     cut = [view for view in cut if not text.SAYS_CUT.search(view.result.reply.text)]
-    cut = [
-        view for view in cut if not _SAYS_IT_CUTS.search(f"{view.reader.form.operation.description} {slot.field.prose}")
-    ]
+    cut = [view for view in cut if not _SAYS_IT_CUTS.search(f"{view.reader.form.operation.said} {slot.field.prose}")]
     if not (cut and (control := await _store(model, kind, slot, re.sub(r"[^a-z\s]", "x", piece)))):
         return
     whole = {view.reader for view in control[1] if view.times(control[2][0])}

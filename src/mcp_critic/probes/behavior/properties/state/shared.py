@@ -93,7 +93,19 @@ async def change_one(model: Model, mutator: Mutator, slots: list[Slot]) -> tuple
         outcome = await model.change(mutator.form, aimed[0] | values, aimed[1], model.neighbors(target)), aimed[1]
         if outcome[0].result.worked or was_new or not (slots or mutator.removes or not mutator.fields):
             break
+    if outcome and not outcome[0].result.worked and hints.deletes(mutator.form.operation) and not mutator.after:
+        return await _change_a_lone_one(model, mutator, slots) or outcome
     return outcome
+
+
+async def _change_a_lone_one(model: Model, mutator: Mutator, slots: list[Slot]) -> tuple[Change, list[Record]] | None:
+    """A delete may refuse a record as long as something belongs to it."""
+    target, _ = [await model.create(mutator.kind) for _ in range(2)]
+    if not (target and (aimed := model.aim(mutator.keys, target))):
+        return None
+    values = {slot: model.new_value(mutator.form, slot, target) for slot in slots}
+    change = await model.change(mutator.form, aimed[0] | values, aimed[1], model.neighbors(target))
+    return (change, aimed[1]) if change.result.worked else None
 
 
 async def call_with(

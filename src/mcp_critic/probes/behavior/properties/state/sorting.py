@@ -13,7 +13,8 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import paging
+from mcp_critic.probes.behavior.properties.state.text_order import sorts_as_text
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.model import Model, Values
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment
@@ -26,7 +27,6 @@ _PROMISED_ORDER = lazy(
     re.IGNORECASE,
 )
 _BY_DAY = lazy(r"(?i)\b(date|day)\b")
-_RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2}
 _MOST_CHOICES = 6
 _ENOUGH = 4
 
@@ -70,8 +70,8 @@ async def _try_sorting(model: Model, subject: tuple[Reader, Kind]) -> None:
     slots = subject[0].form.slots
     direction = next((slot for slot in slots if _directions(slot)), None)
     choosers = [slot for slot in slots if slot.choices and slot is not direction]
-    promised = _PROMISED_ORDER.search(subject[0].form.operation.description)
-    if not ((choosers or promised or direction) and (listing := await Listing.of(model, *subject))):
+    promised = _PROMISED_ORDER.search(subject[0].form.operation.said)
+    if not (listing := await Listing.of(model, *subject)) or await sorts_as_text(listing):
         return
     if direction and await _ignores_its_direction(listing, direction):
         return
@@ -130,7 +130,7 @@ async def _reverses_only_the_page(listing: Listing, values: Values, down: View) 
 
 async def _is_the_same_later(listing: Listing, direction: Slot, ways: list[Any]) -> bool:
     """With a record from another second. All of ours are from the same day, unless they were given a date."""
-    first, said = listing.records[0], f"{direction.field.prose} {listing.reader.form.operation.description}"
+    first, said = listing.records[0], f"{direction.field.prose} {listing.reader.form.operation.said}"
     if _BY_DAY.search(said) and not any(slot.shape == "date" for slot in first.values):
         return False
     await asyncio.sleep(1)
@@ -226,8 +226,13 @@ async def _order(listing: Listing, values: Values, stem: str, is_down: bool | No
     if (view := await listing.view(values)) is None:
         return None
     known = [(record, listing.value_of(record, stem)) for record in listing.shown(view) if record.is_intact]
-    if len({_RANKS[value] for _, value in known if str(value) in _RANKS}) > 2:
-        return _Order(view, values, [(own, _RANKS[value]) for own, value in known if str(value) in _RANKS], None)
+    if len({field_hints.RANKS[value] for _, value in known if str(value) in field_hints.RANKS}) > 2:
+        return _Order(
+            view,
+            values,
+            [(own, field_hints.RANKS[value]) for own, value in known if str(value) in field_hints.RANKS],
+            None,
+        )
     ranked = [
         (record, value)
         for record, value in known
@@ -239,7 +244,8 @@ async def _order(listing: Listing, values: Values, stem: str, is_down: bool | No
 SORTING = Property(
     name="sorting",
     holds_when="A list that is sorted by a number, a date or a text is in that order, also on a short page. "
-    "So is one that promises the newest or the oldest first, and a direction reverses it.",
+    "So is one that promises the newest or the oldest first, and a direction reverses it. None has numbers or "
+    "priorities in the order of their spelling.",
     applies_to=subjects(listings),
     experiment=experiment(_try_sorting),
     rule=rules.wrong_listing,

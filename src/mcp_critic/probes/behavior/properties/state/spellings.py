@@ -144,7 +144,7 @@ def _lost_its_day(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | N
 
 def _lost_capitals(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     """A store may keep its texts in lower case, but not the path of an address, nor what it says it keeps as given."""
-    value, said = record.values[slot], f"{slot.field.prose} {slot.field.operation.description}"
+    value, said = record.values[slot], f"{slot.field.prose} {slot.field.operation.said}"
     if not (_KEEPS_CASE.search(slot.field.prose) or (slot.plain == addresses.URL and not _FOLDS_CASE.search(said))):
         return None
     showing = [view for view in snapshot if view.result.reply.shows(value)]
@@ -165,10 +165,10 @@ def _lost_its_end(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | N
     """Though its schema allows that length. A list may shorten it, and so may a getter that says so."""
     end, beginning = sorted(tokens_in(record.values[slot]))
     for view in snapshot if end not in snapshot.tokens_of(record) else ():
-        entry, said = view.entry(record), view.reader.form.operation.description
+        entry, said = view.entry(record), view.reader.form.operation.said
         is_a_getter = view.record is record and not view.reader.searches
         is_announced = text.SHORTENS.search(said) or text.SAYS_CUT.search(entry.text if entry else "")
-        is_announced = is_announced or _CUTS.search(f"{slot.field.prose} {slot.field.operation.description}")
+        is_announced = is_announced or _CUTS.search(f"{slot.field.prose} {slot.field.operation.said}")
         if beginning in view.tokens and entry and (is_a_getter or entry.is_json) and not is_announced:
             return "its end", view, Expectation(contains=end, ignore_case=True)
     return None

@@ -24,6 +24,8 @@ from mcp_critic.probes.state.snapshots import Reader, View
 
 _MOST_TEXTS = 3
 _IS_KEPT = lazy(r"(?i)verbatim|source code|\blines?\b|as (is|given|typed|written)")
+_ON_ONE_LINE = lazy(r"(?i)(single|one).line")
+_A_DOCUMENT = lazy(r"(?i)content|body|code|markdown|note|lines|paragraph|detail|description")
 _MOST_STATES = 12
 _ACCENTS = "größe"
 _SHORTENS = lazy(r"truncat|preview|excerpt|summar|up to|at most|first (\d|line|para)|\bmax|limit|\bcut", re.IGNORECASE)
@@ -49,7 +51,9 @@ def _prose_slots(model: Model, form: Form, slots: list[Slot]) -> list[Slot]:
         if slot.shape == "text" and slot not in form.refused
         if slot.takes_words or slot.field.location[-1] == 0 or _IS_KEPT.search(slot.field.prose)
     )
-    return [slot for slot in free if not text.transforms(operation, slot.field.prose)][:_MOST_TEXTS]
+    return [slot for slot in free if not text.transforms(operation, _ON_ONE_LINE.sub("", slot.field.prose))][
+        :_MOST_TEXTS
+    ]
 
 
 def _texts(model: Model, marker: str, slot: Slot) -> list[str]:
@@ -171,6 +175,8 @@ async def _compare(
     expectation, tool = Expectation(intact=as_template(value)), write.call.tool
     if whole and faithful:
         await note_held(model, tool, [write, checked(whole[0], expectation)], "text")
+    elif faithful and _is_a_line_by_design(write, slot, value):
+        return set()
     elif faithful and (view := next((view for view in views if _is_telling(view, record, slot, value)), None)):
         message = f"It reported success, but {view.result.call.tool} shows different text in `{slot.name}`."
         results = [checked(write), checked(view, expectation)]
@@ -178,14 +184,21 @@ async def _compare(
     return {view.reader for view in whole}
 
 
+def _is_a_line_by_design(write: Result, slot: Slot, value: str) -> bool:
+    """Its own reply has the text with spaces for the line breaks, and nothing names the field as a document."""
+    lines = (" ".join(spelling.split()) for spelling in write.reply.spellings)
+    is_flattened = damage(value, write.reply) and any(" ".join(value.split()) in line for line in lines)
+    return bool(is_flattened) and not _A_DOCUMENT.search(f"{slot.name} {slot.field.prose}")
+
+
 def _is_telling(view: View, record: Record, slot: Slot, value: str) -> bool:
     """A list may shorten a text or put it on one line. A getter may shorten it if it says so."""
     is_a_getter = view.record is not None and view.record in record.lineage and not view.reader.searches
     if tokens_in(value) <= view.tokens:
-        may_be_one_line = "\n" in value and not slot.takes_lines
+        may_be_one_line = "\n" in value and (not slot.takes_lines or _ON_ONE_LINE.search(slot.field.prose))
         is_plain = value.split()[1:-1] == [_ACCENTS]
         return not may_be_one_line and (is_plain or is_a_getter or document_of(view.result.reply) is not None)
-    said = f"{slot.field.prose} {slot.field.operation.description} {view.reader.form.operation.description}"
+    said = f"{slot.field.prose} {slot.field.operation.said} {view.reader.form.operation.said}"
     is_announced = _SHORTENS.search(said) or text.SAYS_CUT.search(view.result.reply.text)
     is_the_only_one = view.record is record or not record.kind.used
     return bool(tokens_in(value) & view.tokens) and is_the_only_one and is_a_getter and not is_announced
@@ -198,5 +211,10 @@ STORED_TEXTS = Property(
     experiment=experiment(_write_awkward_text),
     rule=rules.corrupted_text,
     surroundings=("isolated",),
-    look_alikes=("a preview in a list", "a cut that the tool announces", "a described change, such as a slug"),
+    look_alikes=(
+        "a preview in a list",
+        "a cut that the tool announces",
+        "a described change, such as a slug",
+        "a to-do that its own reply shows on one line",
+    ),
 )

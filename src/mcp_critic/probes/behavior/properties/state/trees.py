@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.removal import is_as_before
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
@@ -54,24 +55,22 @@ async def _work_on_a_family(model: Model, subject: tuple[Mutator, Slot]) -> None
 async def _delete_the_root(model: Model, mutator: Mutator, _: Slot, family: list[Record]) -> None:
     operation, (root, *descendants) = mutator.form.operation, family
     is_promised = re.search(_OF_DESCENDANTS, promises.taken_along(operation))
-    if (
-        not is_promised
-        or hints.NOT_AT_ONCE.search(operation.description)
-        or not (aimed := model.aim(mutator.keys, root))
-    ):
+    if not is_promised or hints.NOT_AT_ONCE.search(operation.said) or not (aimed := model.aim(mutator.keys, root)):
         return
     change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, root), aimed[1], descendants)
     for record in descendants if change.removes(root) else ():
-        for before, after in list(change.pairs(record))[:1]:
+        # Its parent's getter has gone with the parent, so any view that is as it was counts.
+        pairs = sorted(change.pairs(record), key=lambda pair: not is_as_before(*pair, record))
+        for before, after in pairs[:1]:
             token = max(before.tokens_of(record))
             results = [
                 checked(before, has(token)),
                 checked(change.result),
                 checked(after, lacks(token), within=LAG_SECONDS),
             ]
-            if change.removes(record):
+            if not after.shows(record):
                 await note_held(model, operation.name, results, "deletion")
-            else:
+            elif is_as_before(before, after, record) or not change.removes(record):
                 message = "It says that it also deletes what is under the record, but that is still shown."
                 await accuse(model, rules.delete_ineffective, operation.name, message, results, family, name="promise")
 

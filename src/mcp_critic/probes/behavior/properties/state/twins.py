@@ -100,7 +100,7 @@ def _was_its_own(loss: Loss) -> bool:
 async def aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     """A record whose name begins with the target's stays."""
     kind, (slot, wanted) = mutator.kind, next(iter(mutator.keys.items()))
-    said = f"{hints.said_of(mutator.form.operation)} {slot.field.prose}"
+    said = f"{mutator.form.operation.said} {slot.field.prose}"
     is_exact = mutator.removes and field_hints.EXACT.search(said) and not field_hints.is_a_passage(slot.field)
     names = (own for own in kind.form.slots if kind.is_named_by(own) or is_exact)
     name = next((own for own in names if wanted.key == f"given {own.stem}"), None)

@@ -59,7 +59,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     target = await target_for(model, mutator)
     if not (target and (aimed := model.aim(mutator.keys, target))):
         return
-    is_loose = bool(hints.MATCHES_LOOSELY.search(f"{hints.said_of(operation)} {slot.field.prose}"))
+    is_loose = bool(hints.MATCHES_LOOSELY.search(f"{operation.said} {slot.field.prose}"))
     # A passage to find or a label is no key, and a part of it may well match.
     is_loose |= mutator.keys[slot].key not in mutator.kind.used.values() and bool(
         mutator.kind.used or not mutator.removes
@@ -68,7 +68,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
     wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
     # The beginning of an id is a way to name a record, unless it is said not to be.
-    if key.call and not is_loose and field_hints.EXACT.search(f"{operation.description} {slot.field.prose}"):
+    if key.call and not is_loose and field_hints.EXACT.search(f"{operation.said} {slot.field.prose}"):
         wrong += filter(None, [str(key.value)[:-1].rstrip(string.digits)])
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
     for number, miss in enumerate(filter(slot.takes, wrong)):
@@ -107,7 +107,7 @@ async def _claims_an_update(model: Model, change: Change, mutator: Mutator, targ
 def _says_it_did(change: Change, mutator: Mutator) -> bool:
     operation = mutator.form.operation
     plain = PlainResult(change.result.call, operation)
-    is_told = hints.TOLERATES_ABSENCE.search(operation.description) or hints.DID_NOTHING.search(plain.text[:300])
+    is_told = hints.TOLERATES_ABSENCE.search(operation.said) or hints.DID_NOTHING.search(plain.text[:300])
     says_so = plain.claim == "done" or re.search(r'"(deleted|removed|updated)":', plain.text[:300])
     return change.result.worked and bool(says_so) and not is_told
 

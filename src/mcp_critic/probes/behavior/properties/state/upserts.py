@@ -42,7 +42,7 @@ async def write_again_with_less(model: Model, kind: Kind) -> None:
 
 async def write_over_a_sibling(model: Model, kind: Kind) -> None:
     """An entry that is set again, by its name or its language, leaves the parent's other entries."""
-    parent = await model.create(kind.parent) if kind.parent and hints.may_upsert(kind.form.operation) else None
+    parent = await model.new_parent(kind) if hints.may_upsert(kind.form.operation) else None
     if len(entries := await model.some(kind, 2, parent) if parent else []) < 2:
         return
     first, other = entries

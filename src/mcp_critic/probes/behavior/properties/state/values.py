@@ -189,7 +189,7 @@ async def _is_still_listed(model: Model, now: Snapshot, usual: Record, record: R
     lists = (own for own in now if own.record is not record and own.shows(usual) and not own.shows(record))
     # A quantity of 0 may be how a line is taken out of a cart.
     for view in lists if now.showing(record) or slot.field.head not in ("quantity", "qty", "count") else ():
-        is_of_all = _OF_ALL.search(view.reader.form.operation.description)
+        is_of_all = _OF_ALL.search(view.reader.form.operation.said)
         later = await model.create(record.kind, record.parent) if is_of_all else None
         again = await model.view(view.reader, view.record) if later else None
         if later and again and again.shows(later) and not again.shows(record):

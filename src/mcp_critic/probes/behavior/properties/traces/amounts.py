@@ -96,7 +96,7 @@ def _swaps(effect: Effect) -> Fault | None:
 
 def _overwrites(first: Effect, second: Effect) -> Fault | None:
     command = first.done.command
-    said = hints.said_of(command.operation)
+    said = command.operation.said
     for slot in command.amounts:
         amounts = [effect.done.values[slot] for effect in (first, second)]
         own = _landings(second, slot) if promises.ADDS_UP.search(said) else []
@@ -114,7 +114,7 @@ async def _counts_both(trace: Trace, first: Effect, second: Effect) -> Fault | N
     """A call that replaces the one before leaves neither that one's value beside its own, nor its count."""
     command = first.done.command
     is_idempotent = command.operation.claims_idempotence
-    if not (is_idempotent or re.search(r"(?i)\breplac(es|ing)\b", hints.said_of(command.operation))):
+    if not (is_idempotent or re.search(r"(?i)\breplac(es|ing)\b", command.operation.said)):
         return None
     message = "It says that it replaces the earlier value, but that still counts."
     for slot in command.amounts:

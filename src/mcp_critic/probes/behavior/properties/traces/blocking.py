@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces, unless_refused
-from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, has, note_held
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
@@ -23,7 +22,7 @@ Wait = tuple[Command, Command, dict[Slot, str]]
 
 def _waits(repertoire: Repertoire) -> Iterator[Wait]:
     for link in (own for own in effective(repertoire) if len(own.sources) == 2 and not own.after):
-        if len({*link.sources.values()}) == 1 and _WAITS.search(f"{link!r} {hints.said_of(link.operation)}"):
+        if len({*link.sources.values()}) == 1 and _WAITS.search(f"{link!r} {link.operation.said}"):
             steps = (own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after)
             yield from [(link, step, values) for step in steps for values in _ways_to_finish(step)][:2]
 

@@ -44,7 +44,11 @@ async def _add_to_it(trace: Trace, subject: End) -> tuple[Effect, Done]:
 
 
 def _is_about(said: str, command: Command) -> bool:
-    return promises.mentions(said, [*command.operation.nouns, *(names[-1] for names in command.lists)])
+    holders = (noun for own in command.needs for noun in own.operation.nouns) if len(command.sources) > 1 else ()
+    is_of_a_holder = promises.mentions(said, holders) and len(said.split()) == 1
+    return is_of_a_holder or promises.mentions(
+        said, [*command.operation.nouns, *(names[-1] for names in command.lists)]
+    )
 
 
 async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
@@ -57,7 +61,7 @@ async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
         return await unless_refused(trace, deleted, message)
     mutators = (own for own in trace.model.layout.mutators if own.form is second.form)
     is_gone = deleted.done.worked and not second.states and (not thing.record or any(own.removes for own in mutators))
-    if not is_gone or hints.NOT_AT_ONCE.search(second.operation.description):
+    if not is_gone or hints.NOT_AT_ONCE.search(second.operation.said):
         return None
     if _is_about(promises.taken_along(second.operation), first):
         if fault := _is_left_behind(did, deleted):

@@ -79,7 +79,7 @@ def _is_promised(limit: Limit) -> bool:
     )
     is_of_it |= any(field.name in slot.field.prose for slot in command.amounts)
     return (is_of_it or bool(said and not others and not command.amounts)) and not _HAS_ROOM_BEYOND.search(
-        command.operation.description
+        command.operation.said
     )
 
 
@@ -121,7 +121,7 @@ async def _go_beyond(trace: Trace, limit: Limit) -> Fault | None:
 async def _free_a_place(trace: Trace, calls: list[Done]) -> Fault | None:
     command = calls[0].command
     for other in trace.repertoire.followers(command):
-        said = hints.said_of(other.operation)
+        said = other.operation.said
         frees = promises.GIVES_BACK.search(said) and not re.search(r"(?i)\b(not|no|never)\b", said)
         if command in other.needs and frees and other.shown_by and not other.amounts:
             freeing = await trace.must(other, await trace.aim(other, calls[0]))
@@ -170,7 +170,7 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
     has_a_floor = any(field and not field.takes(-1) for field in fields)
     is_promised = has_a_floor or promises.refusals(command.form, promises.OVER_A_LIMIT)
     if re.search(
-        r"(?i)overdraft|credit l|on credit|backorder|(may|can) (go|become|be) negative", command.operation.description
+        r"(?i)overdraft|credit l|on credit|backorder|(may|can) (go|become|be) negative", command.operation.said
     ):
         return None
     too_much = usual if left < 0 else await _draw(trace, usual, slot, int(left) + 1)
@@ -179,7 +179,7 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
         return await unless_refused(
             trace, too_much, f"It took more than there was, and `{shift.place.name}` is below 0."
         )
-    if not too_much or too_much.done.worked or left < 2 or _KEEPS_SOME.search(command.operation.description):
+    if not too_much or too_much.done.worked or left < 2 or _KEEPS_SOME.search(command.operation.said):
         return None
     everything = await _draw(trace, usual, slot, left)
     if everything and not everything.done.worked and (rest := await _draw(trace, usual, slot, left - 1)):

@@ -89,7 +89,7 @@ async def _remove_one_of_two(trace: Trace, subject: tuple[Command, Command, Slot
 def _emptiers(repertoire: Repertoire) -> Iterator[Pair]:
     """The second takes only the thing that the first adds to, and says that it deletes all that is in there."""
     for first, second in pairs(repertoire):
-        opening = re.split(r"[.;]", hints.said_of(second.operation))[0]
+        opening = re.split(r"[.;]", second.operation.said)[0]
         is_total = promises.EVERY.search(opening) and not re.search(r"(?i)\b(that|which|older|but|except)\b", opening)
         takes_the_holder = all(source.command is not first for source in second.sources.values())
         if is_total and second.removes and takes_the_holder and len(first.sources) == 1 and not second.fields:
@@ -240,7 +240,7 @@ def _deletes_of_links(repertoire: Repertoire) -> Iterator[Pair]:
         for second in repertoire.followers(first):
             is_its_inverse = first.operation.resource & second.operation.resource and len(_names(first, second)) > 1
             if hints.deletes(second.operation) and is_its_inverse and not (second.shown_by or second.fields):
-                yield from [(first, second)] if not hints.NOT_AT_ONCE.search(second.operation.description) else ()
+                yield from [(first, second)] if not hints.NOT_AT_ONCE.search(second.operation.said) else ()
 
 
 async def _delete_in_vain(trace: Trace, subject: Pair) -> Fault | None:

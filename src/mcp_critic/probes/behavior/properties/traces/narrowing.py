@@ -70,7 +70,7 @@ def _by_equality(slot: Slot, sample: Effect, values: Values) -> Iterator[_Filter
 
 def _by_date(slot: Slot, query: Query, values: Values) -> Iterator[_Filter]:
     dates = [value for own, value in values.items() if own.shape == "date" and _A_DAY.match(str(value))]
-    words, said = {*slot.stem.split("_")}, f"{slot.field.prose} {query.operation.description}"
+    words, said = {*slot.stem.split("_")}, f"{slot.field.prose} {query.operation.said}"
     if (
         slot.shape != "date"
         or len(dates) != 1
@@ -91,7 +91,7 @@ def _by_date(slot: Slot, query: Query, values: Values) -> Iterator[_Filter]:
 def _by_either_end(slot: Slot, query: Query, command: Command, values: Values) -> Iterator[_Filter]:
     """For a match or a transfer, where the query is said to go by both of its ends."""
     ends = [own for own, source in command.sources.items() if [*command.sources.values()].count(source) == 2]
-    said = f"{query.operation.description} {slot.field.prose}".lower()
+    said = f"{query.operation.said} {slot.field.prose}".lower()
     is_of_both = (ends and all(own.field.words[0] in said for own in ends)) or re.search(r"either|involv|both", said)
     if ends and is_of_both and slot.field.kind == ends[0].field.kind and not with_stem(ends, slot.stem):
         yield from (_Filter(slot, values[own], True) for own in ends if slot.shape in ("text", "fixed"))

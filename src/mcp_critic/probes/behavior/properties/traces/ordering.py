@@ -14,7 +14,7 @@ from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, note_held
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.slots import Slot
@@ -29,7 +29,6 @@ _PROMISE = lazy(
     rf"(?:[ ,(]+(?P<way>{_DOWN}|{_UP}))?|(?P<end>{_DOWN}|{_UP})(?P<of>(?:[ -]\w+){{0,2}}) first"
     rf"|(?P<top>highest|lowest)[ -](?P<rank>priority|score|bid))"
 )
-_RANKS = ("low", "medium", "high")
 _OF_TIME = ("earliest", "soonest", "nearest")
 
 
@@ -49,7 +48,7 @@ def _promised(repertoire: Repertoire) -> Iterator[_Promise]:
         takers = (own for own in takers if not own.kind and not any(slot.is_required for slot in own.fields))
         showers: list[Command | Query] = [*(own for own in command.shown_by if own.subject is not command), *takers]
         for shower in showers:
-            if (found := _PROMISE.search(hints.said_of(shower.operation))) and not _has_a_sort(shower):
+            if (found := _PROMISE.search(shower.operation.said)) and not _has_a_sort(shower):
                 yield from _read(found, command, shower)
 
 
@@ -77,7 +76,8 @@ def _read(found: re.Match[str], command: Command, shower: Command | Query) -> It
 
 
 def _ranks(slot: Slot) -> list[str]:
-    return list(_RANKS) if {*_RANKS} <= {*map(str, slot.choices)} else []
+    ranks = {field_hints.RANKS[choice]: choice for choice in map(str, slot.choices) if choice in field_hints.RANKS}
+    return [ranks[rank] for rank in sorted(ranks)] if len(ranks) > 2 else []
 
 
 def _ascending(trace: Trace, promise: _Promise) -> list[Any]:
@@ -127,7 +127,7 @@ async def _make_three(trace: Trace, promise: _Promise) -> Fault | None:
     page, text = (await trace.ask(whole, {size: 1})).result, result.reply.text.casefold()
     first = min(tokens_in(text) - tokens_in(result.call.arguments), key=text.find, default="")
     # The last few are a fair first page too, as of a conversation.
-    is_a_tail = promise.is_down is not True and re.search(r"(?i)\b(last|recent|latest)\b", shower.operation.description)
+    is_a_tail = promise.is_down is not True and re.search(r"(?i)\b(last|recent|latest)\b", shower.operation.said)
     if first and tokens_in(page.reply.text) and not (page.reply.shows(first) or is_a_tail):
         results = [checked(result, has(first)), checked(page, has(first))]
         return Fault(rules.wrong_listing, shower.tool, "It cuts the page before it sorts.", results)

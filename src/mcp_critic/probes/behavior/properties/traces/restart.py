@@ -17,7 +17,7 @@ def _adders(repertoire: Repertoire) -> Iterator[list[Command]]:
     """All of them at once, since a restart takes long. The records have a check of their own."""
     adding = (own for own in effective(repertoire) if own.adds and not (own.kind or own.removes or own.states))
     commands = [own for own in adding if not hints.sets(own.operation) or len(own.sources) > 1]
-    if commands := [own for own in commands if not hints.IN_MEMORY.search(own.operation.description)]:
+    if commands := [own for own in commands if not hints.IN_MEMORY.search(own.operation.said)]:
         yield commands
 
 

@@ -1,6 +1,7 @@
 """Calls that must leave every fact as it is: a dry run, a read, and the second of two that are idempotent."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
@@ -15,7 +16,8 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
+from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.session import Fault
@@ -80,17 +82,26 @@ def _read_only(repertoire: Repertoire) -> Iterator[Query]:
 
 
 async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
-    """Once it has one of all that can be added to it. No value that a call gave may change."""
+    """Once it has one of all that can be added to it. No value may change that is named after what a command takes."""
     commands, subject = effective(trace.repertoire), query.subject
     if not subject or any(own.form is query.form for own in trace.model.layout.readers):
         return None
+    # What it changes may have been taken for noise.
+    trace = Trace(trace.model, replace(trace.repertoire, noise=set()))
     thing = await trace.make(subject)
-    for command in (own for own in commands if subject in own.needs and own.adds and not own.removes):
+    for command in (own for own in commands if subject in own.needs and not (own.removes or own.states or own.after)):
         await trace.send(command, await trace.aim(command, thing))
     before = await trace.observe(own for own in trace.repertoire.queries if own is not query)
-    read, fields = await trace.send_query(query), [slot for own in commands for slot in own.fields]
+    noise = {shift.place for shift in await trace.unsteady(before)}
+    read = await trace.send_query(query)
+    known = [name for own in commands for name in (*own.operation.nouns, *(slot.name for slot in own.amounts))]
     for shift in await trace.unsteady(before):
-        if shift.old and with_stem(fields, stem_of(shift.place.name)) and not is_of_the_past(shift.place, subject):
+        if (
+            shift.old
+            and promises.mentions(shift.place.name, known)
+            and shift.place not in noise
+            and not is_of_the_past(shift.place, subject)
+        ):
             message = f"It is annotated read-only, but changed `{shift.place.name}`."
             return Fault(rules.read_only_writes, query.tool, message, shift.undone_by(read))
     return None

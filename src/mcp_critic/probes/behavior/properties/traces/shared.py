@@ -23,8 +23,8 @@ from mcp_critic.rules.rule import Rule
 
 _T = TypeVar("_T")
 _OF_THE_PAST = lazy(
-    r"(?i)\bever|creat|added|histor|audit|lifetime|all.?time|version|revision|\brev\b|\bseq|serial|next|last|latest|"
-    r"previous|peak|call|request|attempt|error|fail|usage|uptime|byte|size|\blog|event|change|edit|activit|operation"
+    r"\b(ever|creat|added|histor|audit|lifetime|all.?time|version|revision|rev\b|seq|serial|next|last|latest|previous|"
+    r"peak|call|request|attempt|error|fail|usage|uptime|byte|size|log|event|change|edit|activit|operation)"
 )
 Pair = tuple[Command, Command]
 
@@ -68,8 +68,8 @@ def is_of_the_past(place: Place, command: Command) -> bool:
     To a command that works on events or requests, those words name its records.
     """
     nouns = {noun for own in (command, *command.needs) if own.adds for noun in own.operation.nouns}
-    names = (name for name in place.names if not nouns.issuperset(stems(name)))
-    return bool(_OF_THE_PAST.search(" ".join(names).replace("_", " ")))
+    names = (stems(name) for name in place.names)
+    return any(_OF_THE_PAST.search(" ".join(name)) for name in names if not nouns.issuperset(name))
 
 
 @dataclass(frozen=True)
@@ -113,8 +113,8 @@ async def effect_of(
 def changed_all_the_same(effect: Effect) -> Fault | None:
     """For a call that reported a failure: a part of what it does when it succeeds."""
     done, command = effect.done, effect.done.command
-    goes_on = hints.GOES_ON.search(f"{command.operation.description} {done.result.reply.text[:500]}")
-    if done.result.is_flagged and (not goes_on or hints.ATOMIC.search(command.operation.description)):
+    goes_on = hints.GOES_ON.search(f"{command.operation.said} {done.result.reply.text[:500]}")
+    if done.result.is_flagged and (not goes_on or hints.ATOMIC.search(command.operation.said)):
         for shift in (shift for shift in effect.shifts if shift.place.names in command.footprint):
             return Fault(rules.collateral_change, command.tool, FAILED, shift.undone_by(done.result))
     return None

@@ -41,6 +41,8 @@ def _forbidden(repertoire: Repertoire) -> Iterator[tuple[_Change, Command]]:
         setters = (own for own in effective(repertoire) if own.needs and not own.kind and own.subject in command.needs)
         # An editor that can set the state itself takes a record in any.
         changes = (own for setter in setters for own in _changes(setter) if not (own.values and setter is command))
+        # The state out of which it takes a record is none that it refuses.
+        changes = (own for own in changes if own.new not in command.states)
         found = {
             own.new: own
             for own in changes

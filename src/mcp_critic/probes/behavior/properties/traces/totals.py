@@ -46,7 +46,7 @@ class _Total:
 
     @property
     def said(self) -> str:
-        return f"{self.shift.after.query.operation.description} {self.shift.place.name}"
+        return f"{self.shift.after.query.operation.said} {self.shift.place.name}"
 
 
 def _value(term: Term, done: Done) -> float:
@@ -153,10 +153,12 @@ class _Tally:
     def _counts_for_a_sum(self, totals: list[_Total]) -> Fault | None:
         """Its number of bottles is that of the lots. A number of ratings is rightly no sum of each `rating`."""
         plurals = [slot for slot in self._command.amounts if slot.stem != slot.name.lower() and "_" not in slot.stem]
+        quantity = next((slot for slot in self._command.amounts if slot.stem in _QUANTITIES), None)
         for total in (total for total in totals if not total.term and total.factor == 1):
-            slot = with_stem(plurals, stem_of(total.shift.place.name).removeprefix("total_"))
+            stem = stem_of(total.shift.place.name).removeprefix("total_")
+            slot = with_stem(plurals, stem) or (quantity if stem in {"unit", *_QUANTITIES} else None)
             if slot and not any(own.term == (slot,) and own.shift.question == total.shift.question for own in totals):
-                message = f"Its number of `{slot.name}` counts the records, and doesn't add up their `{slot.name}`."
+                message = f"Its `{total.shift.place.name}` counts the records, and doesn't add up their `{slot.name}`."
                 return self._fault(total, message, _value((slot,), self._calls[-1]))
         return None
 
@@ -185,7 +187,7 @@ class _Tally:
                 mean, after = sum(values) / 3, self._seen[3][shift.question]
                 is_a_mean = shown[1:3] == [values[0], sum(values[:2]) / 2] and values[0] != values[1]
                 is_off = shown[3] is not None and abs(shown[3] - mean) > 0.2 and shown[3] != round(mean)
-                if is_a_mean and is_off and not _NO_PLAIN_MEAN.search(after.query.operation.description):
+                if is_a_mean and is_off and not _NO_PLAIN_MEAN.search(after.query.operation.said):
                     message = f"Its `{shift.place.name}` of {values[0]}, {values[1]} and {values[2]} is {shown[3]}."
                     results = [checked(self._calls[2].result), after.showing(shift.place, [round(mean, 2)])]
                     return Fault(rules.wrong_total, after.tool, message, results)
@@ -194,7 +196,7 @@ class _Tally:
     async def _sums_only_a_page(self, sums: list[_Total]) -> Fault | None:
         for total in sums:
             whole, place = self._seen[-1][total.shift.question], total.shift.place
-            size, said = paging.size_slot(whole.query.form), whole.query.operation.description
+            size, said = paging.size_slot(whole.query.form), whole.query.operation.said
             size = size or paging.likely_size_slot(whole.query.form)
             is_of_all = promises.EVERY.search(said) or ("total" in place.words and not _OF_SOME.search(said))
             if size and size.takes(1) and is_of_all and not place.about:

@@ -32,7 +32,7 @@ _STRIKES_OUT = lazy(r"(?i)\b(void|retract|undo|strike|revoke|un[a-z]{3,})")
 def _undoings(repertoire: Repertoire) -> Iterator[Pair]:
     for first, second in pairs(repertoire):
         is_a_step = second.removes or second.states or not second.fields
-        takes_it_back = first.states and second.states and promises.GIVES_BACK.search(hints.said_of(second.operation))
+        takes_it_back = first.states and second.states and promises.GIVES_BACK.search(second.operation.said)
         if (first in second.needs or takes_it_back) and is_a_step and (first.moves_a_number or second.states):
             yield first, second
 
@@ -84,7 +84,7 @@ def _still_counts_it(did: Effect, undid: Effect, kept: list[Shift]) -> Fault | N
     first, second = did.done.command, undid.done.command
     is_gone = all(not own.between(did.before, undid.after).is_an_addition for own in did.additions)
     deletes = hints.deletes(second.operation) or _STRIKES_OUT.match(repr(second.operation).rpartition("=")[2])
-    if not (deletes and is_gone and first.adds) or hints.NOT_AT_ONCE.search(second.operation.description):
+    if not (deletes and is_gone and first.adds) or hints.NOT_AT_ONCE.search(second.operation.said):
         return None
     for shift in kept:
         query = shift.after.query.operation
@@ -94,7 +94,7 @@ def _still_counts_it(did: Effect, undid: Effect, kept: list[Shift]) -> Fault | N
         is_no_sum |= shift.place.name.endswith("ed") and promises.mentions(
             shift.place.name, [first.operation.verb or ""]
         )
-        if is_stale and not (is_no_sum or _is_a_field(shift, first) or _COUNTS_THE_PAST.search(query.description)):
+        if is_stale and not (is_no_sum or _is_a_field(shift, first) or _COUNTS_THE_PAST.search(query.said)):
             if shift.place.about or shift.after.query.sources:
                 message = f"After it, the `{shift.place.name}` of {query.name} still includes what it removed."
                 return _as_before_both(shift, undid, second.tool, message)
@@ -107,7 +107,7 @@ def _gives_nothing_back(did: Effect, undid: Effect, moved: list[Shift], restored
     """It says that it frees or refunds what the first call took, and no such number is as it was."""
     second = undid.done.command
     taken = [shift for shift in moved if (shift.step or 0) < 0]
-    said = re.sub(r"(?i)\b(not|no|never|without|nothing)\b[^.;]*", "", hints.said_of(second.operation))
+    said = re.sub(r"(?i)\b(not|no|never|without|nothing)\b[^.;]*", "", second.operation.said)
     keeps_a_part = re.search(r"(?i)\bfee|partial|percent|%|minus|less\b|penalt", said)
     if (
         taken

@@ -53,7 +53,7 @@ async def _edit_to(trace: Trace, thing: Done, values: Values, what: str, beside:
         is_a_rename = editor.operation.verb == "rename" and len(editor.fields) == len(values) == 1
         is_a_rename &= all(slot.shape == "text" for slot in values)
         given = given or (dict(zip(editor.fields, values.values(), strict=True)) if is_a_rename else {})
-        if len(given) == len(values) and not re.search(r"(?i)merg|overwrit|swap", hints.said_of(editor.operation)):
+        if len(given) == len(values) and not re.search(r"(?i)merg|overwrit|swap", editor.operation.said):
             kept = {slot: thing.values.get(with_stem(thing.values, slot.stem) or slot) for slot in editor.fields}
             kept = {slot: value if slot.is_required else None for slot, value in kept.items() if value is not None}
             others = {slot: None for slot in editor.fields if not slot.is_required} | kept
