@@ -69,7 +69,8 @@ def positions(slot: Slot, size: int) -> list[tuple[int, int]]:
     if words & _OFFSETS:
         return [(size, size)]
     starts = [0, 1] if first is None else [first]
-    if "page" in words:
+    # In any language, a `pagina` beside a `por_pagina` is the number of a page.
+    if "page" in words or any(words < {*stems(name)} for name in slot.field.siblings):
         return [(start + 1, 1) for start in starts]
     return [] if first is None else [(start + step, step) for start in starts for step in (1, size)]
 

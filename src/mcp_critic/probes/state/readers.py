@@ -21,8 +21,7 @@ class ReaderSearch:
     def __init__(self, model: Model, forms: list[Form]) -> None:
         self._model = model
         self._readers = model.layout.readers
-        possible = (form for form in forms if hints.may_read(form.operation) and not model.layout.keeps_the_past(form))
-        self._forms = list(possible)
+        self._forms = [form for form in forms if hints.may_read(form.operation)]
 
     def has_readers(self, kind: Kind) -> bool:
         return any(kind in reader.shows for reader in self._readers)
@@ -39,8 +38,20 @@ class ReaderSearch:
             operation = form.operation
             return not hints.says_it_reads(operation), not operation.nouns & kind.nouns, bool(form.required)
 
-        creators = {known.form.operation for known in (kind, *self._model.layout.kinds)}
-        forms = sorted((form for form in self._forms if form.operation not in creators), key=rank)[:_MOST_TRIED]
+        layout = self._model.layout
+        creators = {known.form.operation for known in (kind, *layout.kinds)}
+        ranked = sorted((form for form in self._forms if form.operation not in creators), key=rank)
+        await self._try_in_turn(
+            [form for form in ranked if not layout.keeps_the_past(form)][:_MOST_TRIED], record, other
+        )
+        # Where nothing else shows a record, a changelog or an archive is the very thing that the server keeps.
+        if not (self.has_readers(kind) or layout.kinds):
+            histories = (form for form in ranked if layout.keeps_the_past(form) and hints.says_it_reads(form.operation))
+            await self._try_each(list(histories)[:_MOST_TRIED], record, other)
+
+    async def _try_in_turn(self, forms: list[Form], record: Record, other: Record) -> None:
+        """First those that say they read."""
+        kind = record.kind
         sure = [form for form in forms if hints.says_it_reads(form.operation) or not form.slots]
         await self._try_each(sure, record, other)
         for form in (form for form in forms if form not in sure):
@@ -85,16 +96,18 @@ class ReaderSearch:
         """With no key, or with that of the record's parent."""
         kind, parent = record.kind, record.parent
         known = [reader for reader in self._readers if reader.form is form and not reader.searches]
-        for reader in known or self._possible_lists(form, parent):
+        for reader in known or self._possible_lists(form, record):
             if reader.kind in (None, kind.parent):
                 asked = parent if reader.kind else None
                 if await self._shows_any(reader, asked, kind):
                     await self._accept(reader, asked, record)
                     return
 
-    def _possible_lists(self, form: Form, parent: Record | None) -> Iterator[Reader]:
-        extra = paging.largest_page(form)
-        if not any(slot.field.is_reference or slot.is_planted for slot in form.required):
+    def _possible_lists(self, form: Form, record: Record) -> Iterator[Reader]:
+        extra, parent = paging.largest_page(form), record.parent
+        # A number that a create has handed out under the same name is a key, though 1 would be answered.
+        stems = {record.keys[name].stem for name in record.kind.generated_keys if name in record.keys}
+        if not any(slot.field.is_reference or slot.is_planted or slot.stem in stems for slot in form.required):
             yield Reader(form, extra=extra)
         for plan in plans(form, [parent])[:2] if parent and not _may_edit(form, parent.kind) else ():
             yield Reader(form, plan.kind, plan.keys, extra)

@@ -143,13 +143,9 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
         return True
     if (slot.stem in kind.used and words[-1] in IDS and len(words) > 1) or _repeats_its_name(slot, kind):
         return True
-    # Among one tool's actions, an argument has one meaning.
-    if (
-        slot.is_required
-        and slot.field.is_reference
-        and slot.stem in kind.used
-        and form.operation.name == kind.form.operation.name
-    ):
+    # Among one tool's actions an argument has one meaning, and so has one that is named neither id nor name.
+    is_particular = form.operation.name == kind.form.operation.name or slot.stem not in IDS | NAMES
+    if slot.is_required and is_particular and kind.used.get(slot.stem) in kind.generated_keys:
         return True
     is_bare_id = words == [words[-1]] and words[-1] in IDS and bool(nouns & form.operation.nouns)
     is_said_to = nouns.intersection(prose) and (IDS | {"name"}).intersection(prose) and not _names_itself(slot)

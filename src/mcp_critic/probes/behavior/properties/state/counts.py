@@ -1,11 +1,13 @@
 """Whether the total and the number of pages that a list states agree with what it shows."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.values import Location
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing
@@ -68,7 +70,7 @@ async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool
     # Beside a count of what is shown, a total may be of everything, matching or not.
     if total > length > 0 and length in numbers and (is_filtered or not room):
         return False
-    if not length and paging.lists_in(whole):
+    if (not length and paging.lists_in(whole)) or _is_of_groups(whole, total):
         return False
     if total > length > 0 and not is_filtered and not await _is_a_count(listing, total):
         return True
@@ -76,6 +78,15 @@ async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool
     message = f"It gives a total of {total} beside {what}."
     expectation = _expecting_total(path, length) if length else has(listing.token_of(listing.records[0], whole))
     return await listing.accuse(rules.wrong_listing, message, [checked(whole, expectation)], as_they_are=bool(length))
+
+
+def _is_of_groups(whole: View, total: int) -> bool:
+    """Whether each item has a count of its own, and the total is their sum."""
+    entries = [entry for entry in whole.entries if entry.is_json and entry.location]
+    sums: Counter[Location] = Counter()
+    for entry in entries:
+        sums.update({at: value for at, value in entry.members.items() if type(value) is int})
+    return total in sums.values() and total > len(entries)
 
 
 async def _is_a_count(listing: Listing, total: int) -> bool:

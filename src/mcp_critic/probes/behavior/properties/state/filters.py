@@ -147,7 +147,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> Slot | None:
     """The one that the bound is named after, or that its description names, or else the record's only date."""
     fields = {own: {*own.stem.split("_")} for own in listing.records[0].values if own.shape == slot.shape}
-    named = [own for own, name in fields.items() if words and words <= name]
+    named = [own for own, name in fields.items() if words and (words <= name or _begin_alike(words, name))]
     if named or not words <= {"date"}:
         return next(iter(named), None)
     described = [own for own, name in fields.items() if set() < name - {"date"} <= {*stems(slot.field.prose)}]
@@ -160,6 +160,11 @@ def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> 
     is_its_own = field_hints.ITS_OWN_TIME.search(slot.field.prose if any(own.is_required for own in fields) else said)
     meant = described or ([*fields] if slot.shape == "date" and not is_its_own else [])
     return meant[0] if len(meant) == 1 else None
+
+
+def _begin_alike(bound: set[str], field: set[str]) -> bool:
+    """As `started_to` and `start_date` do."""
+    return set() < promises.beginnings(*bound) - _OF_ANY_DATE == promises.beginnings(*field) - _OF_ANY_DATE
 
 
 async def _try_filters(model: Model, subject: tuple[Reader, Kind]) -> None:

@@ -91,7 +91,9 @@ async def _try_each_field(model: Model, mutator: Mutator) -> None:
 
 async def _edit_records_with_other_values(model: Model, mutator: Mutator, ways: list[list[Slot]]) -> None:
     """A field that is reset to its default stays as it is in a record that happens to have that default."""
-    unknown = (slot for slot in mutator.kind.fields if slot.shape in ("choice", "flag") and slot.default is None)
+    unknown = (
+        slot for slot in mutator.kind.fields if slot.shape in ("choice", "flag", "number") and slot.default is None
+    )
     slots = next((own for own in ways if own), None)
     if not (slots and any(unknown) and mutator.has_effect and _is_an_editor(mutator)) or mutator.after:
         return

@@ -31,6 +31,7 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     getters = (before for before, _ in gone if before.record is target and not before.reader.searches)
     has_no_getter_left = any(given & before.tokens for before in getters)
     does_nothing = hints.deletes(operation) and mutator.is_sure and is_aimed and not change.touches(target)
+    does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)
     if same and (
         has_no_getter_left or (does_nothing and not is_deferred and _claims_it(model, change, mutator, target))

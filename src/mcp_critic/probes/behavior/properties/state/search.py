@@ -135,7 +135,7 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     fields = [
         slot for slot in searched if slot.shape == "text" and "@" not in str(slot.plain) and not slot.is_in_a_list
     ]
-    for field in sorted(fields, key=lambda slot: record.kind.is_named_by(slot))[:1]:
+    for field in sorted(fields, key=lambda slot: (record.kind.is_named_by(slot), not slot.takes_words))[:1]:
         search = _Search(model, reader, field)
         if not await search.finds(_PLAIN, _PLAIN, _PLAIN):
             return

@@ -139,6 +139,8 @@ async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Recor
         usual = mutator.kind.without("choice")
         slots = [slot for slot in mutator.fields if field_hints.A_STATE.search(slot.name)]
         states = [{slot: choice} for slot in slots for choice in slot.choices][-_MOST_STATES:]
+        flags = (slot for slot in mutator.fields if slot.shape == "flag" and hints.edits(mutator.form.operation))
+        states += [{slot: True} for slot in flags if not with_stem(mutator.kind.fields, slot.stem)][:1]
         for state in states or ([] if hints.edits(mutator.form.operation) else [{}]):
             if (record := await model.create(mutator.kind, None, usual)) and (aimed := model.aim(mutator.keys, record)):
                 values = aimed[0] | model.required_values(mutator, record) | state

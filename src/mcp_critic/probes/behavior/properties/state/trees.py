@@ -60,7 +60,7 @@ async def _delete_the_root(model: Model, mutator: Mutator, _: Slot, family: list
     change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, root), aimed[1], descendants)
     for record in descendants if change.removes(root) else ():
         # Its parent's getter has gone with the parent, so any view that is as it was counts.
-        pairs = sorted(change.pairs(record), key=lambda pair: not is_as_before(*pair, record))
+        pairs = sorted(change.pairs(record), key=lambda pair: not is_as_before(pair[0], pair[1], record))
         for before, after in pairs[:1]:
             token = max(before.tokens_of(record))
             results = [
