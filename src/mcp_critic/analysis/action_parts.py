@@ -1,7 +1,7 @@
 """The parts of a description that goes through a tool's actions."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -12,10 +12,11 @@ class Parts(NamedTuple):
     by_action: dict[str, str]
 
 
-def split_by_action(description: str, actions: Iterable[str]) -> Parts:
+@lru_cache(maxsize=32)
+def split_by_action(description: str, actions: tuple[str, ...]) -> Parts:
     """It may have a heading for each action, or brackets after each one's name. Otherwise it is all general."""
     names = "|".join(map(re.escape, actions))
-    heading = rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]*({names})\b[`'\"*]*"
+    heading = rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]{{0,20}}((?:{names})(?: ?[,/] ?(?:{names}))*)\b[`'\"*]{{0,3}}"
     # Where each has a colon after it, a sentence that begins with an action's name is no heading.
     ending = r"(?=(?: ?\([^()]*\))?:)"
     if len(re.findall(heading + ending, description)) < 2:
@@ -23,10 +24,11 @@ def split_by_action(description: str, actions: Iterable[str]) -> Parts:
             return Parts(re.sub(rf"\b({names})['\"`]? \([^)]*\)", "", description), in_brackets)
         ending = "(?=[: ])"
     general, *parts = re.split(heading + ending, description)
-    # A line of its own after the list is for all.
-    if parts and (after := re.search(r"\n+(?=\w)", parts[-1])):
+    # What comes after the last action's first sentence or line may well be for all.
+    if parts and (after := re.search(r"\n(?! )|\. (?![^\n]*\n)", parts[-1])):
         general, parts[-1] = f"{general} {parts[-1][after.end() :]}", parts[-1][: after.start()]
     by_action: dict[str, str] = {}
-    for name, part in zip(parts[::2], parts[1::2], strict=True):
-        by_action[name] = f"{by_action[name]} {part}" if name in by_action else part
+    for shared, part in zip(parts[::2], parts[1::2], strict=True):
+        for name in [shared] if shared in actions else re.split(" ?[,/] ?", shared):
+            by_action[name] = f"{by_action[name]} {part}" if name in by_action else part
     return Parts(general, by_action)

@@ -1,8 +1,8 @@
 """Which of a Python package's extras its server may live behind."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.patterns import lazy
 
 # A library that only the package's developers get is one that the release forgot to require.
@@ -33,9 +33,5 @@ def serving_extra(
 
 def _named_in(text: str, package: str) -> set[str]:
     """The extras that a text writes as package[extra]."""
-    lists = (listed for name, listed in _WITH_EXTRAS.findall(text) if _normal(name) == _normal(package))
-    return {_normal(extra.strip()) for listed in lists for extra in listed.split(",")}
-
-
-def _normal(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    lists = (listed for name, listed in _WITH_EXTRAS.findall(text) if canonical_name(name) == canonical_name(package))
+    return {canonical_name(extra.strip()) for listed in lists for extra in listed.split(",")}

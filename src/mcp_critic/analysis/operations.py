@@ -68,9 +68,13 @@ class Operation:
         return self.parts.get(self.action[1], "") if self.action else ""
 
     @cached_property
+    def siblings(self) -> tuple[str, ...]:
+        """For an action, the names of all its tool's actions."""
+        return tuple(action for _, action in Operation(self.tool).every_action) if self.action else ()
+
+    @property
     def _split(self) -> Parts:
-        actions = [action for _, action in Operation(self.tool).every_action] if self.action else []
-        return split_by_action(self.description, actions) if actions else Parts(self.description, {})
+        return split_by_action(self.description, self.siblings) if self.siblings else Parts(self.description, {})
 
     def performed_by(self, arguments: JsonObject) -> "Operation":
         """The action that `arguments` choose, or else the tool itself."""

@@ -37,3 +37,7 @@ def _words(identifier: str) -> tuple[str, ...]:
 
 _LONGEST_REMEMBERED = 200
 _known_words = functools.lru_cache(maxsize=4096)(_words)
+
+
+def canonical_name(pypi_name: str) -> str:
+    return re.sub(r"[-_.]+", "-", pypi_name).lower()

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from mcp_critic.archives import BadArchive, unpack
 from mcp_critic.files import read_inside
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.target import PackageInfo
 from mcp_critic.model.text import one_line
 from mcp_critic.model.values import parse_json, string, strings, table
 from mcp_critic.model.vocabulary import Ecosystem, JsonObject
-from mcp_critic.targets.manifests import canonical_name, declared_provenance, manifest_info
+from mcp_critic.targets.manifests import declared_provenance, manifest_info
 
 _FIX = "Download it again, or make it with `mcpb pack`."
 # What runs the entry point of each type of server, where the manifest gives no command.

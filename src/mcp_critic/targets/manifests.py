@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterable
 from typing import Any
 
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.target import PackageInfo, Provenance
 from mcp_critic.model.text import one_line
 from mcp_critic.model.values import parse_json, string, table
@@ -33,10 +34,6 @@ def syntax_error(ecosystem: Ecosystem, text: str) -> str | None:
 
 def same_name(ecosystem: Ecosystem, name: str, other: str) -> bool:
     return name == other if ecosystem == "npm" else canonical_name(name) == canonical_name(other)
-
-
-def canonical_name(pypi_name: str) -> str:
-    return re.sub(r"[-_.]+", "-", pypi_name).lower()
 
 
 def manifest_info(ecosystem: Ecosystem, text: str | None) -> PackageInfo | None:

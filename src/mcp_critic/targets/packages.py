@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.limits import BUNDLE_BYTES, INPUT_FILE_BYTES
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.target import BUNDLE_SUFFIXES, ContainerImage, ListedServer, LocalPackage, RegistryPackage
 from mcp_critic.model.text import one_line, size
 from mcp_critic.targets.images import parse_image
-from mcp_critic.targets.manifests import canonical_name
 from mcp_critic.targets.pages import spec_of_page
 from mcp_critic.targets.urls import looks_like_url
 

@@ -18,13 +18,14 @@ from mcp_critic.deploy.install.steps import APP, DOWNLOADS, SOURCE, StepFailed, 
 from mcp_critic.files import file_inside, read_inside
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.installing import Restrictions, python_constraint
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import PackageInfo, Provenance, RegistryPackage
 from mcp_critic.model.values import string, table
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.sandbox.job import Completed, Mount
 from mcp_critic.sandbox.scratch import hand_over
-from mcp_critic.targets.manifests import canonical_name, parse_toml, wheel_info
+from mcp_critic.targets.manifests import parse_toml, wheel_info
 
 _WHEELS = "/sandbox/wheels"
 _OUTPUT = "/sandbox/output"

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from mcp_critic.files import read_inside
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.values import strings, table
-from mcp_critic.targets.manifests import canonical_name, parse_toml
+from mcp_critic.targets.manifests import parse_toml
 
 _SITE_PACKAGES = "venv/lib/python*/site-packages"
 _LIKELY_SCRIPTS = ("server.py", "mcp_server.py", "main.py", "app.py")

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import yaml
 
+from mcp_critic.analysis.yaml_loader import Loader
 from mcp_critic.files import read_input
 from mcp_critic.model.errors import UsageError
 from mcp_critic.model.limits import MESSAGE_NESTING
@@ -21,28 +22,6 @@ from mcp_critic.targets import jsonc
 
 _WHAT = "an OpenAPI 3 or Swagger 2 specification"
 _MOST_VALUES = 5_000_000
-# OpenAPI asks for YAML 1.2, in which no, on, 12:30 and a date are text.
-_SCALARS = {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(0|[1-9][0-9]*)",
-    "float": r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?",
-    "merge": r"<<",
-}
-
-
-class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
-    """libyaml's parser, since specifications run to megabytes. Its own composer would crash on deep nesting."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}
-
-    def __init__(self, text: str) -> None:
-        yaml.CSafeLoader.__init__(self, text)
-        yaml.composer.Composer.__init__(self)
-
-
-for _tag, _pattern in _SCALARS.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"({_pattern})\Z"), None)
 
 
 def read_openapi(path: Path) -> OpenApiFile:
@@ -73,7 +52,7 @@ def read_openapi(path: Path) -> OpenApiFile:
 
 def _parsed(text: str) -> Any:
     if not text.lstrip().startswith(("{", "//", "/*")):
-        return yaml.load(text, _Loader)
+        return yaml.load(text, Loader)
     try:
         return msgspec.json.decode(text)
     except msgspec.DecodeError:

@@ -7,10 +7,10 @@ from mcp_critic.debug import log
 from mcp_critic.model.addresses import is_loopback
 from mcp_critic.model.errors import Blocked
 from mcp_critic.model.evidence import Advisories, Install
+from mcp_critic.model.names import canonical_name
 from mcp_critic.model.text import some
 from mcp_critic.model.vocabulary import Ecosystem, Obstacle
 from mcp_critic.pipeline.run import Run
-from mcp_critic.targets.manifests import canonical_name
 
 
 def own_package(run: Run, ecosystem: Ecosystem) -> str:

@@ -1,6 +1,5 @@
 """The arguments of each of a tool's actions. Their shared schema has those of all, and requires none."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ from mcp_critic.model.values import strings_in
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.slots import Slot, named_in, with_stem
 
 _MOST_REFUSALS = 5
 _OFFERS_A_CHOICE = lazy(r"(?i)at least|one of|either|\bor\b|nothing to|\bno (fields?|changes?)|\boptional")
@@ -19,7 +18,7 @@ async def for_its_action(model: Model, form: Form) -> Form:
     """With what it can't do without as required, and without what is said to be for other actions."""
     if not form.operation.action:
         return form
-    needed, foreign = await _needed(model, form), _foreign(form)
+    needed, foreign = await _needed(model, form, form.operation.action[1]), _foreign(form)
     slots = [
         replace(slot, is_required=True) if slot in needed else slot
         for slot in form.slots
@@ -28,7 +27,7 @@ async def for_its_action(model: Model, form: Form) -> Form:
     return replace(form, slots=slots, blank=form.arguments(needed))
 
 
-async def _needed(model: Model, form: Form) -> dict[Slot, Any]:
+async def _needed(model: Model, form: Form, action: str) -> dict[Slot, Any]:
     """It is called with nothing, and then with each argument that a refusal names, until one is about our values."""
     values: dict[Slot, Any] = {}
     for _ in range(_MOST_REFUSALS):
@@ -37,19 +36,12 @@ async def _needed(model: Model, form: Form) -> dict[Slot, Any]:
         is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list(values.values())))
         if result.worked or is_about_a_value or _OFFERS_A_CHOICE.search(said):
             break
-        named = [slot for slot in form.optional if slot not in values and _is_named(slot, said)]
+        # In "delete needs an id", an argument `delete` is not meant.
+        named = [slot for slot in named_in(form.optional, said) if slot not in values and slot.name != action]
         if not named:
             break
         values |= {slot: slot.unknown if slot.field.is_reference else slot.plain for slot in named}
     return values
-
-
-def _is_named(slot: Slot, said: str) -> bool:
-    """In "delete needs an id", an argument `delete` is not meant."""
-    action = slot.field.operation.action
-    return (not action or slot.name != action[1]) and bool(
-        re.search(rf"(?<![\w-]){re.escape(slot.name)}(?![\w-])", said)
-    )
 
 
 def _foreign(form: Form) -> list[Slot]:

@@ -18,7 +18,7 @@ from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
 from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, named_in
 
 _MOST_KINDS = 8
 _MOST_FORMS = 60
@@ -212,7 +212,7 @@ async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) 
     form = kind.form
     for _ in range(_MOST_REFUSALS):
         said = model.writes[-1].reply.text if model.writes else ""
-        named = {slot for slot in form.optional if re.search(rf"\b{re.escape(slot.name)}\b", said)}
+        named = {*named_in(form.optional, said)}
         named -= {slot for slot in named if slot.field.is_reference or field_hints.is_a_place(slot.field)}
         unsent, sent = named - {*kind.fields} - form.refused, named & {*kind.fields} - form.needed
         if not (unsent or (sent and form.operation.action)):

@@ -25,7 +25,9 @@ _DRY_RUN = lazy(
     re.IGNORECASE,
 )
 _OF_WAITING = lazy(r"(?i)delay|sleep|wait|time.?out|ttl|expir|interval|lease|lock")
-NARROWS = lazy(r"(?i)\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b")
+NARROWS = lazy(
+    r"(?is)^(?!.*(boost|rank|prefer|shared|visible)).*\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b"
+)
 RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2}
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
@@ -91,7 +93,7 @@ def is_for_other_actions(field: Field) -> bool:
     """As in "For rename and copy: the new name", in "Required, except for list", or in "copy (name, destination)"."""
     if not field.operation.action:
         return False
-    action, actions = field.operation.action[1], {*hints.actions_beside(field.operation)}
+    action, actions = field.operation.action[1], {*field.operation.siblings}
     if (is_named := _is_named_in_its_part(field)) is not None:
         return not is_named
     listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)
@@ -145,7 +147,7 @@ def _with_its_object(field: Field) -> str:
     return field.prose if outer in field.prose else f"{outer} {field.prose}"
 
 
-def is_for_its_action(field: Field) -> bool:
+def pages_this_action(field: Field) -> bool:
     """Whether an argument that pages a list is surely for this one. Of a tool's actions, it may be for another."""
     operation = field.operation
     if not operation.action:
@@ -209,3 +211,12 @@ def is_a_stored_duration(operation: Operation, name: str) -> bool:
     """Whether it says how long a thing lasts that is being stored, and not how long to wait or to keep it."""
     is_a_duration = bool({"duration", "second"} & {*stems(name)}) and not _OF_WAITING.search(name)
     return is_a_duration and operation.verb in ("create", "add", "log", "update", "edit")
+
+
+def is_said_to_be_copied(field: Field, copier: Operation) -> bool:
+    """By the opening sentence, with no word anywhere of a field that is left out or set anew."""
+    opening, *rest = re.split(r"[.;]", copier.said)
+    exceptions = [own for own in rest if field.head in stems(own)]
+    listed = re.split(r"(?i)\b(?:without|except|but|not|no|reset\w*|clear\w*|empty|new)\b", opening)[0]
+    is_listed = field.head in stems(listed) and not re.search(r"(?i)\b(is|are) ", opening)
+    return is_listed and not exceptions

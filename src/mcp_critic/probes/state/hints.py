@@ -78,10 +78,6 @@ _SAYS_IT_COPIES = lazy(r"(?i)^(?:[^.]*: )?(cop(y|ies)|clones?|duplicates?) (an?|
 _SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE)
 
 
-def actions_beside(operation: Operation) -> list[str]:
-    return [action for _, action in Operation(operation.tool).every_action]
-
-
 def _verbs(operation: Operation) -> set[str]:
     """That of its name, or else the one that opens its description."""
     return {operation.verb} if operation.verb else _opening_verbs(operation)
@@ -130,7 +126,11 @@ def sets_a_state(operation: Operation) -> bool:
 
 
 def saves_all(operation: Operation) -> bool:
-    return not operation.schema.get("required") and bool(re.search(r"save|commit|flush", operation.name))
+    """Whether it is there to write what other calls have changed. It takes no more than what to write."""
+    takes_only_keys = all(
+        words(name)[-1:] in (["id"], ["name"], ["path"]) for name in strings(operation.schema.get("required"))
+    )
+    return takes_only_keys and bool(re.search(r"save|commit|flush|persist", operation.name))
 
 
 def searches(operation: Operation) -> bool:

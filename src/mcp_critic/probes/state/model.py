@@ -58,7 +58,7 @@ class Model:
         self.made_up_ids: dict[str, Link] = {}
         """The ids that will be others in the next process, each with where it came from."""
         self.is_crowded = False
-        """Whether a list has become too long to show a new record."""
+        """Whether its records are in the way of the next experiment, as in a list too long to show a new one."""
         self._deadline = time.monotonic() + seconds
         self._views: dict[tuple[Reader, Record | None], View] = {}
         self._suffixes = itertools.cycle(map("".join, itertools.product(string.ascii_lowercase, repeat=2)))
@@ -197,7 +197,7 @@ class Model:
         return found[:count]
 
     async def samples(self) -> list[Record]:
-        """One of each kind. A copy is of its original's."""
+        """One of each kind. Copies are left out, since they are of their original's kind."""
         kinds = (kind for kind in self.layout.kinds if not hints.copies(kind.form.operation))
         return [record for kind in kinds for record in await self.some(kind, 1)]
 
@@ -229,6 +229,8 @@ class Model:
             return True
         had = [value for own, value in target.values.items() if own.stem == slot.stem.removeprefix("new_")]
         is_modest = slot in form.modest or bool(with_stem(target.kind.form.modest, slot.stem.removeprefix("new_")))
+        # An amount to take or to add is smaller than what the record has.
+        is_modest |= slot.shape == "number" and slot.is_required and not with_stem(target.values, slot.stem)
         if not with_stem(target.values, slot.stem):
             had += [slot.default] if slot.choices[1:] else [bool(slot.default)] if slot.shape == "flag" else []
         turns = () if slot in form.refused else range(1, 5)

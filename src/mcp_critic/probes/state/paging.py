@@ -63,14 +63,14 @@ def first_position(slot: Slot) -> int | None:
     return next((int(value) for value in (slot.default, slot.field.schema.get("minimum")) if value in (0, 1)), None)
 
 
-def positions(slot: Slot, size: int) -> list[tuple[int, int]]:
+def positions(slot: Slot, size_slot: Slot, size: int) -> list[tuple[int, int]]:
     """The ways to read a slot that says where a page starts: its value for the second page, and the step after that."""
     words, first = {*slot.field.words}, first_position(slot)
     if words & _OFFSETS:
         return [(size, size)]
     starts = [0, 1] if first is None else [first]
     # In any language, a `pagina` beside a `por_pagina` is the number of a page.
-    if "page" in words or any(words < {*stems(name)} for name in slot.field.siblings):
+    if "page" in words or (first == 1 and words < {*size_slot.field.words}):
         return [(start + 1, 1) for start in starts]
     return [] if first is None else [(start + step, step) for start in starts for step in (1, size)]
 

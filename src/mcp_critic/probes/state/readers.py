@@ -120,7 +120,9 @@ class ReaderSearch:
             view = await self._model.view(reader, asked, values)
             if view and any(map(view.shows, records)):
                 return True
-            if view is None or bool(view.tokens) == (values is None):
+            has_only_others = view and view.tokens and values is None
+            is_empty = view and not view.tokens and values is not None
+            if view is None or has_only_others or is_empty:
                 break
         return False
 

@@ -14,7 +14,7 @@ from mcp_critic.probes.state.model import Interrupted, Model
 
 _LEARNING_SECONDS = 15
 _CHECKING_SECONDS = 40
-_MOST_PROCESSES = 5
+_MOST_PROCESSES = 6
 
 
 class StateSession:

@@ -207,6 +207,15 @@ def stem_of(name: str) -> str:
     return "_".join(stems(name)) if name.isascii() else name.casefold()
 
 
+def least_numbers(slots: Iterable[Slot]) -> dict[Slot, int]:
+    """0 for each number that takes it, or else 1."""
+    return {slot: value for slot in slots for value in (1, 0) if slot.shape == "number" and slot.takes(value)}
+
+
+def named_in(slots: Iterable[Slot], text: str) -> list[Slot]:
+    return [slot for slot in slots if re.search(rf"(?<![\w-]){re.escape(slot.name)}(?![\w-])", text)]
+
+
 def with_stem(slots: Iterable[Slot], stem: str) -> Slot | None:
     """The slot for that field. In an update, `new_title` is for `title`."""
     return next((slot for slot in slots if stem in (slot.stem, slot.stem.removeprefix("new_"))), None)

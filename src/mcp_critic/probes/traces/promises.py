@@ -1,7 +1,7 @@
 """What a definition promises that a command refuses, replaces or gives back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.names import words
@@ -125,8 +125,19 @@ def mentions(text: str, names: Iterable[str]) -> bool:
 
 def adds_to(said: str, number: str, amount: Slot) -> bool:
     """As in "add tablets to the stock". A tool that adds a rating to a book may put it in the place of the last."""
-    found = re.match(r"(?i)\W*(?:(?:add|deposit)\w* [^.]*\b(?:in)?to|increas\w+|rais\w+|tops? up) ([^.;,]*)", said)
-    return bool(found and mentions(found[1], [number]) and not mentions(number, [amount.name]))
+    found = re.match(
+        r"(?i)\W*(?:(?:add|deposit)\w* ([^.]*)\b(?:in)?to ([^.;,]*)|(?:increas|rais)\w+ ([^.;,]*) by\b)", said
+    )
+    # One that adds an entry to a log adds no amount to anything.
+    is_of_the_amount = found and (found[3] or mentions(found[1], [amount.name, amount.field.prose]))
+    return bool(
+        found and is_of_the_amount and mentions(found[2] or found[3], [number]) and not mentions(number, [amount.name])
+    )
+
+
+def gives_back_after(operation: Operation, states: Collection[str]) -> bool:
+    """As in "approved days go back to the balance", of a record that is in one of those states."""
+    return any(GIVES_BACK.search(own) and mentions(own, states) for own in re.split(r"[.;]", operation.said))
 
 
 def taken_along(deleter: Operation) -> str:

@@ -48,6 +48,7 @@ STATE_PROPERTIES: list[Property[Any]] = [
     parts.PARTS,
     presence.PRESENCE,
     presence.IMPORTS,
+    hidden.HIDING,
     hidden.HIDDEN_RECORDS,
     positions.REORDERING,
     creation.CREATION,

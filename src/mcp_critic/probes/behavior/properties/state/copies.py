@@ -1,15 +1,13 @@
 """Whether a copy of a record is its own from then on."""
 
-import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
-from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
@@ -69,13 +67,16 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
 
 async def _compare_with_the_original(model: Model, form: Form, change: Change, original: Record) -> None:
     """A list that now has some of its texts twice has each twice that the copy is said to have."""
-    said = re.sub(r"(?i)\b(without|except|but|not|no|reset\w*|clear\w*|new)\b[^.;]*", "", form.operation.said)
     for before, after in change.pairs(original):
         tokens = sorted(before.tokens_of(original))
         doubled = [token for token in tokens if after.times(token) == 2 * before.times(token)]
         for token in (own for own in tokens if doubled and after.times(own) == before.times(own)):
             field = original.field_with(token)
-            if field and field.field.head in stems(said) and not with_stem(change.values, field.stem):
+            if (
+                field
+                and field_hints.is_said_to_be_copied(field.field, form.operation)
+                and not with_stem(change.values, field.stem)
+            ):
                 twice = Expectation(contains=token, times=2 * before.times(token), ignore_case=True)
                 results = [checked(change.result), checked(after, twice)]
                 message = f"It says that it copies `{field.name}`, but the copy lacks that."

@@ -12,7 +12,7 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.records import Record, is_a_moment, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Member, View
 
@@ -32,7 +32,11 @@ async def _numbers_of(model: Model, record: Record) -> tuple[View, dict[Location
     """Those of its JSON that we didn't give it."""
     for view in (await model.snapshot(record)).showing(record)[:1]:
         if (entry := view.entry(record)) and entry.is_json:
-            numbers = {at: value for at, value in entry.members.items() if type(value) in (int, float)}
+            numbers = {
+                at: value
+                for at, value in entry.members.items()
+                if type(value) in (int, float) and not is_a_moment(value)
+            }
             return view, {at: value for at, value in numbers.items() if value not in record.values.values()}
     return None
 
@@ -50,6 +54,10 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
         return
     derived = {at: value for at, value in shown[0].items() if shown[1].get(at) == value != old[1].get(at, value)}
     derived = {at: value for at, value in derived.items() if not _OF_THE_BEGINNING.search(str(at[-1]))}
+    # What has changed by itself since the target was made is different in one more with the old value too.
+    control = await model.create(editor.kind, target.parent, alike) if derived else None
+    as_before = await _numbers_of(model, control) if control else None
+    derived = {at: value for at, value in derived.items() if as_before and as_before[1].get(at) == old[1][at]}
     kept = {
         own: target.values.get(with_stem(target.values, own.stem) or own) for own in editor.fields if own.is_required
     }

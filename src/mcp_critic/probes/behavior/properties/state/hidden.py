@@ -26,7 +26,7 @@ def _filters(reader: Reader, kind: Kind) -> list[tuple[Slot, Slot]]:
     return [(slot, field) for slot in slots if (field := with_stem(kind.fields, slot.stem))][:_MOST_FILTERS]
 
 
-def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator, None]]:
+def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator]]:
     """Anything but a delete counts only where the list has a switch for what it leaves out."""
     for reader, kind in listings(layout):
         switches = [slot for slot in reader.form.optional if slot.field.words[0] == "include" and not slot.default]
@@ -36,10 +36,11 @@ def _hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator, None]]:
                 hints.HIDDEN.search(own.name) or promises.mentions(own.name, [repr(mutator.form)]) for own in switches
             )
             if is_hiding and (has_a_switch or hints.deletes(mutator.form.operation)):
-                yield reader, mutator, None
+                yield reader, mutator
 
 
-async def _filter_for_a_hidden_one(model: Model, reader: Reader, hider: Mutator) -> None:
+async def _filter_for_a_hidden_one(model: Model, subject: tuple[Reader, Mutator]) -> None:
+    reader, hider = subject
     if not (record := await model.create(hider.kind)):
         return
     asked = record.parent if reader.kind else None
@@ -62,16 +63,25 @@ async def _filter_for_a_hidden_one(model: Model, reader: Reader, hider: Mutator)
 def _named_hiders(layout: Layout) -> Iterator[tuple[Reader, Mutator, Slot]]:
     """Each list with a switch such as include_archived, and a call of that name that was seen to hide nothing."""
     for reader, kind in listings(layout):
-        switches = (slot for slot in reader.form.optional if slot.field.kind == "boolean")
-        for switch in (own for own in switches if own.field.words[0] == "include" and hints.HIDDEN.search(own.name)):
-            steps = (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.works_with)
-            for step in (own for own in steps if not (own.removes or own.after)):
-                name = promises.beginnings(repr(step.form))
-                yield from [(reader, step, switch)] if promises.beginnings(switch.field.head) <= name else ()
+        steps = (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.works_with)
+        for step in (own for own in steps if not (own.removes or own.after)):
+            yield from ((reader, step, slot) for slot in reader.form.optional if _is_the_switch_for(slot, step))
 
 
-async def _list_without_the_hidden(model: Model, reader: Reader, hider: Mutator, switch: Slot) -> None:
+def _is_the_switch_for(slot: Slot, step: Mutator) -> bool:
+    """Apart from the kind's own name, and a word such as mark, the two are named for nothing but the same state."""
+    operation, others = step.form.operation, promises.beginnings(*step.kind.nouns, "include mark")
+    state = promises.beginnings(slot.name) - others
+    is_a_switch = slot.field.kind == "boolean" and slot.field.words[0] == "include" and hints.HIDDEN.search(slot.name)
+    return (
+        bool(is_a_switch)
+        and state == promises.beginnings(operation.action[1] if operation.action else operation.name) - others
+    )
+
+
+async def _list_without_the_hidden(model: Model, subject: tuple[Reader, Mutator, Slot]) -> None:
     """The record has no choices or dates, since one that repeats may rightly stay open."""
+    reader, hider, switch = subject
     bare = hider.kind.without("choice", "flag", "date")
     if not ((record := await model.create(hider.kind, None, bare)) and await model.prepare(hider, record)):
         return
@@ -83,20 +93,20 @@ async def _list_without_the_hidden(model: Model, reader: Reader, hider: Mutator,
         await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")
 
 
-async def _hide_a_record(model: Model, subject: tuple[Reader, Mutator, Slot | None]) -> None:
-    reader, hider, switch = subject
-    if switch:
-        await _list_without_the_hidden(model, reader, hider, switch)
-    else:
-        await _filter_for_a_hidden_one(model, reader, hider)
-
-
+HIDING = Property(
+    name="hiding",
+    holds_when="A list with a switch for what is archived or done leaves such a record out unless that is on.",
+    applies_to=subjects(_named_hiders),
+    experiment=experiment(_list_without_the_hidden),
+    rule=rules.wrong_listing,
+    surroundings=("isolated",),
+    look_alikes=("a task that repeats, and so stays open",),
+)
 HIDDEN_RECORDS = Property(
     name="hidden_records",
-    holds_when="A list with a switch for what is archived or done leaves such a record out without it. A record that "
-    "a list leaves out stays out when that list is filtered.",
-    applies_to=subjects(lambda layout: [*_hiders(layout), *_named_hiders(layout)]),
-    experiment=experiment(_hide_a_record),
+    holds_when="A record that a list leaves out as deleted or archived stays out when that list is filtered.",
+    applies_to=subjects(_hiders),
+    experiment=experiment(_filter_for_a_hidden_one),
     rule=rules.wrong_listing,
     surroundings=("isolated",),
     look_alikes=("a filter by status, which can ask for what is hidden",),

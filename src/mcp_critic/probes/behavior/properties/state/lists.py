@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.analysis.verbs import SEARCHING
+from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import accuse, checked, has
@@ -43,6 +44,11 @@ def listings(layout: Layout) -> list[tuple[Reader, Kind]]:
         for reader in lists.values()
         for kind in [own for own in layout.kinds if own in reader.shows - {reader.kind}][:1]
     ]
+
+
+def expecting_order(view: View, first: Record, second: Record) -> Expectation:
+    earlier, later = (max(view.tokens_of(record)) for record in (first, second))
+    return Expectation(matches=f"(?s){earlier}.*{later}", ignore_case=True)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
-from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
+from mcp_critic.probes.state.slots import ABSENT, Slot, least_numbers, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 from mcp_critic.probes.traces import promises
 from mcp_critic.rules.rule import Rule
@@ -101,8 +101,7 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
     form, keys = subject.form, list(subject.keys if isinstance(subject, Mutator) else subject.references)
     for slot in (slot for slot in form.slots if field_hints.is_dry_run(slot.field)):
         # With a large number to keep, there is nothing to do.
-        least = {own: value for own in form.slots for value in (1, 0) if own.shape == "number" and own.takes(value)}
-        least = {own: value for own, value in least.items() if own not in keys}
+        least = least_numbers(own for own in form.slots if own not in keys)
         for numbers in [{}, least] if least else [{}]:
             if outcome := await call_with(model, subject, numbers | {slot: True}):
                 await expect_no_change(model, *outcome, rules.argument_ignored, not_a_dry_run(slot))

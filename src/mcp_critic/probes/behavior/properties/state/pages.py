@@ -72,7 +72,7 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         return
     values = {**values, size: _SIZE}
     first = await listing.view(values)
-    if first and first.result.reply.text == whole.result.reply.text and not field_hints.is_for_its_action(size.field):
+    if first and first.result.reply.text == whole.result.reply.text and not field_hints.pages_this_action(size.field):
         return
     if first is None or not first.result.worked or await _breaks_its_limit(listing, size, whole, first):
         return
@@ -83,7 +83,9 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
     ]
     for slot in paging.counting_slots(listing.reader.form):
         if slot is not size and await _may_turn_pages(listing, values, first, slot):
-            walks += [await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, _SIZE)]
+            walks += [
+                await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, size, _SIZE)
+            ]
             if paging.cursor_in(first, slot):
                 await _compare(listing, whole, [await _by_cursor(listing, values, first, slot)])
     walks += await _by_last_id(listing, values, first) if not walks else []

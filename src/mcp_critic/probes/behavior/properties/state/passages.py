@@ -1,5 +1,6 @@
 """Whether a tool that replaces a passage in a record's text replaces as many of its occurrences as it says."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.analysis.fidelity import damage
@@ -22,9 +23,7 @@ from mcp_critic.probes.state.slots import Slot
 
 _FIRST = lazy(r"(?i)\b(only )?the first (occurrence|match|one)")
 _EVERY = lazy(r"(?i)\b(every|all|each) (the )?(occurrence|match|instance)")
-_UNIQUE = lazy(
-    r"(?i)(must|unless)[^.;]{0,30}(exactly once|\bunique)|(fails?|error)[^.;]{0,40}(more than once|several|multiple)"
-)
+_UNIQUE = lazy(r"(?i)(must|unless)[^.;]{0,30}(exactly once|\bunique)|(fails?|error)[^.;]{0,40}more than once")
 _ESCAPES = r"C:\temp\new $& 5"
 _OLD, _NEW = "oldpassage", "newpassage"
 
@@ -87,7 +86,8 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
     body = next((slot for slot in mutator.kind.fields if slot.takes_lines and slot.shape == "text"), None)
     switch = next((slot for slot in mutator.fields if slot.field.kind == "boolean" and "all" in slot.field.words), None)
     takes_first, takes_all = _FIRST.search(said), _EVERY.search(said)
-    takes_only_one = _UNIQUE.search(f"{said} {old.field.prose}")
+    about_it = (own for own in re.split(r"[.;]", said) if old.name in own or re.search("(?i)occur|appear|match", own))
+    takes_only_one = not takes_all and any(map(_UNIQUE.search, [old.field.prose, *about_it]))
     if body:
         await _replace_with_escapes(model, mutator, body, old, new)
     if not body or not (takes_first or takes_only_one or (takes_all and not switch)):

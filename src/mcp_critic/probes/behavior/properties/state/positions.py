@@ -136,7 +136,9 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
         parent = await _without_items(model, kind)
         unplaced = {own: None for own in kind.form.optional if field_hints.is_a_place(own.field)}
         items = [item for _ in range(_ITEMS) if parent and (item := await model.create(kind, parent, unplaced))]
-        reader = max(model.lists_of(kind), key=lambda own: bool(own.kind), default=None)
+        # A list of all the parents has each one's items inside it, in their order.
+        readers = (own for own in model.lists_of(kind) if own.kind or kind.parent in own.shows)
+        reader = max(readers, key=lambda own: bool(own.kind), default=None)
         asked = parent if reader and reader.kind else None
         if not (parent and reader and len(items) == _ITEMS and (before := await model.view(reader, asked))):
             return

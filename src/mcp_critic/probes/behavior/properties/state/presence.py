@@ -49,6 +49,8 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
                 await check_after_a_restart(model, change, record)
             await create_after_a_delete(model, kind)
             await _delete_after_a_delete(model, deleter)
+            # A fault of a list is shown with fewer calls in a server that has had no deletes.
+            model.is_crowded = True
 
 
 async def _delete_after_a_delete(model: Model, deleter: Mutator) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from mcp_critic.analysis.claims import PlainResult
+from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
@@ -38,8 +39,10 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     ):
         before, after = same[0]
         token = min(before.tokens_of(target))
+        # A full page may have hidden that the record is there twice, of which the call takes one.
+        as_often = Expectation(contains=target.marker, times=before.times(target.marker), ignore_case=True)
         results = [
-            checked(before, has(token)),
+            checked(before, has(token), as_often),
             checked(change.result),
             checked(after, lacks(token), within=LAG_SECONDS),
         ]

@@ -11,7 +11,7 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
+from mcp_critic.probes.behavior.properties.state.lists import Listing, expecting_order, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.properties.state.text_order import sorts_as_text
 from mcp_critic.probes.state import field_hints, paging
@@ -58,12 +58,7 @@ class _Order:
         return len(self.inversions) == 1 and any(len(run) == 2 for run in runs)
 
     def expecting(self, first: Record, second: Record) -> Expectation:
-        return _expecting_order(self.view, first, second)
-
-
-def _expecting_order(view: View, first: Record, second: Record) -> Expectation:
-    earlier, later = (max(view.tokens_of(record)) for record in (first, second))
-    return Expectation(matches=f"(?s){earlier}.*{later}", ignore_case=True)
+        return expecting_order(self.view, first, second)
 
 
 async def _try_sorting(model: Model, subject: tuple[Reader, Kind]) -> None:
@@ -112,7 +107,7 @@ async def _ignores_its_direction(listing: Listing, direction: Slot) -> bool:
     if not (up and down and len(shown := listing.shown(up)) >= _ENOUGH):
         return False
     first, last = shown[0], shown[-1]
-    results = [checked(up, _expecting_order(up, first, last)), checked(down, _expecting_order(up, last, first))]
+    results = [checked(up, expecting_order(up, first, last)), checked(down, expecting_order(up, last, first))]
     if listing.shown(down) == shown[::-1]:
         await note_held(listing.model, listing.tool, results)
         return await _reverses_only_the_page(listing, {direction: ways[True]}, down)

@@ -29,7 +29,7 @@ _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _IS_VERBATIM = lazy(
-    r"(?i)verbatim|(exactly|kept|stored) as (is|given|typed|written)|"
+    r"(?i)(kept|stored|saved) (verbatim|(exactly )?as (is|given|typed|written))|"
     r"(whitespace|indentation)\W+(\w+ )?(is |are )?(kept|preserv)"
 )
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.lists import Listing
+from mcp_critic.probes.behavior.properties.state.lists import Listing, expecting_order
 from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.records import Record
@@ -21,6 +20,9 @@ def _rank(value: Any) -> float | None:
 def _in_text_order(listing: Listing, slot: Slot) -> tuple[Record, Record] | None:
     """Two records that are the wrong way round, if all are in the order of that field's text and in no true one."""
     shown = [own for own in listing.shown(listing.whole) if own.is_intact and not own.writes]
+    # In groups, as under the keys of an object, they have no one order.
+    if len({entry.location[:-1] for entry in filter(None, map(listing.whole.entry, shown))}) > 1:
+        return None
     ranked = [(own, rank) for own in shown if (rank := _rank(own.values.get(slot))) is not None]
     texts, ranks = [str(own.values[slot]) for own, _ in ranked], [rank for _, rank in ranked]
     if len({*ranks}) < 3 or texts not in (sorted(texts), sorted(texts, reverse=True)):
@@ -42,8 +44,7 @@ async def sorts_as_text(listing: Listing) -> bool:
         await model.some(first.kind, _ENOUGH, first.parent)
         longer = await Listing.of(model, listing.reader, first.kind)
         if longer and len(longer.shown(longer.whole)) >= _ENOUGH and (pair := _in_text_order(longer, slot)):
-            wrong, right = (max(longer.whole.tokens_of(own)) for own in pair)
-            order = Expectation(matches=f"(?s){right}.*{wrong}", ignore_case=True)
+            order = expecting_order(longer.whole, pair[1], pair[0])
             message = f"It sorts by the spelling of `{slot.name}`, and not by its value."
             return await longer.accuse(rules.wrong_listing, message, [checked(longer.whole, order)])
     return False

@@ -92,7 +92,8 @@ async def _create_with_awkward_text(model: Model, kind: Kind) -> None:
 
 
 def _is_its_body(slot: Slot, slots: list[Slot]) -> bool:
-    return slot.takes_lines or (slot.takes_words and not any(own.takes_lines for own in slots))
+    is_free = slot.takes_words and not _ON_ONE_LINE.search(slot.field.prose)
+    return slot.takes_lines or (is_free and not any(own.takes_lines for own in slots))
 
 
 async def _change_something_else(model: Model, record: Record, slot: Slot, faithful: set[Reader]) -> None:

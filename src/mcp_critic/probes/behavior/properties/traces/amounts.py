@@ -160,11 +160,13 @@ async def _give_zero(trace: Trace, subject: tuple[Command, Slot]) -> Fault | Non
     zero = await trace.send(command, aim, 0, {slot: 0})
     if zero.worked or not slot.takes(0):
         return None
-    without = (
-        await trace.send(command, aim, 0, {slot: None}) if command.operation.action or not slot.is_required else None
-    )
+    without = await trace.send(command, aim, 0, {slot: None}) if not slot.is_required else None
     said = zero.result.reply.text
-    is_missed = said == without.result.reply.text if without else re.search(r"(?i)\b(is required|missing)", said)
+    is_missed = (
+        said == without.result.reply.text
+        if without
+        else re.search(rf"(?i)\b(is required|missing|(needs|requires) {re.escape(slot.name)}\W*$)", said)
+    )
     if is_missed and (await trace.send(command, aim, 0, {slot: 1})).worked:
         results = [checked(zero.result, Expectation(error=False))]
         return Fault(rules.lost_write, command.tool, f"It took 0 in `{slot.name}` for no value, and refused.", results)

@@ -13,18 +13,25 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
 _WAITS = lazy(r"(?i)block|depend|prerequisite|\bwaits? (for|on)")
-_A_CYCLE = lazy(r"(?i)cycl|circular|\bloop")
+_A_CYCLE = lazy(r"(?i)\bcycl|circular")
+_IS_READY = lazy(r"(?i)ready|blocke[dr]|actionable|available|depend|prerequisite|can (be )?start")
 _FINISHED = ("done", "closed", "completed", "finished", "resolved")
 
 Wait = tuple[Command, Command, dict[Slot, str]]
 """A command that makes one record wait for another, and one that finishes a record with those values."""
 
 
-def _waits(repertoire: Repertoire) -> Iterator[Wait]:
+def _links(repertoire: Repertoire) -> Iterator[Command]:
+    """Between two records of one kind. With a type to choose, a rule may hold for only some links."""
     for link in (own for own in effective(repertoire) if len(own.sources) == 2 and not own.after):
-        if len({*link.sources.values()}) == 1 and _WAITS.search(f"{link!r} {link.operation.said}"):
-            steps = (own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after)
-            yield from [(link, step, values) for step in steps for values in _ways_to_finish(step)][:2]
+        if len({*link.sources.values()}) == 1 and not any(slot.choices[1:] for slot in link.form.slots):
+            yield link
+
+
+def _waits(repertoire: Repertoire) -> Iterator[Wait]:
+    for link in (own for own in _links(repertoire) if _WAITS.search(f"{own!r} {own.operation.said}")):
+        steps = (own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after)
+        yield from [(link, step, values) for step in steps for values in _ways_to_finish(step)][:2]
 
 
 def _ways_to_finish(step: Command) -> Iterator[dict[Slot, str]]:
@@ -37,7 +44,9 @@ async def _finish_what_it_waits_for(trace: Trace, subject: Wait) -> Fault | None
     link, step, values = subject
     aim = await trace.aim(link)
     ends = [own for own in aim.values() if isinstance(own, Done) and own.record]
-    before = await trace.observe(query for query in link.shown_by if not query.sources)
+    before = await trace.observe(
+        own for own in link.shown_by if not own.sources and _IS_READY.search(f"{own!r} {own.operation.said}")
+    )
     await trace.must(link, aim)
     for question, linked in (await trace.again(before)).items():
         markers = {own: own.record.marker for own in ends if own.record}
@@ -60,9 +69,7 @@ async def _finish_what_it_waits_for(trace: Trace, subject: Wait) -> Fault | None
 
 
 def _acyclic(repertoire: Repertoire) -> Iterator[Command]:
-    for link in (own for own in effective(repertoire) if len(own.sources) == 2 and not own.after):
-        if len({*link.sources.values()}) == 1 and promises.refusals(link.form, _A_CYCLE):
-            yield link
+    return (link for link in _links(repertoire) if promises.refusals(link.form, _A_CYCLE))
 
 
 async def _close_a_cycle(trace: Trace, link: Command) -> Fault | None:

@@ -19,7 +19,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.records import Key
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, least_numbers
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.session import Fault
@@ -86,8 +86,7 @@ def _drawing(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
 
 async def _draw_from_nothing(trace: Trace, subject: tuple[Command, Command]) -> Fault | None:
     command, creator = subject
-    least = {slot: value for slot in creator.amounts for value in (1, 0) if slot.takes(value)}
-    aim = await trace.aim(command, await trace.make(creator, None, least))
+    aim = await trace.aim(command, await trace.make(creator, None, least_numbers(creator.amounts)))
     return changed_all_the_same(await effect_of(trace, command, aim))
 
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
 from mcp_critic.probes.state import hints
@@ -11,6 +12,8 @@ from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Observation
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Stuck, Trace
+
+_OF_A_SESSION = lazy(r"(?i)join|subscri|lock|watch|connect|claim|lease|open|select|use|start")
 
 
 def _adders(repertoire: Repertoire) -> Iterator[list[Command]]:
@@ -34,7 +37,8 @@ async def _add_and_restart(trace: Trace, commands: list[Command]) -> Fault | Non
 def _each_adder(repertoire: Repertoire) -> Iterator[Command]:
     """Where a tool is there to save, a change needn't do so."""
     if not any(hints.saves_all(own.operation) for own in repertoire.commands):
-        yield from (command for commands in _adders(repertoire) for command in commands if command.sources)
+        adders = (command for commands in _adders(repertoire) for command in commands if command.sources)
+        yield from (command for command in adders if not _OF_A_SESSION.search(repr(command)))
 
 
 async def _add_without_saving(trace: Trace, command: Command) -> Fault | None:

@@ -77,13 +77,14 @@ async def _call_twice(trace: Trace, command: Command) -> Fault | None:
 
 
 def _read_only(repertoire: Repertoire) -> Iterator[Query]:
-    """Those about one thing that the checks of records don't know as readers, such as a preview of its bill."""
+    """Those about one thing, such as a preview of its bill."""
     return (query for query in repertoire.queries if query.subject and query.operation.claims_read_only)
 
 
 async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
     """Once it has one of all that can be added to it. No value may change that is named after what a command takes."""
     commands, subject = effective(trace.repertoire), query.subject
+    # The checks of records have tried their own readers.
     if not subject or any(own.form is query.form for own in trace.model.layout.readers):
         return None
     # What it changes may have been taken for noise.

@@ -68,8 +68,10 @@ def is_of_the_past(place: Place, command: Command) -> bool:
     To a command that works on events or requests, those words name its records.
     """
     nouns = {noun for own in (command, *command.needs) if own.adds for noun in own.operation.nouns}
-    names = (stems(name) for name in place.names)
-    return any(_OF_THE_PAST.search(" ".join(name)) for name in names if not nouns.issuperset(name))
+    names = [name for name in place.names if not nouns.issuperset(stems(name))]
+    # A `version` by itself is a counter all the same.
+    names += [place.name] if place.name.lower() in nouns else []
+    return any(_OF_THE_PAST.search(" ".join(stems(name))) for name in names)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _STRIKES_OUT = lazy(r"(?i)\b(void|retract|undo|strike|revoke|un[a-z]{3,})")
 def _undoings(repertoire: Repertoire) -> Iterator[Pair]:
     for first, second in pairs(repertoire):
         is_a_step = second.removes or second.states or not second.fields
-        takes_it_back = first.states and second.states and promises.GIVES_BACK.search(second.operation.said)
+        takes_it_back = second.states and promises.gives_back_after(second.operation, first.states.values())
         if (first in second.needs or takes_it_back) and is_a_step and (first.moves_a_number or second.states):
             yield first, second
 
