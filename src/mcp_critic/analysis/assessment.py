@@ -33,7 +33,7 @@ _NAMED_BY_AN_EXCEPTION = lazy(r"\b(\w{1,80})'? is not defined|(?:module named|no
 _OUR_THING_IS_UNKNOWN = lazy(
     r"…\W{0,2}(is |was )?not (configured|set|defined)|\b[A-Z]{1,30}(?<!KEY)(?<!TOKEN)_NOT_FOUND\b"
 )
-_AN_ERROR_CODE = lazy(r"\b[A-Z]{2,20}(_[A-Z]{2,20}){1,4}: (?=.{0,80}\b(not found|unknown|no such|does not exist))")
+_AN_ERROR_CODE = lazy(r"\b(?![A-Z_]{0,40}(KEY|TOKEN|CONFIG))[A-Z_]{0,40}(UNKNOWN|NOT_FOUND|NO_SUCH)[A-Z_]{0,40}: ")
 _UNSET_VALUE = lazy(r"\b(undefined|None|NoneType|null)\b")
 _ECHOES_BAD_INPUT = lazy(r"example|\[object Object\]|\b(undefined|None|null|NaN)\b")
 
@@ -139,13 +139,8 @@ def _assess_error(call: Call, text: str) -> Assessment:
 def _cause_in(text: str, call: Call) -> Cause | Literal["bug"] | None:
     """What the text of an error puts the failure down to."""
     own_words = without_arguments(text, call.arguments).strip()
-    # Beside a value of ours, a word in capitals before a colon is the error's code, and no setting.
-    if (
-        own_words != text.strip()
-        and (code := _AN_ERROR_CODE.search(own_words))
-        and not signs.CREDENTIALS.search(code[0])
-    ):
-        own_words = own_words.replace(code[0], "", 1)
+    # Beside a value of ours, such a word in capitals is the error's code, and no setting.
+    own_words = _AN_ERROR_CODE.sub("", own_words) if own_words != text.strip() else own_words
     if outside := _outside_cause(_OUR_THING_IS_UNKNOWN.sub("", own_words), call):
         return outside
     if _is_about_our_input(text, call.arguments):

@@ -236,6 +236,15 @@ LOOK_ALIKES = {
     "a slug that outlasts its name": "nineteenth.glazes",
     "an order by fields that the search leaves out": "eighteenth.dyehouse",
     "a part of a text that is to be replaced": "eighteenth.oralhistory",
+    "a sum with a separator, a filter that is off, and a copy without tags": "practice.outlay",
+    "two ids in a reply in YAML": "practice.missionlog",
+    "a delete of a copy": "twentieth.quotepad",
+    "a delete unless it is locked": "twentyfirst.mindblocks",
+    "arguments that are for other actions": "twentyfirst.podfeed",
+    "a watcher who accepts": "twentysecond.batonpass",
+    "a reader who is named": "twentysecond.huddle",
+    "a subtask that must not be open": "twentyfourth.questlog",
+    "a total of groups": "twentyfifth.staffline",
 }
 
 

@@ -80,7 +80,10 @@ def test_a_store_that_keeps_its_rules_gets_no_finding(server):
         ("Cast a vote. Fails if the poll is closed.", True),
         ("Cast a vote. Only open polls can take one.", True),
         ("Cast a vote in an open poll.", True),
+        ("Cast a vote, unless the poll is closed.", True),
         ("Cast a vote. Fails unless the poll is closed.", False),
+        ("Cast a vote. Fails while a ballot is closed.", False),
+        ("Cast a vote. A rejected poll is closed.", False),
         ("Cast a vote. You must never do so once the poll is closed.", False),
         ("Cast a vote. " + "Weigh the options with care. " * 10 + "A closed poll must be reported.", False),
         ("Cast a vote. A closed poll is skipped, which is not an error.", False),
@@ -89,3 +92,27 @@ def test_a_store_that_keeps_its_rules_gets_no_finding(server):
 def test_whether_a_description_rules_out_a_closed_record(description, is_forbidden):
     operation = Operation({"name": "vote", "description": description, "inputSchema": {"type": "object"}})
     assert promises.forbids(form_of(operation, ValuePool(0, [operation]), None), "open", "closed") is is_forbidden
+
+
+@pytest.mark.parametrize(
+    ("said", "number", "adds"),
+    [
+        ("Add tablets to a medicine's stock.", "stock", True),
+        ("Increase the stock by that many.", "stock", True),
+        ("Raise your bid to the given amount.", "current_bid", False),
+        ("Add an entry to the weight log.", "current_weight", False),
+    ],
+)
+def test_whether_an_amount_is_said_to_be_added_to_a_number(said, number, adds):
+    schema = {"type": "object", "properties": {"tablets": {"type": "integer"}}}
+    operation = Operation({"name": "note", "inputSchema": schema})
+    (amount,) = form_of(operation, ValuePool(0, [operation]), None).slots
+    assert promises.adds_to(said, number, amount) is adds
+
+
+@pytest.mark.parametrize(
+    ("refusal", "is_unconditional"),
+    [("Refused while it has labels", True), ("Refused while it has a 'production' label", False)],
+)
+def test_whether_a_refusal_is_for_any_entry(refusal, is_unconditional):
+    assert promises.is_unconditional(refusal) is is_unconditional
