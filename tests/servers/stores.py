@@ -255,6 +255,33 @@ def locks(server):
     store.store = locked
 
 
+def patches_a_name(server):
+    """Each patch replaces the name, and those that are sent together land in reverse."""
+    projects, waiting = {}, itertools.cycle(range(20, 0, -1))
+
+    def create(given):
+        id = given["title"].replace(" ", "-")
+        projects[id] = {"id": f"P-{id}", "title": given["title"]}
+        return as_json(projects[id])
+
+    def patch(given):
+        time.sleep(next(waiting) / 500)
+        projects[id := given["id"].removeprefix("P-")] |= given["patch"]
+        return as_json({"id": id})
+
+    def of_project(action):
+        return lambda given: (
+            action(given) if given["id"].removeprefix("P-") in projects else text("No such project", isError=True)
+        )
+
+    server.tools.clear()
+    server.tool("create_project", create, inputSchema=taking(title=STRING))
+    server.tool("update_project", of_project(patch), inputSchema=taking(id=STRING, patch=taking(name=STRING)))
+    read = of_project(lambda given: as_json(projects[given["id"].removeprefix("P-")]))
+    server.tool("get_project", read, inputSchema=taking(id=STRING))
+    in_threads(server)
+
+
 def refuses_while_busy(server):
     store, lock = races(server), threading.Lock()
     add = store.add

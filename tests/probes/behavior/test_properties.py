@@ -44,6 +44,7 @@ INNOCENT = [
     "is_eventually_consistent",
     "locks",
     "refuses_while_busy",
+    "patches_a_name",
     "deletes_softly",
     "takes_feedback",
     "reads_heads",

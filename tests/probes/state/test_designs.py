@@ -38,6 +38,8 @@ FAULTS = {
     "a guarded delete": ("twentyfourth.videoteca", "delete_does_nothing", "delete_ineffective", "retirar_pelicula"),
     "a key named number": ("twentyfifth.nitpicker", "approval_doubles", "collateral_change", "approve_review"),
     "a changelog as the store": ("twentyfifth.shipnotes", "search_is_regex", "wrong_listing", "search_changelog"),
+    "a removing cancel": ("twentysixth.meetslot", "cancel_does_nothing", "delete_ineffective", "appointment_cancel"),
+    "a diary that is read by date": ("twentysixth.platelog", "removes_same_food", "collateral_change", "remove_entry"),
 }
 
 

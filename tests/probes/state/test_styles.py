@@ -245,6 +245,7 @@ LOOK_ALIKES = {
     "a reader who is named": "twentysecond.huddle",
     "a subtask that must not be open": "twentyfourth.questlog",
     "a total of groups": "twentyfifth.staffline",
+    "a list of lines that is sent whole": "twentysixth.fatturino",
 }
 
 

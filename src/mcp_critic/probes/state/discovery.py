@@ -235,7 +235,7 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         kind.form.refused |= {slot for slot in kind.form.optional if not (slot.is_planted or slot in kind.references)}
         second = await model.create(kind, parent)
     if second:
-        kind.keys = _distinct_keys(first, second)
+        kind.keys = _distinct_keys(first, second, model.layout.forms)
         await search.find_readers(kind, second, first)
     if parent and not parent.is_intact:
         parent = await model.new_parent(kind)
@@ -267,7 +267,7 @@ async def _count_up(model: Model, kind: Kind, parent: Record | None) -> Record |
     return None
 
 
-def _distinct_keys(first: Record, second: Record) -> list[str]:
+def _distinct_keys(first: Record, second: Record, forms: list[Form]) -> list[str]:
     names = [name for name, key in first.keys.items() if name in second.keys and second.keys[name].value != key.value]
     sent = {str(value) for value in second.values.values()}
     made = [name for name in names if second.keys[name].call and str(second.keys[name].value) not in sent]
@@ -275,4 +275,7 @@ def _distinct_keys(first: Record, second: Record) -> list[str]:
     ids = (name for name in names if second.keys[name].call and second.keys[name].stem.rpartition("_")[2] == "id")
     named = [name for name in ids if name not in made and not second.keys[name].is_inherited]
     given = [name for name in names if name.startswith("given ")]
-    return [*named, *made, *(name for name in given if not ((named or made) and is_a_moment(second.keys[name].value)))]
+    # Beside an id, a day is a key only to a reader that needs one, as a diary does.
+    asked = {slot.stem for form in forms if hints.says_it_reads(form.operation) for slot in form.required}
+    days = [name for name in given if is_a_moment(second.keys[name].value) and second.keys[name].stem not in asked]
+    return [*named, *made, *(name for name in given if not ((named or made) and name in days))]

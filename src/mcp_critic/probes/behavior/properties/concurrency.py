@@ -88,15 +88,18 @@ async def _look_for(store: Store, pair: Pair, reading: Reading, writes: list[Wri
     """Read the writes back: each by its key, or all in one list."""
     position = pair.word_shown_by(reading)
     groups = [[written] for written in writes] if reading.is_keyed(pair.written) else [writes]
-    results: list[Result] = []
+    read: list[Reading] = []
     for group in groups:
         expect = [shows(written.words[position]) for written in group]
-        has_waited = any(result.unmet for result in results)
+        has_waited = any(earlier.result.unmet for earlier in read)
         found = await store.reread(reading, group[0].focus, expect=expect, within=0 if has_waited else pair.patience)
         # A thing whose id we never learned can't be asked for.
         if found and (len(groups) == 1 or found.is_keyed(group[0])):
-            results.append(found.result)
-    return results
+            read.append(found)
+    # Writes that share one key changed one thing, and only the last of them is meant to last.
+    if len(groups) > 1 and len({str(found.candidate.arguments) for found in read}) < 2:
+        return []
+    return [found.result for found in read]
 
 
 @rule(

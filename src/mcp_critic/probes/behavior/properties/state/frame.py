@@ -181,6 +181,9 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     operation = mutator.form.operation
     sent = [slot for slot in mutator.fields if slot in change.values]
     gone = list(_values_gone(change, target, sent, is_an_edit=hints.edits(operation)))
+    # A list that is sent takes the place of the old one, with all the fields of its items.
+    lists = {slot.list_at for slot in sent} - {None}
+    gone = [(field, what) for field, what in gone if hints.deletes(operation) or not (field and field.list_at in lists)]
     left_out = [slot for slot in mutator.fields if slot not in sent and with_stem(target.values, slot.stem)]
     wiped = {field.stem for field, _ in gone if field}
     # What it does to one field that is left out and not to another is no replacement of the whole.

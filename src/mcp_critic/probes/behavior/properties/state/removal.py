@@ -3,8 +3,10 @@
 import re
 
 from mcp_critic.analysis.claims import PlainResult
+from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import in_each_state
@@ -15,6 +17,8 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Change, Snapshot, View
+
+_REMOVES_IT = lazy(r"(?i)\b(removes?|deletes?) it\b")
 
 
 async def check_removal(model: Model, mutator: Mutator, change: Change, target: Record) -> None:
@@ -31,7 +35,8 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     given = tokens_in(list(target.values.values()))
     getters = (before for before, _ in gone if before.record is target and not before.reader.searches)
     has_no_getter_left = any(given & before.tokens for before in getters)
-    does_nothing = hints.deletes(operation) and mutator.is_sure and is_aimed and not change.touches(target)
+    is_a_delete = hints.deletes(operation) or (operation.phase == Phase.DELETE and _REMOVES_IT.search(operation.said))
+    does_nothing = bool(is_a_delete) and mutator.is_sure and is_aimed and not change.touches(target)
     does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)
     if same and (

@@ -17,7 +17,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.model import Values
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Observation, Shift
@@ -228,7 +228,11 @@ async def _create_it_again(trace: Trace, subject: Pair) -> Fault | None:
     did = await effect_of(trace, command, await trace.aim(command))
     thing = next(own for own in did.done.lineage if own.command is creator)
     done = await trace.must(creator, thing.aim, 0, thing.own_values)
-    for shift in _lost(did, await trace.again(did.after))[:1]:
+    now = await trace.again(did.after)
+    moved = (own for own in did.shifts if own.step and own.old and not own.place.about.isdisjoint(thing.tokens))
+    moved = (own for own in moved if not with_stem(creator.fields, stem_of(own.place.name)))
+    reset = [own.between(did.after, now) for own in moved if now[own.question].at(own.place) == own.old]
+    for shift in [*_lost(did, now), *reset][:1]:
         message = f"It is annotated idempotent, but a second, equal call removed what {command.tool} had added."
         return Fault(rules.collateral_change, creator.tool, message, shift.undone_by(done.result))
     return None

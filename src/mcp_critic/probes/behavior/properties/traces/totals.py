@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, is_of_the_past, of_traces
+from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, is_of_the_past, of_traces
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.model import Values
@@ -267,12 +267,34 @@ async def _repeat(trace: Trace, subject: tuple[Command, Slot | None]) -> Fault |
     return await _Tally(trace, command, aims, await trace.observe(command.shown_by)).run()
 
 
+def _of_priced_things(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, Slot]]:
+    """Each that takes a quantity and no price, with the slot in which the thing that it names got its price."""
+    for command in (own for own in effective(repertoire) if own.adds and not _quantity_and_price(own.amounts)):
+        for quantity in [slot for slot in command.amounts if slot.field.head in _QUANTITIES][:1]:
+            prices = (slot for own in command.needs if own.kind for slot in own.amounts if _A_PRICE.search(slot.name))
+            yield from [(command, quantity, price) for price in prices][:1]
+
+
+async def _order_several(trace: Trace, subject: tuple[Command, Slot, Slot]) -> Fault | None:
+    command, quantity, slot = subject
+    effect = await effect_of(trace, command, await trace.aim(command), 1)
+    price = next((own.values[slot] for own in effect.done.lineage if slot in own.values), 0)
+    whole = round(price * effect.done.values[quantity], 6)
+    totals = [shift for shift in effect.shifts if {"total", "subtotal"} & {*shift.place.words} and shift.step]
+    if price != whole and not any(math.isclose(shift.step or 0, whole) for shift in effect.shifts):
+        for shift in (own for own in totals if math.isclose(own.step or 0, price) and "unit" not in own.place.words):
+            wanted = shift.after.showing(shift.place, [(number_in(shift.old) or 0) + whole])
+            message = f"Its total adds up `{slot.name}` without multiplying it by `{quantity.name}`."
+            return Fault(rules.wrong_total, shift.after.tool, message, [checked(effect.done.result), wanted])
+    return None
+
+
 TOTALS = of_traces(
     "totals",
     "A number that grows by one with each call, or by one of its values, does so for an equal value and beyond the "
     "first page too, and follows an edit. A total of unit prices takes the quantities into account. A mean is the "
     "mean.",
-    [Check(_repeatable, _repeat)],
+    [Check(_of_priced_things, _order_several), Check(_repeatable, _repeat)],
     [rules.wrong_total],
     ("a sum that is said to be of the page, or of recent records", "a price that is already that of the line"),
 )
