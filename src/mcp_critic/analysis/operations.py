@@ -82,7 +82,7 @@ class Operation:
 
     @cached_property
     def _verb_phrase(self) -> str:
-        return self.action[1] if self.action else self.name
+        return self.action[1] if self.action else verbs.verb_phrase(self.name, self.description)
 
     @cached_property
     def verb(self) -> str | None:

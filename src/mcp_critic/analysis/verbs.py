@@ -87,6 +87,13 @@ def named_verb(name: str) -> str | None:
     return next((word for _, word, phase in _verbs(words(name)) if phase == deciding), None)
 
 
+def verb_phrase(name: str, description: str) -> str:
+    """The part of a name to look for its verb in. That of record_change is "record", if it says "Record a change"."""
+    first = "".join(words(name)[:1])
+    is_said = first in _OPENING_VERBS and re.match(rf"(?i)\W*{first}s? (an?|the|one) ", description)
+    return f"{first} it" if is_said else name
+
+
 def may_be_a_noun(verb: str | None) -> bool:
     return verb in _OPENING_VERBS
 

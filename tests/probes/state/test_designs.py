@@ -40,6 +40,7 @@ FAULTS = {
     "a changelog as the store": ("twentyfifth.shipnotes", "search_is_regex", "wrong_listing", "search_changelog"),
     "a removing cancel": ("twentysixth.meetslot", "cancel_does_nothing", "delete_ineffective", "appointment_cancel"),
     "a diary that is read by date": ("twentysixth.platelog", "removes_same_food", "collateral_change", "remove_entry"),
+    "a verb that is also a noun": ("twentysixth.relscribe", "breaking_sticks", "lost_write", "amend_change"),
 }
 
 

@@ -80,9 +80,6 @@ _SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|
 
 def _verbs(operation: Operation) -> set[str]:
     """That of its name, or else the one that opens its description."""
-    # In record_change and log_update, the description tells which word is the verb.
-    if words(operation.name)[:1] in (["record"], ["log"]) and (adding := _opening_verbs(operation) & _ADDING):
-        return adding
     return {operation.verb} if operation.verb else _opening_verbs(operation)
 
 
