@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import getitem
 from typing import Any
 
 from mcp_critic.analysis.markers import markers_in
@@ -53,6 +54,11 @@ class Entry:
         labelled: dict[Location, Any] = {(label,): value.rstrip(".") for label, value in _LABELLED.findall(self.text)}
         labelled |= {(column,): cell for column, cell in self.cells}
         return labelled | {(WORD_MEMBER, word): word for word in _WORD.findall(self.text)}
+
+    def holds_for_another(self, at: Location, marker: str) -> bool:
+        """Whether that member is in a nested object that has markers, but not this one."""
+        found = markers_in(reduce(getitem, at[:-1], self.node)) if self.is_json and at[:-1] else []
+        return bool(found) and marker not in found
 
     def as_reply(self) -> Reply:
         return Reply([], self.node) if self.is_json else Reply([self.node])

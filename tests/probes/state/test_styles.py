@@ -246,6 +246,7 @@ LOOK_ALIKES = {
     "a subtask that must not be open": "twentyfourth.questlog",
     "a total of groups": "twentyfifth.staffline",
     "a list of lines that is sent whole": "twentysixth.fatturino",
+    "a nested record's field, and a bound from 0": "practice.fundraiser",
 }
 
 

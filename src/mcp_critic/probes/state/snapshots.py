@@ -102,6 +102,7 @@ class View:
         """The record's member of that name."""
         members = entry.members.items() if (entry := self.entry(record)) else ()
         named = [(at, value) for at, value in members if at[0] != WORD_MEMBER and stem_of(str(at[-1])) == stem]
+        named = [(at, value) for at, value in named if entry and not entry.holds_for_another(at, record.marker)]
         if entry and not (named or entry.is_json):
             # In prose, a number may follow its name with no colon between.
             named = [

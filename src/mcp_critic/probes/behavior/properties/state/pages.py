@@ -83,9 +83,12 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
     ]
     for slot in paging.counting_slots(listing.reader.form):
         if slot is not size and await _may_turn_pages(listing, values, first, slot):
-            walks += [
+            tried = [
                 await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, size, _SIZE)
             ]
+            # A number that is not named for paging and turns no page may be a bound that every record meets.
+            turns = any(view.tokens != first.tokens for walk in tried for view in walk.views)
+            walks += tried if turns or paging.is_for_paging(slot) else []
             if paging.cursor_in(first, slot):
                 await _compare(listing, whole, [await _by_cursor(listing, values, first, slot)])
     walks += await _by_last_id(listing, values, first) if not walks else []
@@ -154,7 +157,7 @@ async def _may_turn_pages(listing: Listing, values: Values, first: View, slot: S
     if paging.is_for_paging(slot):
         return True
     start = paging.first_position(slot)
-    if start is None or with_stem(listing.records[0].values, slot.stem):
+    if start is None or any(with_stem(listing.records[0].values, word) for word in (slot.stem, *slot.field.words)):
         return False
     view = await listing.view({**values, slot: start})
     return bool(view and view.tokens == first.tokens)
