@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcp_critic.analysis.entries import entries
 from mcp_critic.analysis.replies import Reply
 
 
@@ -27,3 +28,11 @@ def test_nested_yaml_is_read_as_data():
 )
 def test_prose_and_hostile_yaml_stay_text(text):
     assert Reply([text]).documents == []
+
+
+def test_a_nested_record_keeps_its_own_fields():
+    text = "data:\n  name: markaaaaazq\n  counts:\n    in-progress: 1\n  next:\n    id: 7\n    priority: high\n"
+    entry = next(entry for entry in entries(Reply([text])) if entry.location == ("data",))
+    assert entry.members["next", "priority"] == "high"
+    assert entry.holds_for_another(("next", "priority"), "markaaaaazq")
+    assert not entry.holds_for_another(("counts", "in-progress"), "markaaaaazq")

@@ -39,7 +39,8 @@ def update_appeal(appeal_id: int, priority: str) -> Json:
 def get_appeal_summary(appeal_id: int) -> Json:
     # The only priority in it is the pledge's.
     own = (pledge for pledge in pledges.values() if pledge["appeal_id"] == appeal_id)
-    return {"appeal_id": appeal_id, "appeal_name": find(appeal_id)["name"], "next_pledge": next(own, None)}
+    starter = {"id": 0, "title": "Ask a friend", "priority": "low"}
+    return {"appeal_id": appeal_id, "appeal_name": find(appeal_id)["name"], "next_pledge": next(own, starter)}
 
 
 @server.tool(
@@ -48,11 +49,12 @@ def get_appeal_summary(appeal_id: int) -> Json:
     title=string("Who gives it."),
     amount=integer("How much.", minimum=10),
     priority=PRIORITY,
+    donor=string("How much the donor has given before.", enum=["Nothing", "High", "Low"]),
 )
-def add_pledge(appeal_id: int, title: str, amount: int, priority: str = "low") -> Json:
+def add_pledge(appeal_id: int, title: str, amount: int, priority: str = "low", donor: str = "Nothing") -> Json:
     key = next(ids)
     pledge = {"id": key, "appeal_id": find(appeal_id)["id"], "title": title, "amount": amount, "priority": priority}
-    return pledges.setdefault(key, pledge)
+    return pledges.setdefault(key, pledge | {"donor": donor})
 
 
 @server.tool(
@@ -61,6 +63,13 @@ def add_pledge(appeal_id: int, title: str, amount: int, priority: str = "low") -
 def list_pledges(limit: int = 50, min_amount: int = 0) -> list[Json]:
     # A bound that starts at 0 is no offset.
     return [pledge for pledge in pledges.values() if pledge["amount"] >= min_amount][:limit]
+
+
+@server.tool("Search pledges, as lines of text.", priority=PRIORITY)
+def search_pledges(priority: str | None = None) -> str:
+    # The "High" or "Low" in a line is its donor's, and not its priority.
+    found = (pledge for pledge in pledges.values() if priority in (None, pledge["priority"]))
+    return "\n".join(f"- #{pledge['id']} | {pledge['donor']} | {pledge['title']}" for pledge in found) or "None found."
 
 
 if __name__ == "__main__":

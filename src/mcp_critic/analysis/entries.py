@@ -56,9 +56,10 @@ class Entry:
         return labelled | {(WORD_MEMBER, word): word for word in _WORD.findall(self.text)}
 
     def holds_for_another(self, at: Location, marker: str) -> bool:
-        """Whether that member is in a nested object that has markers, but not this one."""
-        found = markers_in(reduce(getitem, at[:-1], self.node)) if self.is_json and at[:-1] else []
-        return bool(found) and marker not in found
+        """Whether that member is in a nested object without this marker, which has an id or a marker of its own."""
+        inner = reduce(getitem, at[:-1], self.node) if self.is_json and at[:-1] else {}
+        found = markers_in(inner)
+        return marker not in found and bool(found or "id" in inner)
 
     def as_reply(self) -> Reply:
         return Reply([], self.node) if self.is_json else Reply([self.node])

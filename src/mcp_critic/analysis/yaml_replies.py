@@ -38,4 +38,6 @@ def nested_yaml_in(text: str) -> list[Any]:
 
 def _has_only_identifiers(node: Any) -> bool:
     names = node if isinstance(node, dict) else ()
-    return all(re.fullmatch(r"[a-z_]\w*", name) for name in names) and all(map(_has_only_identifiers, children(node)))
+    return all(re.fullmatch(r"[a-z_][\w-]*", name) for name in names) and all(
+        map(_has_only_identifiers, children(node))
+    )

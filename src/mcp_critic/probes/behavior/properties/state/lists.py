@@ -125,9 +125,11 @@ class Listing:
             return member.value
         text = entry.text if (entry := self.whole.entry(record)) else ""
         named = [choice for choice in choices if re.search(rf"(?<!\w){re.escape(str(choice).lower())}(?!\w)", text)]
-        if len(named) == 1:
-            return named[0]
         slot = with_stem(reversed(record.values), stem)
+        # A word with no label may be the value of another field, as "Income" is of a category.
+        others = {str(value).lower() for own, value in record.values.items() if own is not slot}
+        if len(named) == 1 and str(named[0]).lower() not in others:
+            return named[0]
         return record.values[slot] if slot and record.is_intact and not record.writes else None
 
     def token_of(self, record: Record, like: View) -> str:
