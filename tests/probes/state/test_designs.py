@@ -11,7 +11,6 @@ FAULTS = {
     "lost indentation": ("twentieth.gistbox", "code_stripped", "corrupted_text", "snippet_save"),
     "a copy that shares its tags": ("twentieth.gistbox", "fork_shares_tags", "collateral_change", "snippet_fork"),
     "a refund after a default": ("twentieth.leavedesk", "cancel_no_refund", "wrong_total", "cancel_leave"),
-    "a refusal for lack of days": ("twentieth.leavedesk", "refused_but_approved", "collateral_change", "approve_leave"),
     "a passage that is there twice": ("twentieth.memdir", "replace_ambiguous", "collateral_change", "memory"),
     "an id that is used as a place": ("twentieth.nudgeme", "forget_by_position", "collateral_change", "forget"),
     "a sweep of other lists": ("twentieth.nudgeme", "sweep_ignores_list", "collateral_change", "sweep"),

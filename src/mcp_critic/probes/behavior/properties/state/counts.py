@@ -12,7 +12,7 @@ from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.state import paging
-from mcp_critic.probes.state.claims import checked, has
+from mcp_critic.probes.state.claims import accuse, checked, has
 from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.slots import Slot, stem_of
@@ -74,10 +74,28 @@ async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool
         return False
     if total > length > 0 and not is_filtered and not await _is_a_count(listing, total):
         return True
+    if is_filtered and length and await _counts_what_is_left_out(listing, whole, total, path):
+        return True
     what = "an empty first page" if not length else f"a page that holds all of its {length} records"
     message = f"It gives a total of {total} beside {what}."
     expectation = _expecting_total(path, length) if length else has(listing.token_of(listing.records[0], whole))
     return await listing.accuse(rules.wrong_listing, message, [checked(whole, expectation)], as_they_are=bool(length))
+
+
+async def _counts_what_is_left_out(listing: Listing, view: View, total: int, path: str | None) -> bool:
+    """Two records are enough to show that: one that the filter lets through, and one that it doesn't."""
+    outside = [record for record in listing.shown(listing.whole) if not view.shows(record)]
+    pair = [*listing.shown(view)[:1], *outside[:1]]
+    # A record that the server came with would be counted too.
+    marked = sum(isinstance(entry.location[-1], int) for entry in listing.whole.entries if entry.location)
+    is_all_ours = marked == total or listing.is_all_ours(listing.whole)
+    if len(pair) < 2 or total != listing.length(listing.whole) or not is_all_ours:
+        return False
+    message = "With a filter, its total also counts the records that the filter leaves out."
+    results = [checked(view, _expecting_total(path, 1))]
+    return await accuse(
+        listing.model, rules.wrong_listing, listing.tool, message, results, pair, needs_their_changes=True
+    )
 
 
 def _is_of_groups(whole: View, total: int) -> bool:
