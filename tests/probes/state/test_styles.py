@@ -247,6 +247,7 @@ LOOK_ALIKES = {
     "a total of groups": "twentyfifth.staffline",
     "a list of lines that is sent whole": "twentysixth.fatturino",
     "a nested record's field, and a bound from 0": "practice.fundraiser",
+    "a choice of format, and one record on every page": "practice.jotpad",
 }
 
 

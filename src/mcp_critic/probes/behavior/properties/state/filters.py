@@ -85,6 +85,10 @@ def _by_parent(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 
 
 def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
+    # A choice of JSON that the list shows for no record is about the reply.
+    is_shown = any(listing.whole.member(record, slot.stem) for record in listing.records)
+    if "json" in (str(choice).lower() for choice in slot.choices) and not is_shown:
+        return
     known = {record: listing.value_of(record, slot.stem, slot.choices) for record in listing.records}
     if slot.shape == "flag":
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}

@@ -81,8 +81,10 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         for slot in paging.cursor_slots(listing.reader.form)
         if paging.cursor_in(first, slot)
     ]
-    for slot in paging.counting_slots(listing.reader.form):
-        if slot is not size and await _may_turn_pages(listing, values, first, slot):
+    # What shows only one of our records, however large its page, is no list of them.
+    numbers = [slot for slot in paging.counting_slots(listing.reader.form) if slot is not size]
+    for slot in ([*filter(paging.is_for_paging, numbers)] or numbers) if len(listing.shown(whole)) != 1 else ():
+        if await _may_turn_pages(listing, values, first, slot):
             tried = [
                 await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, size, _SIZE)
             ]
