@@ -4,14 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
-from operator import getitem
+from functools import cached_property, lru_cache
 from typing import Any
 
 from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import Location, children, scalars, strings_in
+from mcp_critic.model.values import Location, children, item_at, scalars, strings_in
 
 _MOST_ENTRIES = 200
 _LONGEST_TEXT = 100_000
@@ -57,7 +56,7 @@ class Entry:
 
     def holds_for_another(self, at: Location, marker: str) -> bool:
         """Whether that member is in a nested object without this marker, which has an id or a marker of its own."""
-        inner = reduce(getitem, at[:-1], self.node) if self.is_json and at[:-1] else {}
+        inner = item_at(self.node, at[:-1]) if self.is_json and at[:-1] else {}
         found = markers_in(inner)
         return marker not in found and bool(found or "id" in inner)
 

@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeAlias
 
 import msgspec
@@ -106,6 +108,11 @@ def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, dict):
         return {key: map_strings(item, change) for key, item in value.items()}
     return change(value) if isinstance(value, str) else value
+
+
+def item_at(value: Any, location: Iterable[str | int]) -> Any:
+    """What is at a location that exists."""
+    return reduce(getitem, location, value)
 
 
 def with_item(value: Any, location: Sequence[str | int], item: Any) -> Any:

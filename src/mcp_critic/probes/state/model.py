@@ -1,17 +1,13 @@
 """One process of a server, the records that we have made in it, and the means to change and observe them."""
 
 import itertools
-import re
 import string
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mcp_critic.model.calls import Case, Excuse, Link
-from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.behavior.results import Request, Result
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
@@ -28,96 +24,39 @@ from mcp_critic.probes.state.records import (
     marker_of,
     tokens_in,
 )
+from mcp_critic.probes.state.sender import Interrupted, Sender, Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
-_LARGE = 40
 _SHORTEST_PAGE = 10
 _MOST_SOUGHT = 4
-_MAY_BE_BUSY = Excuse("It was given large numbers that we made up, and may still have been at work.", "no_valid_input")
-
-Values = Mapping[Slot, Any]
-"""A `Key` among them stands for its value, and says where that came from."""
 
 
-class Interrupted(Exception):
-    """The process broke, or the time for the model is up."""
-
-
-class Model:
+class Model(Sender):
     """Creates records, aims calls at them, and takes snapshots."""
 
     def __init__(self, caller: Caller, session: ToolSession, layout: Layout, seconds: float) -> None:
-        self.caller = caller
-        self.session = session
+        super().__init__(caller, session, seconds)
         self.layout = layout
         self.records: list[Record] = []
         self.writes: list[Result] = []
         self.held: set[tuple[str | None, str]] = set()
         """The properties that have held, each with a tool."""
-        self.made_up_ids: dict[str, Link] = {}
-        """The ids that will be others in the next process, each with where it came from."""
         self.is_crowded = False
         """Whether its records are in the way of the next experiment, as in a list too long to show a new one."""
-        self._deadline = time.monotonic() + seconds
         self._views: dict[tuple[Reader, Record | None], View] = {}
         self._suffixes = itertools.cycle(map("".join, itertools.product(string.ascii_lowercase, repeat=2)))
         self._turns: dict[Form, Iterator[int]] = {}
-        self._restarts = False
-        self._reached: set[str] = set()
-
-    @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
-
-    @property
-    def is_out_of_time(self) -> bool:
-        return self.seconds_left < 0 or not self.session.has_time
 
     def token(self, marker: str) -> str:
         return marker + next(self._suffixes)
-
-    async def send(self, form: Form, values: Values, about: Iterable[Record] = ()) -> Result:
-        """Make a call. `about` are the records that must exist for it."""
-        return await self._if_unbroken(await self.session.call(self._request(form, values, about)))
-
-    def _request(self, form: Form, values: Values, about: Iterable[Record]) -> Request:
-        if self.is_out_of_time:
-            self.caller.case_log.leave_out("Time ran short for some checks of the records that the server keeps.")
-            raise Interrupted
-        plain = {slot: _spelled_for(slot, value) for slot, value in values.items()}
-        links = [
-            Link(argument=list(slot.field.location), call=key.call, selector=key.selector)
-            for slot, key in values.items()
-            if isinstance(key, Key) and key.call
-        ]
-        links += (Link(argument=[], call=record.creation.call.number) for record in about)
-        request = Request(form.operation, form.arguments(plain), links, brief=True, restart=self._restarts)
-        self._restarts = False
-        return request
-
-    async def _if_unbroken(self, result: Result) -> Result:
-        if not result.call.exchange.answered or result.call.problems:
-            numbers = (value for _, value in scalars(result.call.arguments) if type(value) in (int, float))
-            if result.assessment.fault == "hang" and max(numbers, default=0) > _LARGE:
-                case = Case(id="", kind="setup", tool=result.call.tool, calls=[result.call], excuse=_MAY_BE_BUSY)
-                self.caller.case_log.add(case)
-            else:
-                await self.caller.record("setup", result.call.tool, [result])
-            self.caller.retired.add(result.call.tool)
-            raise Interrupted
-        return result
 
     async def write(self, form: Form, values: Values, about: Iterable[Record] = ()) -> Result:
         """As `send`, for a call after which earlier views are out of date."""
         self.forget_views()
         result = await self.send(form, values, about)
         self.writes.append(result)
-        for _, key in keys_in_reply(result) if result.worked else ():
-            if key.is_unguessable and re.search(r"\d", str(key.value)) and not tokens_in(key.value):
-                self.made_up_ids.setdefault(
-                    str(key.value), Link(argument=[], call=result.call.number, selector=key.selector)
-                )
+        self._note_ids(result)
         has_places = any(kind.is_keyed_by_place for kind in self.layout.kinds)
         if has_places and result.worked and self._may_shift_places(form, values):
             self.misplace()
@@ -152,13 +91,6 @@ class Model:
         """Have the server stopped, and started again with its files, before the next call."""
         self.forget_views()
         self._restarts = True
-
-    async def count_as_reached(self, result: Result) -> None:
-        """For a tool that had refused all other arguments of ours."""
-        name = result.call.tool
-        if result.worked and name not in self._reached and self.session.operations[name] not in self.caller.working:
-            self._reached.add(name)
-            await self.caller.record("ordinary", name, [result])
 
     def aim(self, keys: Mapping[Slot, Reference], target: Record) -> tuple[dict[Slot, Any], list[Record]] | None:
         """The keys for those slots, and the records that they name. None if there is no record for one."""
@@ -399,11 +331,3 @@ def _has_more_to_show(reader: Reader, record: Record, views: Snapshot, kinds: se
         return not views.tokens_of(record)
     given = tokens_in(list(record.values.values()))
     return bool(record.writes or (reader.shows & kinds) - {record.kind} or not given <= views.tokens_of(record))
-
-
-def _spelled_for(slot: Slot, value: Any) -> Any:
-    """A key is a number or its digits, whichever the slot takes."""
-    if not isinstance(value, Key):
-        return value
-    is_number = slot.field.kind in ("integer", "number") and str(value.value).isdecimal()
-    return int(value.value) if is_number else str(value.value)

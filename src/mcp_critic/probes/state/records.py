@@ -8,7 +8,7 @@ from typing import Any
 from mcp_critic.analysis.entries import Entry, document_of
 from mcp_critic.analysis.markers import MARKER_PATTERN, markers_in
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import Location, scalars, strings_in
+from mcp_critic.model.values import Location, item_at, scalars, strings_in
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.forms import Form
@@ -214,9 +214,7 @@ def keys_in_entry(entry: Entry, token: str, result: Result) -> Iterator[tuple[st
 
 
 def _is_last(document: Any, location: tuple[Any, ...]) -> bool:
-    for step in location[:-1]:
-        document = document[step]
-    return bool(location[-1] == len(document) - 1)
+    return bool(location[-1] == len(item_at(document, location[:-1])) - 1)
 
 
 def _could_be_a_key(value: Any) -> bool:

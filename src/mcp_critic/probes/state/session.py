@@ -10,7 +10,8 @@ from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.discovery import discover, forms_of, markers_shown_again
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.model import Interrupted, Model
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.sender import Interrupted
 
 _LEARNING_SECONDS = 15
 _CHECKING_SECONDS = 40

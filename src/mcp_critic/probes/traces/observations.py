@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.model import Values
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.traces.commands import Query
 from mcp_critic.probes.traces.facts import Facts, Place, is_a_key, number_in
 

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.facts import facts_in

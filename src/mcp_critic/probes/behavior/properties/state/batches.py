@@ -12,8 +12,9 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.layout import Mutator
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
 

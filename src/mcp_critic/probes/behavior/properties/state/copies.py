@@ -11,9 +11,10 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 

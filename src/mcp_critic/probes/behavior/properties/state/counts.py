@@ -13,8 +13,8 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has
-from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.state.snapshots import View
 

@@ -4,7 +4,7 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects
 from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
     overwrite,
@@ -13,7 +13,6 @@ from mcp_critic.probes.behavior.properties.state.upserts import (
 )
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
-from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot
@@ -165,7 +164,7 @@ async def create_after_a_delete(model: Model, kind: Kind) -> None:
         return
     parent = await model.new_parent(kind)
     first, newest = [await model.create(kind, parent) for _ in range(2)]
-    if not (first and newest and (deleted := await _remove(model, remover, first, []))):
+    if not (first and newest and (deleted := await spend(model, remover, first)) and deleted.result.worked):
         return
     change, made = await create_beside(model, kind, newest.parent, [newest])
     siblings = (own for own in model.records if own.kind is kind and own not in (first, made))
@@ -187,18 +186,10 @@ async def create_after_a_delete(model: Model, kind: Kind) -> None:
     getters = (view for view in await model.snapshot(made) if view.record is made and not view.reader.searches)
     if view := next(getters, None):
         await accuse(model, rules.collateral_change, tool, message, [*setup, checked(view, lacks(newest.marker))], [])
-    elif removal := await _remove(model, remover, made, [newest]):
+    elif (removal := await spend(model, remover, made, [newest])) and removal.result.worked:
         newest.is_intact = False
         for loss in removal.losses(newest)[:1]:
             await accuse(model, rules.collateral_change, tool, message, [*setup, *around(removal, loss)], [])
-
-
-async def _remove(model: Model, remover: Mutator, record: Record, others: list[Record]) -> Change | None:
-    if not (aimed := model.aim(remover.keys, record)):
-        return None
-    change = await model.change(remover.form, aimed[0] | model.required_values(remover, record), aimed[1], others)
-    record.is_intact = False
-    return change if change.result.worked else None
 
 
 CREATION = Property(

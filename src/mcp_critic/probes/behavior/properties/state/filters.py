@@ -16,8 +16,9 @@ from mcp_critic.probes.behavior.properties.state.pages import check_pages
 from mcp_critic.probes.behavior.properties.state.shared import experiment, in_each_state, subjects
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.probes.traces import promises
@@ -86,8 +87,8 @@ def _by_parent(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 
 def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     # A choice of JSON that the list shows for no record is about the reply.
-    is_shown = any(listing.whole.member(record, slot.stem) for record in listing.records)
-    if "json" in (str(choice).lower() for choice in slot.choices) and not is_shown:
+    offers_json = "json" in (str(choice).lower() for choice in slot.choices)
+    if offers_json and not any(listing.whole.member(record, slot.stem) for record in listing.records):
         return
     known = {record: listing.value_of(record, slot.stem, slot.choices) for record in listing.records}
     if slot.shape == "flag":

@@ -8,8 +8,9 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.snapshots import Reader
 
 _LINES = 7

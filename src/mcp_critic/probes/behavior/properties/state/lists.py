@@ -9,12 +9,14 @@ from typing import Any, Self
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.analysis.verbs import SEARCHING
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.values import item_at
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import accuse, checked, has
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import MARKER_KEY, Kind, Record, marker_of, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.rules.rule import Rule
@@ -95,10 +97,7 @@ class Listing:
         entry = next(filter(None, map(view.entry, self.shown(view))), None)
         if not (entry and entry.location and isinstance(entry.location[-1], int)):
             return len(self.shown(view))
-        node = document_of(view.result.reply)
-        for step in entry.location[:-1]:
-            node = node[step]
-        return len(node)
+        return len(item_at(document_of(view.result.reply), entry.location[:-1]))
 
     def is_all_ours(self, view: View) -> bool:
         return self.length(view) == len(self.shown(view))

@@ -9,8 +9,9 @@ from mcp_critic.probes.behavior.properties.state.lists import listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader
 from mcp_critic.probes.traces import promises

@@ -9,8 +9,9 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Snapshot
 

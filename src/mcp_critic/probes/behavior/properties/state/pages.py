@@ -13,8 +13,9 @@ from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 
@@ -76,24 +77,7 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         return
     if first is None or not first.result.worked or await _breaks_its_limit(listing, size, whole, first):
         return
-    walks = [
-        await _by_cursor(listing, values, first, slot)
-        for slot in paging.cursor_slots(listing.reader.form)
-        if paging.cursor_in(first, slot)
-    ]
-    # What shows only one of our records, however large its page, is no list of them.
-    numbers = [slot for slot in paging.counting_slots(listing.reader.form) if slot is not size]
-    for slot in ([*filter(paging.is_for_paging, numbers)] or numbers) if len(listing.shown(whole)) != 1 else ():
-        if await _may_turn_pages(listing, values, first, slot):
-            tried = [
-                await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, size, _SIZE)
-            ]
-            # A number that is not named for paging and turns no page may be a bound that every record meets.
-            turns = any(view.tokens != first.tokens for walk in tried for view in walk.views)
-            walks += tried if turns or paging.is_for_paging(slot) else []
-            if paging.cursor_in(first, slot):
-                await _compare(listing, whole, [await _by_cursor(listing, values, first, slot)])
-    walks += await _by_last_id(listing, values, first) if not walks else []
+    walks = await _walks(listing, values, whole, first, size)
     all_but_one = listing.length(whole) - 1
     longer = (
         await listing.view({**values, size: all_but_one}) if all_but_one > _SIZE and size.takes(all_but_one) else None
@@ -110,6 +94,20 @@ async def check_pages(listing: Listing, values: Values, whole: View) -> None:
         await note_held(
             listing.model, listing.tool, [checked(first, *(has(min(first.tokens_of(own))) for own in shown))]
         )
+
+
+async def _walks(listing: Listing, values: Values, whole: View, first: View, size: Slot) -> list[_Walk]:
+    """Each way in which its arguments may lead from the first page to the last."""
+    cursors = [slot for slot in paging.cursor_slots(listing.reader.form) if paging.cursor_in(first, slot)]
+    walks = [await _by_cursor(listing, values, first, slot) for slot in cursors]
+    for slot in await _page_numbers(listing, values, whole, first, size):
+        tried = [await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, size, _SIZE)]
+        # A number that is not named for paging and turns no page may be a bound that every record meets.
+        if paging.is_for_paging(slot) or any(view.tokens != first.tokens for walk in tried for view in walk.views):
+            walks += tried
+        if paging.cursor_in(first, slot):
+            await _compare(listing, whole, [await _by_cursor(listing, values, first, slot)])
+    return walks or await _by_last_id(listing, values, first)
 
 
 async def _size_by_experiment(listing: Listing, whole: View) -> Slot | None:
@@ -154,15 +152,20 @@ async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: Vi
     return False
 
 
-async def _may_turn_pages(listing: Listing, values: Values, first: View, slot: Slot) -> bool:
-    """Where its name doesn't say so, it is no field of the records, and its least value gives the first page."""
-    if paging.is_for_paging(slot):
-        return True
-    start = paging.first_position(slot)
-    if start is None or any(with_stem(listing.records[0].values, word) for word in (slot.stem, *slot.field.words)):
-        return False
-    view = await listing.view({**values, slot: start})
-    return bool(view and view.tokens == first.tokens)
+async def _page_numbers(listing: Listing, values: Values, whole: View, first: View, size: Slot) -> list[Slot]:
+    """Those named for paging. Or else those that are no field of the records, and whose least gives the first page."""
+    # What shows only one of our records, however large its page, is no list of them.
+    if len(listing.shown(whole)) == 1:
+        return []
+    numbers = [slot for slot in paging.counting_slots(listing.reader.form) if slot is not size]
+    if found := [*filter(paging.is_for_paging, numbers)]:
+        return found
+    for slot in numbers:
+        is_a_field = any(with_stem(listing.records[0].values, word) for word in (slot.stem, *slot.field.words))
+        if not is_a_field and (start := paging.first_position(slot)) is not None:
+            view = await listing.view({**values, slot: start})
+            found += [slot] if view and view.tokens == first.tokens else []
+    return found
 
 
 async def _by_position(listing: Listing, values: Values, first: View, slot: Slot, start: int, step: int) -> _Walk:

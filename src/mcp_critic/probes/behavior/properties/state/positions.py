@@ -12,9 +12,10 @@ from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.references import ways_to_name
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 

@@ -10,7 +10,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.creation import create_after_a_delete
 from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, writers
+from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects, writers
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, says_done
 from mcp_critic.probes.state.forms import Form
@@ -40,9 +40,7 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
     if not deleters:
         await create_after_a_delete(model, kind)
     for deleter in deleters[:1]:
-        if aimed := model.aim(deleter.keys, record):
-            change = await model.change(deleter.form, aimed[0] | model.required_values(deleter, record), aimed[1], ())
-            record.is_intact = False
+        if change := await spend(model, deleter, record):
             if change.result.worked:
                 await check_removal(model, deleter, change, record)
             if deleter.writes_a_file and not change.result.call.effects.files and model.session.can_reopen:
@@ -56,11 +54,9 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
 async def _delete_after_a_delete(model: Model, deleter: Mutator) -> None:
     """An id that is used as a place is right only until the first record has gone."""
     records = await model.some(deleter.kind, 3) if deleter.kind.generated_keys else []
-    if not (records and (aimed := model.aim(deleter.keys, records[0]))):
+    if not (records and (change := await spend(model, deleter, records[0], records[1:]))):
         return
     first, *others = records
-    change = await model.change(deleter.form, aimed[0] | model.required_values(deleter, first), aimed[1], others)
-    first.is_intact = False
     for loss in [loss for own in others for loss in change.losses(own) if change.after.showing(first)][:1]:
         loss.record.is_intact, tool = False, deleter.form.operation.name
         message = "After an earlier delete, it removed another record than the one that it was given."

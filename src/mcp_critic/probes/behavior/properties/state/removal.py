@@ -9,7 +9,7 @@ from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import in_each_state
+from mcp_critic.probes.behavior.properties.state.shared import in_each_state, spend
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.layout import Mutator
@@ -185,12 +185,10 @@ async def check_other_states(model: Model, mutator: Mutator) -> None:
     steps = [own for own in model.layout.mutators if own.kind is mutator.kind and not own.after]
     others = await in_each_state(model, steps)
     target = await model.create(mutator.kind) if others else None
-    if not (target and (aimed := model.aim(mutator.keys, target))):
+    if not target or (mutator.after and not await model.prepare(mutator.after, target)):
         return
-    target.is_intact = False
-    if mutator.after and not await model.prepare(mutator.after, target):
+    if not (change := await spend(model, mutator, target, others)):
         return
-    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, target), aimed[1], others)
     await model.look_for_the_lost(change, others)
     for loss in [loss for own in others for loss in change.losses(own) if not change.after.showing(own)][:1]:
         message = f"It also removed another record, which had been through {loss.record.writes[0].call.tool}."
@@ -210,9 +208,8 @@ async def check_the_same_state(model: Model, mutator: Mutator) -> None:
     if not (records[1:] and all([await model.prepare(mutator.after, record) for record in records])):
         return
     (other, target), tool = records, mutator.form.operation.name
-    if not (aimed := model.aim(mutator.keys, target)) or len(mutator.keys) > 1:
+    if len(mutator.keys) > 1 or not (change := await spend(model, mutator, target, [other])):
         return
-    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, target), aimed[1], [other])
     there_and_back = Change(at_first, {}, change.result, await model.again(at_first))
     is_back = there_and_back.after.showing(target) and not hints.deletes(mutator.after.form.operation)
     for loss in [loss for own in owned for loss in there_and_back.losses(own)][:1] if is_back else ():

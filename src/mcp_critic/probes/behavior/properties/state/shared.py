@@ -1,6 +1,6 @@
 """What the properties of stored records have in common: their subjects, and how a fault becomes a finding."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -106,6 +106,15 @@ async def _change_a_lone_one(model: Model, mutator: Mutator, slots: list[Slot]) 
     values = {slot: model.new_value(mutator.form, slot, target) for slot in slots}
     change = await model.change(mutator.form, aimed[0] | values, aimed[1], model.neighbors(target))
     return (change, aimed[1]) if change.result.worked else None
+
+
+async def spend(model: Model, mutator: Mutator, record: Record, others: Sequence[Record] = ()) -> Change | None:
+    """Call it with only what it requires, on a record that is of no use afterwards. `others` are watched."""
+    if not (aimed := model.aim(mutator.keys, record)):
+        return None
+    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, record), aimed[1], others)
+    record.is_intact = False
+    return change
 
 
 async def call_with(

@@ -16,8 +16,9 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.behavior.properties.state.text_order import sorts_as_text
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.state.snapshots import Reader, View
 
@@ -221,13 +222,9 @@ async def _order(listing: Listing, values: Values, stem: str, is_down: bool | No
     if (view := await listing.view(values)) is None:
         return None
     known = [(record, listing.value_of(record, stem)) for record in listing.shown(view) if record.is_intact]
-    if len({field_hints.RANKS[value] for _, value in known if str(value) in field_hints.RANKS}) > 2:
-        return _Order(
-            view,
-            values,
-            [(own, field_hints.RANKS[value]) for own, value in known if str(value) in field_hints.RANKS],
-            None,
-        )
+    on_a_scale = [(record, field_hints.RANKS[value]) for record, value in known if str(value) in field_hints.RANKS]
+    if len({rank for _, rank in on_a_scale}) > 2:
+        return _Order(view, values, on_a_scale, None)
     ranked = [
         (record, value)
         for record, value in known

@@ -17,8 +17,9 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
 

@@ -7,7 +7,7 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.removal import is_as_before
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
+from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects, variants
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
@@ -55,9 +55,9 @@ async def _work_on_a_family(model: Model, subject: tuple[Mutator, Slot]) -> None
 async def _delete_the_root(model: Model, mutator: Mutator, _: Slot, family: list[Record]) -> None:
     operation, (root, *descendants) = mutator.form.operation, family
     is_promised = re.search(_OF_DESCENDANTS, promises.taken_along(operation))
-    if not is_promised or hints.NOT_AT_ONCE.search(operation.said) or not (aimed := model.aim(mutator.keys, root)):
+    is_due = is_promised and not hints.NOT_AT_ONCE.search(operation.said)
+    if not (is_due and (change := await spend(model, mutator, root, descendants))):
         return
-    change = await model.change(mutator.form, aimed[0] | model.required_values(mutator, root), aimed[1], descendants)
     for record in descendants if change.removes(root) else ():
         # Its parent's getter has gone with the parent, so any view that is as it was counts.
         pairs = sorted(change.pairs(record), key=lambda pair: not is_as_before(pair[0], pair[1], record))

@@ -4,8 +4,9 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, says_done
-from mcp_critic.probes.state.model import Model, Values
+from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
 

@@ -12,8 +12,8 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import FAILED
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import Place
 from mcp_critic.probes.traces.observations import Observation, Shift

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, is_of_the_past, of_traces
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.model import Values
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire

@@ -16,8 +16,8 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked
-from mcp_critic.probes.state.model import Values
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
