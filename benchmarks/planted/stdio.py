@@ -1,6 +1,7 @@
 """The protocol, argument checks and JSON files that the planted servers share.
 
 Start a server from this folder: `python3 -m first.tasks` is healthy, and `python3 -m first.tasks FAULT...` has faults.
+With `--style=NAME`, it presents its tools in one of the ways in styles.py.
 """
 
 import inspect
@@ -13,6 +14,8 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
+
+from styles import definition_in_style, refusal_in_style, result_in_style, without_nulls
 
 Json = dict[str, Any]
 VERSIONS = ("2025-11-25", "2025-06-18")
@@ -113,7 +116,8 @@ class Server:
         self.name, self.faults, self.instructions, self.structured = name, faults, instructions, structured
         self.tools: dict[str, tuple[Json, Callable[..., Any]]] = {}
         self.output = threading.Lock()
-        self.planted = sys.argv[1:]
+        self.style = next((word.removeprefix("--style=") for word in sys.argv if word.startswith("--style=")), "")
+        self.planted = [word for word in sys.argv[1:] if not word.startswith("--style=")]
         for unknown in {*self.planted} - {*faults}:
             sys.exit(f"{name} has no fault {unknown}. Choose from {', '.join(faults)}.")
 
@@ -138,10 +142,16 @@ class Server:
 
     def call(self, name: str, arguments: Any) -> Json:
         definition, function = self.tools[name]
+        schema = definition["inputSchema"]
+        arguments = without_nulls(arguments, schema) if self.style else arguments
         try:
-            reply = function(**checked(arguments, definition["inputSchema"], "arguments"))
+            reply = function(**checked(arguments, schema, "arguments"))
         except Exception as error:  # as the SDKs do
+            if self.style:
+                return refusal_in_style(self.style, name, str(error))
             return {"content": [{"type": "text", "text": str(error)}], "isError": True}
+        if self.style:
+            return result_in_style(self.style, reply)
         text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
         return {"content": [{"type": "text", "text": text}]} | ({"structuredContent": reply} if self.structured else {})
 
@@ -156,7 +166,8 @@ class Server:
         if method == "ping":
             return {"result": {}}
         if method == "tools/list":
-            return {"result": {"tools": [definition for definition, _ in self.tools.values()]}}
+            tools = [definition_in_style(own) if self.style else own for own, _ in self.tools.values()]
+            return {"result": {"tools": tools}}
         if method != "tools/call":
             return {"error": {"code": -32601, "message": "Method not found"}}
         if str(params.get("name")) not in self.tools:

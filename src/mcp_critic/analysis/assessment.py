@@ -34,6 +34,8 @@ _OUR_THING_IS_UNKNOWN = lazy(
     r"…\W{0,2}(is |was )?not (configured|set|defined)|\b[A-Z]{1,30}(?<!KEY)(?<!TOKEN)_NOT_FOUND\b"
 )
 _AN_ERROR_CODE = lazy(r"\b(?![A-Z_]{0,40}(KEY|TOKEN|CONFIG))[A-Z_]{0,40}(UNKNOWN|NOT_FOUND|NO_SUCH)[A-Z_]{0,40}: ")
+# SQLite comes with the server, so no other version or dialect of a database explains these.
+_BROKEN_SQLITE_QUERY = lazy(r'near "[^"\n]{1,80}": syntax error|Incorrect number of bindings')
 _UNSET_VALUE = lazy(r"\b(undefined|None|NoneType|null)\b")
 _ECHOES_BAD_INPUT = lazy(r"example|\[object Object\]|\b(undefined|None|null|NaN)\b")
 
@@ -145,6 +147,8 @@ def _cause_in(text: str, call: Call) -> Cause | Literal["bug"] | None:
         return outside
     if _is_about_our_input(text, call.arguments):
         return "no_valid_input"
+    if _BROKEN_SQLITE_QUERY.search(text) and not any(strings_in(call.arguments)):
+        return "bug"
     if signs.PROGRAMMING_ERROR.search(text) or signs.BROKEN_PACKAGE.search(text):
         return "needs_config" if signs.NAMES_AN_EXTRA.search(text) else "bug"
     refused = signs.OUR_ARGUMENT.search(own_words) or call.exchange.error.get("code") == INVALID_PARAMS

@@ -1,5 +1,6 @@
 """From several failed starts to the one that explains them, so that one cause gives one finding."""
 
+import re
 from collections.abc import Sequence
 
 from mcp_critic.analysis import signs, usage
@@ -33,12 +34,20 @@ def furthest(attempts: Sequence[Start]) -> int:
 
     def distance(index: int) -> tuple[bool, bool, int]:
         start = attempts[index]
-        # Another program of the package is not the one that its users get.
-        is_same_program = start.command[:1] == attempts[0].command[:1]
-        is_broken = is_same_program and crash_in(start_output(start)) == "certain"
+        # Another program of the package is not the one that its users get, unless theirs is no server.
+        is_its_server = start.command[:1] == attempts[0].command[:1] or _serves_in_place_of(start, attempts[0])
+        is_broken = is_its_server and crash_in(start_output(start)) == "certain"
         return start.online, is_broken or _is_past_its_settings(start), start.progress
 
     return max(range(len(attempts)), key=distance)
+
+
+def _serves_in_place_of(start: Start, first: Start) -> bool:
+    """Whether the first program only shows its usage, and this is a module that serves MCP and lacks no extra."""
+    shown, output = start_output(first), start_output(start)
+    is_a_cli = signs.USAGE.search(shown) and not (usage.serving_subcommands(shown) or usage.stdio_option(shown))
+    lacks_a_package = re.search(r"No module named '\w+'", output)
+    return bool(is_a_cli) and start.command[1:2] == ["-m"] and not lacks_a_package
 
 
 def _is_past_its_settings(start: Start) -> bool:

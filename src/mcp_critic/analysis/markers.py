@@ -1,5 +1,6 @@
 """Markers: made-up words that we write, in order to find them again."""
 
+import math
 import random
 import string
 import uuid
@@ -10,6 +11,7 @@ from mcp_critic.model.values import strings_in
 
 MARKER_PATTERN = r"mark[a-z]{5}zq"
 _MARKER = lazy(MARKER_PATTERN)
+_LONGEST_PADDED = 10_000
 
 
 class Markers:
@@ -42,6 +44,12 @@ def markers_in(value: Any) -> list[str]:
 def between_markers(marker: str, middle: str = "") -> str:
     """A text whose beginning and end can both be found again."""
     return " ".join(filter(None, (marker, middle, ending_of(marker))))
+
+
+def padded(marker: str, length: int) -> str:
+    """As `between_markers`, with plain words in the middle until it has that length."""
+    lacking = min(length, _LONGEST_PADDED) - len(between_markers(marker))
+    return between_markers(marker, " ".join(["sample"] * math.ceil(lacking / len("sample "))))
 
 
 def ending_of(marker: str) -> str:

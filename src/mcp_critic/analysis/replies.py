@@ -69,6 +69,13 @@ class Reply:
         return documents
 
     @cached_property
+    def data(self) -> list[Any]:
+        """The documents, without the wrapper in which the Python SDK repeats a function's string."""
+        members = list(self._structured.values()) if isinstance(self._structured, dict) else []
+        is_a_wrapper = bool(self._blocks) and members == [self.text]
+        return self.documents[1:] if is_a_wrapper else self.documents
+
+    @cached_property
     def spellings(self) -> list[str]:
         """The text as it stands, then each string of the JSON, with its escapes undone."""
         return list(dict.fromkeys([self.text, *strings_in(self.documents)]))

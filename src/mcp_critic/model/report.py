@@ -160,6 +160,8 @@ class Added(Record, frozen=True, kw_only=True):
     """What each placeholder among the values stands for."""
     folders: list[str] = []
     """Empty folders that it wants in the workspace."""
+    setup: list[str] = []
+    """The command of its own that it wants to be run first."""
     workspace: str | None = None
     """Where it was shown the workspace, if it refuses the usual place."""
     database: str | None = None

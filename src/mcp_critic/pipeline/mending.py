@@ -23,6 +23,7 @@ from mcp_critic.debug import log
 from mcp_critic.deploy.install.deployer import InstallFailed
 from mcp_critic.deploy.install.runtime_kinds import in_npm_range
 from mcp_critic.deploy.launch.command import Launch
+from mcp_critic.deploy.launch.plan import Plan
 from mcp_critic.model.errors import Blocked, SandboxError, UsageError
 from mcp_critic.model.events import ignore
 from mcp_critic.model.evidence import Breakage, Evidence
@@ -126,6 +127,8 @@ class _PinSearch:
         self._output = failure_output(today)
         self._failed = [today.install.packages]
         self._trials_left = _MOST_TRIALS
+        self._plan: Plan | None = None
+        """The way that it has been seen to start, which spares later trials the search."""
 
     async def run(self) -> None:
         if not self._today:
@@ -203,13 +206,14 @@ class _PinSearch:
         if trial.packages in self._failed:
             return False
         with contextlib.suppress(Blocked):
-            await start_and_list(trial.run, self._sandbox, trial.launch)
+            await start_and_list(trial.run, self._sandbox, trial.launch, self._plan)
         evidence = trial.run.evidence.build()
         # One that calls its API before the handshake has got past what broke it.
         if (evidence.definitions is None and not called_the_web_to_start(evidence)) or _is_broken(evidence):
             self._failed.append(trial.packages)
             return False
         self.best = trial
+        self._plan = self._plan or (trial.run.plan if evidence.definitions else None)
         return True
 
 

@@ -7,6 +7,7 @@ from mcp_critic.deploy.launch.alternatives import may_hold_workspace
 from mcp_critic.deploy.launch.command import Launch
 from mcp_critic.deploy.launch.hints import is_setting
 from mcp_critic.deploy.launch.plan import Plan, Word
+from mcp_critic.deploy.launch.setup_commands import is_a_setup
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.report import Added
 
@@ -20,6 +21,7 @@ def as_added(plan: Plan) -> Added:
         env={name: word.value for name, word in plan.env},
         made_up={word.value: word.stands_for for word in words if word.stands_for},
         folders=list(plan.folders),
+        setup=list(plan.setup),
         workspace=None if plan.workspace == WORKSPACE else plan.workspace,
     )
 
@@ -39,5 +41,6 @@ def with_added(plan: Plan, added: Added, launch: Launch) -> Plan:
         args=tuple(map(word, added.args)),
         env=tuple((name, word(value, name)) for name, value in added.env.items() if is_setting(name)),
         folders=tuple(name for name in added.folders if re.fullmatch(r"\.[a-z][\w-]{1,40}", name)),
+        setup=tuple(added.setup) if is_a_setup(tuple(added.setup), launch) else (),
         workspace=place if place and may_hold_workspace(place, launch) else WORKSPACE,
     )

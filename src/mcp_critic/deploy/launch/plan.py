@@ -33,6 +33,8 @@ class Plan:
     env: tuple[tuple[str, Word], ...] = ()
     folders: tuple[str, ...] = ()
     """Empty folders to make in the workspace."""
+    setup: tuple[str, ...] = ()
+    """One of the package's programs, with its arguments, to run before the server on the same files."""
     workspace: str = WORKSPACE
     """Where the server is shown the workspace."""
     mode: Literal["stdio", "patient", "stateless", "http"] = "stdio"
@@ -58,6 +60,7 @@ class Plan:
         words = [word.shown for word in self.words(()) if word not in earlier.words(())]
         changes = [f"set {', '.join(variables)}"] if variables else []
         changes += [f"added {' '.join(words)}"] if words else []
+        changes += [f"ran `{' '.join(self.setup)}` first"] if self.setup != earlier.setup else []
         changes += [f"put the workspace at {self.workspace}"] if self.workspace != earlier.workspace else []
         return " and ".join(changes) or f"started its program {self.program}"
 

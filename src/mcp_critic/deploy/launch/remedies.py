@@ -10,9 +10,10 @@ from mcp_critic.analysis.start_failures import missing_interpreter, start_output
 from mcp_critic.deploy.launch import settings
 from mcp_critic.deploy.launch.command import Launch
 from mcp_critic.deploy.launch.hints import is_setting
-from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_the_other_kind
+from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_a_file_of_the_type, with_the_other_kind
 from mcp_critic.deploy.launch.placeholders import is_key, is_the_users_own, key_like, made_up
 from mcp_critic.deploy.launch.plan import Plan, Word
+from mcp_critic.deploy.launch.setup_commands import with_setup
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.evidence import Start
 from mcp_critic.model.text import some
@@ -59,6 +60,8 @@ def remedies(plan: Plan, start: Start, launch: Launch) -> list[Plan]:
         return list(_variables(failure))
     steps = (
         _key_shape,
+        _setup,
+        _file_type,
         _folders,
         _path_kind,
         _subcommand,
@@ -173,6 +176,14 @@ def _key_shape(failure: _Failure) -> Iterator[Plan]:
         env=tuple((name, shaped(word)) for name, word in plan.env),
         remedy=f"gave the placeholder key the {f'prefix {shape[0]}' if shape[0] else 'length'} that it asks for",
     )
+
+
+def _setup(failure: _Failure) -> Iterator[Plan]:
+    yield from with_setup(failure.plan, failure.launch, failure.output)
+
+
+def _file_type(failure: _Failure) -> Iterator[Plan]:
+    yield from with_a_file_of_the_type(failure.plan, telling_line(failure.output))
 
 
 def _folders(failure: _Failure) -> Iterator[Plan]:

@@ -25,7 +25,7 @@ from mcp_critic.model.exchanges import Exchange
 from mcp_critic.model.limits import EVIDENCE_BYTES, MIB
 from mcp_critic.model.web import CallInProgress
 from mcp_critic.sandbox.base import Sandbox
-from mcp_critic.sandbox.job import Job
+from mcp_critic.sandbox.job import Job, JobFiles
 from mcp_critic.sandbox.process import SandboxedProcess
 from mcp_critic.sandbox.procfs import tree_memory
 from mcp_critic.wire.session import Session
@@ -89,7 +89,8 @@ class SandboxedServer(Server):
 
     def expect_another(self, count: int = 1) -> None:
         # Without isolation, two processes could fight over a port or a lock.
-        while self.isolated and self.keeps_a_spare and self.plan.mode != "http" and len(self._spares) < count:
+        is_plain = self.plan.mode != "http" and not self.plan.setup
+        while self.isolated and self.keeps_a_spare and is_plain and len(self._spares) < count:
             self._spares.append(SpareProcess(self.sandbox, self._job()))
             self._spared_at = time.monotonic()
 
@@ -158,6 +159,8 @@ class SandboxedServer(Server):
     @contextlib.asynccontextmanager
     async def _spawn(self, job: Job, mode: str = "") -> AsyncIterator[Instance]:
         plan = self.plan
+        if plan.setup and not job.files:
+            job = dataclasses.replace(job, files=await self._set_up(job))
         async with (self._over_http if plan.mode == "http" else self._over_pipes)(job) as instance:
             command = [self.redactor.text(word) for word in job.argv]
             instance.record = replace(
@@ -165,6 +168,16 @@ class SandboxedServer(Server):
             )
             instance.mode = mode
             yield instance
+
+    async def _set_up(self, job: Job) -> JobFiles | None:
+        """The files that the plan's setup command leaves. It is a job of its own, so no call is blamed for it."""
+        program, *words = self.plan.setup
+        argv = [*self.launch.programs[program], *words]
+        async with self.sandbox.spawn(dataclasses.replace(job, argv=argv)) as process:
+            process.keeps_files = True
+            process.stdin.close()
+            await process.exits_within(min(FAIR_START_SECONDS, self.seconds_left))
+        return process.files
 
     @contextlib.asynccontextmanager
     async def _over_pipes(self, job: Job) -> AsyncIterator[Instance]:

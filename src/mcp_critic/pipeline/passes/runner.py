@@ -10,6 +10,7 @@ from mcp_critic.debug import log
 from mcp_critic.deploy.launch.added import as_added, with_added
 from mcp_critic.deploy.launch.client_config import describe_endpoint, describe_launch
 from mcp_critic.deploy.launch.command import Launch
+from mcp_critic.deploy.launch.plan import Plan
 from mcp_critic.deploy.launch.recovery import start_somehow
 from mcp_critic.deploy.launch.sandboxed import SandboxedServer
 from mcp_critic.deploy.launch.server import Contact, Instance, Server
@@ -72,11 +73,12 @@ async def probe_launched(run: Run, sandbox: Sandbox, launch: Launch) -> None:
                 run.evidence.kept_offline = fix and run.redactor.text(fix)
 
 
-async def start_and_list(run: Run, sandbox: Sandbox, launch: Launch) -> None:
-    """Only find out whether it starts and lists its tools, offline."""
+async def start_and_list(run: Run, sandbox: Sandbox, launch: Launch, plan: Plan | None = None) -> None:
+    """Only find out whether it starts and lists its tools, offline. With `plan`, no other way is tried."""
     terms = dataclasses.replace(await schedule.offline(run), env=run.options.env)
     async with _server_for(run, terms, sandbox, launch, Decoys(), run.evidence.starts) as server:
-        if first := await _start(run, server):
+        server.plan = plan or server.plan
+        if (first := await server.start() if plan else await _start(run, server)) and first.ready:
             run.evidence.definitions = as_evidence(await read_definitions(server, first), server)
     note_what_it_may_lack(run, launch)
 

@@ -15,6 +15,7 @@ from mcp_critic.deploy.launch.command import Launch
 from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_the_other_kind
 from mcp_critic.deploy.launch.plan import Plan
 from mcp_critic.deploy.launch.sandboxed import SandboxedServer
+from mcp_critic.deploy.launch.setup_commands import with_setup
 from mcp_critic.deploy.launch.trimming import fewest
 from mcp_critic.model.errors import Blocked, SandboxError
 from mcp_critic.model.evidence import Evidence, Start
@@ -54,6 +55,7 @@ class Trials:
         """A plan with which its tools get further than with `plan`, and which adds no variable that isn't needed."""
         launch, said = self._new_server([]).launch, _all_that_it_said(self._evidence)
         stages: list[Callable[[Plan, Launch, str], list[Plan]]] = [
+            with_setup,
             lambda plan, _, said: with_the_other_kind(plan, said),
             alternatives.with_settings,
             alternatives.with_folder_options,

@@ -8,6 +8,7 @@ from mcp_critic.analysis.fields import Field
 from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.calls import Link
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.values import Location, with_item
 from mcp_critic.model.vocabulary import JsonObject
 
@@ -68,6 +69,10 @@ class Constraints:
     refused: frozenset[tuple[Location, str]] = frozenset()
     hints: Mapping[Location, list[Any]] = field(default_factory=dict)
     """Values that an error suggested. For a path, they are extensions."""
+    lengths: Mapping[Location, int] = field(default_factory=dict)
+    """The least lengths that an error asked for."""
+    relative: frozenset[Location] = frozenset()
+    """The paths that got further as relative ones."""
     alternatives: tuple[frozenset[Location], ...] = ()
     """Sets of optional members, of which the tool may want one. The first is being tried."""
     borrowed: Mapping[str, Choice] = field(default_factory=dict)
@@ -104,6 +109,13 @@ class Candidate:
     def of_origin(self, origin: str) -> list[Leaf]:
         return [leaf for leaf in self.leaves if leaf.choice.origin == origin]
 
+    def was_refused(self, location: Location) -> bool:
+        """Whether an earlier value for that field was."""
+        return any(at == location for at, _ in self.constraints.refused)
+
+    def was_refused_an_absolute_path(self, location: Location) -> bool:
+        return any(at == location and WORKSPACE in key for at, key in self.constraints.refused)
+
     @property
     def lacks_an_id(self) -> bool:
         """Whether an id in it is a guess."""
@@ -134,7 +146,8 @@ class Candidate:
     def recipe(self) -> Constraints:
         """The constraints that generate the like of it again."""
         kept = {leaf.field.location: leaf.choice for leaf in self.leaves}
-        return Constraints(include=self.constraints.include, kept=kept, branches=self.constraints.branches)
+        own = self.constraints
+        return Constraints(own.include, kept, lengths=own.lengths, relative=own.relative, branches=own.branches)
 
     def without_long_texts(self) -> "Candidate":
         """For keeping as a pattern. Its like gets a new text anyway, so of a long one only the markers stay."""

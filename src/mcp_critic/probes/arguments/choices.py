@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from mcp_critic.analysis.fields import IDS, NAMES, OUTPUT_WORDS, Field
-from mcp_critic.analysis.markers import between_markers
+from mcp_critic.analysis.markers import padded
 from mcp_critic.analysis.verbs import SEARCHING, Phase, turns_into_a_write
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.names import singular, stems
@@ -17,7 +17,8 @@ from mcp_critic.probes.arguments.candidates import Candidate, Choice, SeenValue,
 from mcp_critic.probes.arguments.members import names_the_file
 from mcp_critic.probes.arguments.memory import STRONG
 from mcp_critic.probes.arguments.pool import ValuePool
-from mcp_critic.probes.arguments.prose import examples_in
+from mcp_critic.probes.arguments.prose import enumerated_in, examples_in
+from mcp_critic.probes.arguments.shapes import count_of
 from mcp_critic.probes.workspace.copies import copies_in
 from mcp_critic.probes.workspace.fixtures import SPARE_FILE, example_of, has_example_of
 
@@ -37,6 +38,7 @@ _BODY_WORDS = frozenset(
 SEARCH_WORDS = frozenset({"query", "q", "search", "keyword", "term", "filter", "pattern"})
 _PASSAGE_WORDS = frozenset({"old", "original", "find", "search", "before", "anchor"})
 _CHANGE_WORDS = frozenset({"data", "update", "change", "patch", "value", "field"})
+_CLASSES = frozenset({"type", "kind", "status", "state", "role", "category", "mode", "level", "priority", "severity"})
 _CONSENT_WORDS = frozenset({"confirm", "confirmed", "confirmation", "acknowledge"})
 
 
@@ -191,6 +193,7 @@ class Chooser:
             yield from map(self._as_it_wants, self._paths())
         else:
             yield from self._suggested()
+            yield from self._after_a_refusal()
         if self._is_guarded and field.is_sql:
             yield from _given(vocabulary.statements(field, self._pool.own_table), "a statement about our own table")
         if not self._is_new() and (held := list(contents.held_by(self._file_type(), field))):
@@ -219,11 +222,24 @@ class Chooser:
         if not self._pool.only_ours:
             on_its_domain = (example for example in examples if has_address(example))
             yield from (Choice(self._reachless(example), "an example in its description") for example in on_its_domain)
+        if self._writes and examples and not field.is_reference:
+            yield self._plant(self._style())
         yield from self._links(least=1)
         yield Choice("example", "a plain guess")
         yield from _given(vocabulary.by_context(field), "the words around it")
         yield from _given(examples_in(self._operation.description)[:2], "an example in the tool's description")
         yield from _given(vocabulary.FALLBACKS, "a plain guess")
+
+    def _after_a_refusal(self) -> Iterator[Choice]:
+        """It may have choices that its schema doesn't list. Another tool may have taken one, or prose may name them."""
+        field, said = self._field, self._operation.description[:500]
+        if not self._candidate.was_refused(field.location) or field.is_reference or self._is_guarded:
+            return
+        if field.name in self._pool.accepted:
+            yield Choice(self._pool.accepted[field.name], "what another tool took in the end", "suggested")
+        if field.head in _CLASSES:
+            named = [*examples_in(field.prose), *enumerated_in(field.prose), *examples_in(said), *enumerated_in(said)]
+            yield from _given(list(dict.fromkeys(named))[:4], "the choices in a description")
 
     def _paths(self) -> Iterator[Choice]:
         field, pool = self._field, self._pool
@@ -251,10 +267,11 @@ class Chooser:
         yield from self._links()
 
     def _as_it_wants(self, path: Choice) -> Choice:
-        """The path, relative to the workspace if the field asks for that and the server hasn't refused it."""
+        """The path, relative to the workspace if that is asked for or has worked, and it hasn't been refused."""
         relative = replace(path, value=str(path.value).removeprefix(f"{WORKSPACE}/"))
         is_refused = (self._field.location, relative.key) in self._constraints.refused
-        return relative if paths.wants_relative(self._field) and not (path.seen or is_refused) else path
+        is_learned = self._pool.takes_relative_paths or self._field.location in self._constraints.relative
+        return relative if (is_learned or paths.wants_relative(self._field)) and not (path.seen or is_refused) else path
 
     def _file_type(self) -> str | None:
         """The type of the file that the call is about."""
@@ -349,7 +366,8 @@ class Chooser:
         if style in ("file", "folder"):
             name = marker + (suffix or paths.TEXT) if style == "file" else marker
             return self._as_it_wants(Choice(paths.new_path(self._field, name), f"a new {style}", "plant", style))
-        return Choice(marker if style == "name" else between_markers(marker), "a new marker", "plant", style)
+        text = padded(marker, count_of(self._field.schema, "minLength", 0))
+        return Choice(marker if style == "name" else text, "a new marker", "plant", style)
 
     def _passage(self) -> Choice:
         return Choice(next(self._pool.passages), "a line of the workspace's text file", "passage")

@@ -42,7 +42,7 @@ def borrowed_from(made: Candidate, reply: Reply, call: int) -> dict[str, Choice]
         head, marked = (stems(name) or [""])[-1], frozenset(markers_in(value)) or about
         return Choice(value, why, "link", seen=SeenValue(value, head, frozenset(), marked, made.name, call, selector))
 
-    answered = islice(scalars(reply.documents[0]), _MOST_READ) if reply.documents else ()
+    answered = islice(scalars(reply.data[0]), _MOST_READ) if reply.data else ()
     found = [(at[-1], value, json_path(at)) for at, value in answered if at and not has_address(value)]
     sent = [(leaf.field.name, leaf.choice.value, None) for leaf in made.leaves]
     return {

@@ -112,6 +112,8 @@ class _Generator:
         prose = said_of(name, schema, operation.tool)
         if around and location and isinstance(location[-1], int) and not prose:
             prose = said_of(name, around, operation.tool)
+        if least := self._candidate.constraints.lengths.get(location):
+            schema = {**schema, "minLength": least}
         return operation.field(location, schema, type_of(schema), prose, tuple(table(around, "properties")))
 
     def _flattened(self, schema: Any, location: Location, depth: int) -> JsonObject:

@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from mcp_critic.analysis import signs
 from mcp_critic.analysis.verbs import is_named_for_waiting
 from mcp_critic.model.names import stems, words
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location
 from mcp_critic.probes.arguments import embedded
 from mcp_critic.probes.arguments.addresses import has_address, hosts_in, urls_in
@@ -13,13 +15,22 @@ from mcp_critic.probes.arguments.alternatives import groups_in, position_in
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
 from mcp_critic.probes.arguments.file_types import suffixes_in, types_about
 from mcp_critic.probes.arguments.members import members, with_parents
-from mcp_critic.probes.arguments.prose import listed_in, offered_in, quoted_in
+from mcp_critic.probes.arguments.prose import (
+    assigned_in,
+    enumerated_in,
+    least_length_in,
+    listed_in,
+    offered_in,
+    proposed_in,
+    quoted_in,
+)
 from mcp_critic.probes.arguments.vocabulary import by_prose
 
 _READ_CHARS = 2000
 _LONGEST_QUOTED = 300
 _MOST_ADDED = 12
 _MOST_SUGGESTED = 3
+_EXPECTED_NUMBER = lazy(r"(?i)\b(?:expected|current(?:ly)?|actual|latest)\b[^\d,.;\n]{0,20}(\d{1,9})\b")
 _LINGERING = frozenset({"follow", "stream", "interactive", "block", "blocking", "forever", "daemon", "background"})
 
 
@@ -42,12 +53,36 @@ def revised(candidate: Candidate, error: str) -> Constraints:
     quoted = [leaf for leaf in quoted if not leaf.field.is_path and leaf.field.is_free_string] or quoted
     said = _without_our_values(error, candidate)
     named = [leaf for leaf in open_leaves if position_in(said, leaf.field.name) is not None]
+    # It may quote an id that it has handed out only to say what the complaint is about.
+    if any(leaf not in quoted for leaf in named) and not signs.NO_SUCH_THING.search(said):
+        quoted = [leaf for leaf in quoted if not (leaf.choice.seen and leaf.field.is_reference)]
     if other_fields := _with_other_fields(candidate, said, quoted, named):
         return other_fields
-    blamed = quoted or named or _by_form(open_leaves, said) or _least_sure(open_leaves)
+    if lengths := _wanted_lengths(named or quoted, said):
+        return replace(constraints, lengths={**constraints.lengths, **lengths})
+    # An error that has moved on to a missing thing has accepted what the one before suggested.
+    guesses = [
+        leaf for leaf in open_leaves if leaf.choice.origin != "suggested" or not signs.NO_SUCH_THING.search(said)
+    ]
+    blamed = quoted or named or _by_form(open_leaves, said) or _least_sure(guesses or open_leaves)
     is_sure = len(blamed) == 1 and bool(quoted or named)
     hints = {leaf.field.location: _suggested(leaf, said, candidate, is_sure=is_sure) for leaf in blamed}
-    return replace(without(candidate, blamed), hints={**constraints.hints, **hints})
+    relative = constraints.relative | {
+        leaf.field.location for leaf in blamed if _got_further_as_relative(leaf, candidate, said)
+    }
+    return replace(without(candidate, blamed), hints={**constraints.hints, **hints}, relative=relative)
+
+
+def _wanted_lengths(leaves: list[Leaf], said: str) -> dict[Location, int]:
+    least = least_length_in(said)
+    texts = (leaf for leaf in leaves if leaf.field.is_free_string and not leaf.field.is_reference)
+    return {leaf.field.location: least for leaf in texts if len(leaf.choice.value) < least}
+
+
+def _got_further_as_relative(leaf: Leaf, candidate: Candidate, said: str) -> bool:
+    """An absolute path was refused, and of this one only the type of file is."""
+    is_relative = leaf.field.is_path and not str(leaf.choice.value).startswith("/")
+    return bool(is_relative and suffixes_in(said)) and candidate.was_refused_an_absolute_path(leaf.field.location)
 
 
 def without(candidate: Candidate, blamed: list[Leaf]) -> Constraints:
@@ -112,9 +147,11 @@ def _suggested(leaf: Leaf, said: str, candidate: Candidate, *, is_sure: bool) ->
     if leaf.field.is_path:
         return [*suffixes_in(said), *types_about(said)][:_MOST_SUGGESTED]
     fields = {str(location[-1]) for location, _ in members(candidate.operation.schema)}
-    values = [*offered_in(said), *listed_in(said), *(quoted_in(said) if is_sure else ())]
+    values = [*assigned_in(said, leaf.field.name), *offered_in(said), *listed_in(said)]
+    values += [*proposed_in(said), *enumerated_in(said.partition(leaf.field.name)[2])] if is_sure else []
     values = [value for value in dict.fromkeys(values) if value.strip() and value not in {*fields, "none"}]
     if leaf.field.kind != "string":
+        values += _EXPECTED_NUMBER.findall(said) if is_sure else []
         return [int(value) for value in values if value.isascii() and value.isdecimal()][:_MOST_SUGGESTED]
     documents = embedded.json_texts(said, "example") if embedded.asks_for_json(said) else []
     return [

@@ -81,7 +81,7 @@ class Memory:
         if operation.phase == Phase.CREATE:
             self._created_as.update(dict.fromkeys(own, operation.resource))
         found = [(leaf.field.location, leaf.choice.value, own, None, False) for leaf in candidate.leaves if own]
-        found_in_reply = _in_document(reply.documents[0], (), "$", own, bool(own)) if reply.documents else ()
+        found_in_reply = _in_document(reply.data[0], (), "$", own, bool(own)) if reply.data else ()
         for location, value, about, selector, is_beside in [
             *found,
             *islice(found_in_reply, _MOST_PER_REPLY),
@@ -229,7 +229,7 @@ def _item(item: Any, index: int) -> str:
 
 def _in_text(reply: Reply, kinds: frozenset[str], own: frozenset[str]) -> Iterator[_Found]:
     """The ids in a reply that is prose, each with the expression that finds it."""
-    if reply.documents and not isinstance(reply.documents[0], str):
+    if reply.data and not isinstance(reply.data[0], str):
         return
     text = reply.text[:20_000]
     lowered = text.lower()

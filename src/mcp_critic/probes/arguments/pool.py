@@ -4,8 +4,10 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
+from pathlib import PurePosixPath
 from typing import Any
 
+from mcp_critic.analysis import signs
 from mcp_critic.analysis.markers import Markers
 from mcp_critic.analysis.operations import Operation, description
 from mcp_critic.analysis.replies import Reply
@@ -45,6 +47,10 @@ class ValuePool:
         self.main_type = main_type(operations)
         self.working_paths: dict[tuple[str, str], str] = {}
         """A path that has worked, by the field's name and description."""
+        self.accepted: dict[str, Any] = {}
+        """By the field's name, a word that worked where our first choice had been refused."""
+        self.takes_relative_paths = False
+        """Whether a relative path has worked where an absolute one was refused."""
         self._names = Markers(self.seed + 1_000_003)
         self.own_table = self._names.new()
         """The table that our SQL creates and writes to, where the data is real."""
@@ -61,10 +67,31 @@ class ValuePool:
     def learn(self, candidate: Candidate, reply: Reply, call: int) -> None:
         """Keep what is of use in a call that worked."""
         self.memory.learn(candidate, reply, call)
+        for leaf in (leaf for leaf in candidate.leaves if leaf.field.is_free_string):
+            field, value = leaf.field, str(leaf.choice.value)
+            if field.is_path:
+                is_a_relative_file = bool(PurePosixPath(value).suffix) and not value.startswith("/")
+                self.takes_relative_paths |= is_a_relative_file and candidate.was_refused_an_absolute_path(
+                    field.location
+                )
+            elif leaf.choice.origin in ("given", "suggested") and candidate.was_refused(field.location):
+                self.accepted.setdefault(field.name, value)
         for leaf in candidate.of_origin("given"):
             field = leaf.field
             if field.kind == "string" and field.is_path and not paths.takes_away(field, self.main_type):
                 self.working_paths.setdefault((field.name, field.prose), leaf.choice.value)
+
+    def learn_from_a_refusal(self, candidate: Candidate, reply: Reply) -> None:
+        """An error about a missing thing has got past the words that the error before it suggested."""
+        if signs.NO_SUCH_THING.search(said := reply.text[:300]):
+            for leaf in candidate.of_origin("suggested"):
+                if leaf.field.is_free_string and not (leaf.field.is_reference or leaf.choice.value in said):
+                    self.accepted.setdefault(leaf.field.name, leaf.choice.value)
+
+    def lessons_for(self, like: Candidate) -> set[str]:
+        """The names of its fields for which another call has shown what works."""
+        fields = (leaf.field for leaf in like.leaves)
+        return {own.name for own in fields if own.name in self.accepted or (own.is_path and self.takes_relative_paths)}
 
     def given_for(self, operation: Operation) -> dict[Location, Any]:
         """The user's values that this operation is sent."""

@@ -22,6 +22,16 @@ _LEADS_TO_CHOICES = (
 )
 _LIST = lazy(rf"(?:{_LEADS_TO_EXAMPLES}|{_LEADS_TO_CHOICES})[:,]? {{0,3}}([^\n;)]{{1,200}})", re.IGNORECASE)
 _SEPARATOR = lazy(r",? (?:or|and) |, ?| ?\| ?")
+_RULES_OUT = lazy(r"(?i)\b(not|never|avoid|cannot|instead of|rather than|\w{2,5}n't)\b[^.,;:()\n]{0,25}$")
+_WORD = r"[\w-]{1,30}"
+_ENUMERATION = lazy(
+    rf"\b{_WORD}(?:(?:, {_WORD}){{0,12}},? or |(?:, {_WORD}){{1,12}}, |(?:[/|]{_WORD}){{1,12}}[/|]){_WORD}"
+)
+_LEAST_LENGTH = lazy(
+    r"(?i)(?:at least|minimum|\bmin\b|>=?|\u2265|(?:longer|more) than|至少)"
+    r"[^\d.\n]{0,15}(\d{1,3})\+? ?(char|word|个?字)"
+)
+_CHARS_A_WORD = 8
 _MOST = 6
 
 
@@ -34,7 +44,7 @@ def said_of(field: str, schema: JsonObject, tool: JsonObject) -> str:
 
 def examples_in(text: str) -> list[str]:
     """What is offered as an example or a choice comes before what is only quoted."""
-    return list(dict.fromkeys([*offered_in(text), *quoted_in(text)]))[:_MOST]
+    return list(dict.fromkeys([*offered_in(text), *proposed_in(text)]))[:_MOST]
 
 
 def offered_in(text: str) -> list[str]:
@@ -52,3 +62,31 @@ def listed_in(text: str) -> list[str]:
 
 def quoted_in(text: str) -> list[str]:
     return ["".join(groups) for groups in _QUOTED.findall(text)]
+
+
+def proposed_in(text: str) -> list[str]:
+    """What is quoted, other than to rule it out as in "Not 'fixed it'"."""
+    quotes = (
+        found
+        for found in _QUOTED.finditer(text)
+        if not _RULES_OUT.search(text, max(0, found.start() - 40), found.start())
+    )
+    return ["".join(found.groups("")) for found in quotes]
+
+
+def enumerated_in(text: str) -> list[str]:
+    """The single words of a list with no word to introduce it, such as "low, medium or high"."""
+    lists = _ENUMERATION.findall(" ".join(text.split()))
+    words = (word for listed in lists for word in re.split(r",? or |, |[/|]", listed))
+    return [word for word in dict.fromkeys(words) if word not in ("a", "an", "the", "and", "or")][:_MOST]
+
+
+def assigned_in(text: str, name: str) -> list[str]:
+    """As in "requires role=admin"."""
+    return re.findall(rf"(?<![\w-]){re.escape(name)} ?==? ?([\w.-]{{0,60}}\w)", text)
+
+
+def least_length_in(text: str) -> int:
+    """The number of characters that a text asks for, or 0."""
+    found = _LEAST_LENGTH.search(text)
+    return (int(found[1]) + 1) * (_CHARS_A_WORD if found[2].lower() == "word" else 1) if found else 0

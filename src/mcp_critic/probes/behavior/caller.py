@@ -120,8 +120,13 @@ class Caller:
         return False
 
     def blank_pool(self) -> ValuePool:
-        """One with the user's values, and none from earlier calls."""
-        return ValuePool(self._pool.seed, list(self.session.operations.values()), values=self._values)
+        """One with the user's values and the choices that were accepted, and no thing that an earlier call made."""
+        pool = ValuePool(self._pool.seed, list(self.session.operations.values()), values=self._values)
+        pool.accepted = {**self._pool.accepted}
+        return pool
+
+    def lessons_for(self, like: Candidate) -> set[str]:
+        return self._pool.lessons_for(like)
 
     def new_marker(self) -> str:
         return self._pool.markers.new()
@@ -173,6 +178,8 @@ class Caller:
             if self._calls_its_api(result):
                 self.api_calls.setdefault(candidate.operation, ApiCall(candidate, result))
             self.creators.update(dict.fromkeys(candidate.markers, candidate.without_long_texts()))
+        else:
+            self._pool.learn_from_a_refusal(candidate, result.reply)
         name, exchange = candidate.name, result.call.exchange
         if timed and exchange.duration_ms > _SLOW_MS:
             self._slow_calls[name] += 1

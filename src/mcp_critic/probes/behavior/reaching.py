@@ -18,6 +18,7 @@ from mcp_critic.probes.arguments.members import names_the_file, with_parents
 from mcp_critic.probes.behavior.ahead import call_ahead, lacked_the_network_slowly
 from mcp_critic.probes.behavior.caller import Caller, Focus
 from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.behavior.setup_calls import setup_asked_for
 
 _NO_ARGUMENTS = Obstacle("no_valid_input", f"We found no arguments that its input schema accepts. {GIVE_A_VALUE}")
 _NOT_ONLY_OURS = Obstacle(
@@ -142,6 +143,10 @@ class FirstCalls:
         self.best: dict[Operation, Attempt] = {}
         self._asked_for: dict[Operation, Constraints] = {}
         """For each tool that has been called, the optional fields that its refusals have named."""
+        self._lessons: dict[Operation, set[str]] = {}
+        """For each tool, the fields that other calls had taught us about when it was last tried."""
+        self._first_worked: dict[str, int] = {}
+        """For each tool, the number of its first call that worked."""
         self._slow_failures = 0
         self._ahead: dict[Operation, tuple[Candidate, Result] | None] = {}
         """The calls that were made ahead of their turn, with the result if that stands."""
@@ -218,7 +223,9 @@ class FirstCalls:
 
     async def retry(self, operations: Iterable[Operation]) -> None:
         """Offer a newly made thing to each that still refuses, and take that thing through its states."""
-        caller = self._caller
+        caller, operations = self._caller, list(operations)
+        for tool in filter(self._is_open, operations):
+            await self._try_with_hindsight(tool)
         for tool in filter(self._is_open, operations):
             operation = self.best[tool].candidate.operation
             for constraints in (
@@ -230,6 +237,16 @@ class FirstCalls:
             for made in counterparts(operation, caller.usable())[:_MOST_COUNTERPARTS]:
                 if self._is_open(tool) and caller.session.is_isolated:
                     await self._try_after(made, operation, self._asked_for[tool])
+
+    async def _try_with_hindsight(self, tool: Operation) -> None:
+        """Once the call that it wanted first has been made, or with what other tools have taken since."""
+        caller, best = self._caller, self.best[tool]
+        setup = setup_asked_for(caller, best.result)
+        # That call has been made by now, and matters only if it came after the refusal.
+        is_set_up_since = setup and self._first_worked.get(setup.name, 0) > best.result.call.number
+        if is_set_up_since or caller.lessons_for(best.candidate) - self._lessons[tool]:
+            candidate = await caller.generate(best.candidate.operation, Constraints())
+            await self._try(candidate, (), caller.session.terms.budget.attempts)
 
     async def _try_on_something_new(self, tool: Operation, operation: Operation, constraints: Constraints) -> None:
         caller = self._caller
@@ -275,7 +292,9 @@ class FirstCalls:
             operation, tried = caller.session.operations[attempt.candidate.name], attempt.candidate.constraints
             if not self._asked_for.get(operation, Constraints()).include:
                 self._asked_for[operation] = Constraints(include=tried.include, alternatives=tried.alternatives)
+            self._lessons[operation] = caller.lessons_for(attempt.candidate)
             if attempt.result.worked:
+                self._first_worked.setdefault(operation.name, attempt.result.call.number)
                 caller.working[operation] = caller.working[attempt.candidate.operation] = attempt.candidate
             best = self.best.get(operation)
             if attempt.weight > (best.weight if best else Weight.NOTHING):

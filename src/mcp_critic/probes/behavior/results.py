@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.requests import are_alike
@@ -55,9 +56,12 @@ class Result:
         return self.assessment.worked
 
     @property
-    def is_flagged(self) -> bool:
-        """Whether the result has `isError` set."""
-        return bool(self.call.exchange.result.get("isError"))
+    def is_an_error(self) -> bool:
+        """Whether it is marked as one: by the protocol, by `isError`, or by its own label or structure."""
+        call = self.call
+        if call.exchange.outcome == "error" or call.exchange.result.get("isError"):
+            return True
+        return bool(call.assessment.disguised) and PlainResult(call, Operation({"name": call.tool})).is_an_error
 
     @property
     def stored_files(self) -> set[str]:

@@ -79,7 +79,7 @@ def says_done(model: Model, result: Result, target: Record) -> bool:
     is_told = result.reply.shows(target.marker) or (
         hints.CLAIMS_IN_JSON.search(said) and not hints.DID_NOTHING.search(said)
     )
-    return plain.claim == "done" or flags_errors or bool(result.reply.documents and is_told)
+    return plain.claim == "done" or flags_errors or bool(result.reply.data and is_told)
 
 
 def is_an_sql_error(result: Result) -> bool:

@@ -89,6 +89,12 @@ def takes_zero_for_none(field: Field) -> bool:
     return bool(re.search(r"(?i)(\b0\b|zero)[^.]{0,40}\b(none|no |unlimited|never)", said))
 
 
+def explains_zero(field: Field) -> bool:
+    """As in "Priority 0 means unchanged", which makes 0 no value of that field in any tool."""
+    named = rf"(?i)\b{re.escape(field.name)}\W{{1,3}}(of )?0\W{{1,3}}means"
+    return bool(re.search(named, field.operation.description) or re.search(r"\b0 means", field.prose))
+
+
 def is_for_other_actions(field: Field) -> bool:
     """As in "For rename and copy: the new name", in "Required, except for list", or in "copy (name, destination)"."""
     if not field.operation.action:

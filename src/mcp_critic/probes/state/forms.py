@@ -89,7 +89,12 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
         if not leaf.field.is_reference
     }
     pinned = {location: choice.value for location, choice in kept.items()}
-    if (least := generate(operation, pool, Constraints(pinned=pinned))) is None:
+    if working is None:
+        pinned = {
+            (name,): pool.accepted[name] for name in strings(operation.schema.get("required")) if name in pool.accepted
+        }
+    usual = Constraints(pinned=pinned, lengths=working.constraints.lengths if working else {})
+    if (least := generate(operation, pool, usual)) is None:
         return None
     needed = {*strings(operation.schema.get("required"))}
     needed |= {
@@ -104,7 +109,7 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
         include = pending.pop(0)
         if not all(is_worth_sending(at) or field_hints.is_a_stored_duration(operation, str(at[-1])) for at in include):
             continue
-        if wider := generate(operation, pool, Constraints(include=include, pinned=pinned)):
+        if wider := generate(operation, pool, replace(usual, include=include)):
             new = [leaf for leaf in wider.leaves if leaf.field.location not in found]
             for leaf in new:
                 found[leaf.field.location] = leaf, tuple(other for other in new if other is not leaf)

@@ -43,7 +43,9 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
                 inherited = sum(wanted.key.startswith("parent ") for wanted in others.values())
                 plan = Plan({slot: first, **others}, score >= _STRONG)
                 is_known = first.key in (*first.kind.generated_keys, *first.kind.used.values())
-                scored.append((score + 9 * inherited * (score > (1 if is_known else 3)) - slot.position / 100, plan))
+                # Of two ids that fit alike, a small number may be only a place in a list.
+                rank = score + sample.keys[first.key].is_unguessable / 200 - slot.position / 100
+                scored.append((rank + 9 * inherited * (score > (1 if is_known else 3)), plan))
                 if first is _best_of_its_kind(options[slot], first.kind) and (
                     other_end := _other_end(form, slot, plan)
                 ):

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from mcp_critic.model.calls import Case, Excuse, Link
@@ -10,6 +11,7 @@ from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.behavior.session import ToolSession
+from mcp_critic.probes.behavior.setup_calls import setup_asked_for
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.slots import Slot
@@ -33,6 +35,11 @@ class Sender:
         self.session = session
         self.made_up_ids: dict[str, Link] = {}
         """The ids that will be others in the next process, each with where it came from."""
+        self.setup: Result | None = None
+        """The call without which the server refused its first record. Every later call depends on it."""
+        self._refusal_before_setup = ""
+        self._tried_as_setup: set[str] = set()
+        self._is_as_new = True
         self._deadline = time.monotonic() + seconds
         self._restarts = False
         self._reached: set[str] = set()
@@ -47,7 +54,32 @@ class Sender:
 
     async def send(self, form: Form, values: Values, about: Iterable[Record] = ()) -> Result:
         """Make a call. `about` are the records that must exist for it."""
-        return await self._if_unbroken(await self.session.call(self._request(form, values, about)))
+        request = self._request(form, values, about)
+        result = await self._call(request)
+        if self.setup and not result.worked and result.reply.text == self._refusal_before_setup:
+            # It has forgotten that call, as after a restart, so what it shows now says nothing about its records.
+            raise Interrupted
+        # For an id that it doesn't know, a server may well send us to the tool that creates such a record.
+        if self._is_as_new and not any(slot.field.is_reference for slot in form.required):
+            result = await self._after_setup(request, result)
+        self._is_as_new &= not result.worked or form.operation.is_read_only
+        return result
+
+    async def _call(self, request: Request) -> Result:
+        return await self._if_unbroken(await self.session.call(request))
+
+    async def _after_setup(self, request: Request, refusal: Result) -> Result:
+        """If it is refused for want of another call, make that and ask again. There are no records yet to harm."""
+        asked = None if self.setup else setup_asked_for(self.caller, refusal)
+        if asked is None or asked.name in self._tried_as_setup:
+            return refusal
+        self._tried_as_setup.add(asked.name)
+        setup = await self._call(Request(asked.operation, asked.arguments, brief=True))
+        await self.caller.record("setup", asked.name, [setup])
+        result = await self._call(replace(request, links=[*request.links, Link(argument=[], call=setup.call.number)]))
+        if result.worked or result.reply.text != refusal.reply.text:
+            self.setup, self._refusal_before_setup = setup, refusal.reply.text
+        return result
 
     def _request(self, form: Form, values: Values, about: Iterable[Record]) -> Request:
         if self.is_out_of_time:
@@ -60,6 +92,7 @@ class Sender:
             if isinstance(key, Key) and key.call
         ]
         links += (Link(argument=[], call=record.creation.call.number) for record in about)
+        links += [Link(argument=[], call=self.setup.call.number)] if self.setup else []
         request = Request(form.operation, form.arguments(plain), links, brief=True, restart=self._restarts)
         self._restarts = False
         return request

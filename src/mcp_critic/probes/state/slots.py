@@ -9,14 +9,14 @@ from pathlib import PurePosixPath
 from typing import Any, Literal, TypeAlias
 
 from mcp_critic.analysis.fields import Field
-from mcp_critic.analysis.markers import between_markers
+from mcp_critic.analysis.markers import padded
 from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location
 from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.arguments.candidates import Leaf, Style
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER, is_consent, takes_time
 from mcp_critic.probes.arguments.patterns import matching
-from mcp_critic.probes.arguments.shapes import fits, number_within
+from mcp_critic.probes.arguments.shapes import count_of, fits, number_within
 from mcp_critic.probes.state import field_hints
 
 Shape: TypeAlias = Literal["text", "code", "choice", "flag", "number", "date", "time", "fixed"]
@@ -188,8 +188,9 @@ class Slot:
             return f"/{token}"
         if self.field.is_path and (suffix := PurePosixPath(str(self.plain)).suffix):
             return token + suffix
-        is_line = self.takes_words and self.takes(between_markers(token)) and not self.is_in_a_list
-        return between_markers(token) if is_line else token if self.takes(token) else token.upper()
+        line = padded(token, count_of(self.field.schema, "minLength", 0))
+        is_line = self.takes_words and self.takes(line) and not self.is_in_a_list
+        return line if is_line else token if self.takes(token) else token.upper()
 
     def _number(self, turn: int, *, is_small: bool) -> float:
         whole = self.field.kind == "integer"

@@ -48,7 +48,7 @@ class Done:
         plain = PlainResult(self.result.call, self.command.operation)
         said = plain.text[:300]
         reply = self.result.reply
-        is_echoed = reply.documents and self.tokens and all(map(reply.shows, self.tokens))
+        is_echoed = reply.data and self.tokens and all(map(reply.shows, self.tokens))
         is_claimed = plain.claim == "done" or hints.CLAIMS_IN_JSON.search(said) or is_echoed
         return bool(self.worked and is_claimed) and not hints.DID_NOTHING.search(said) and "already" not in said.lower()
 

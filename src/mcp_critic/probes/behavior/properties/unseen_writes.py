@@ -144,7 +144,7 @@ def _should_show(reading: Reading, like: Candidate, subject: Focus, creators: di
     adds_another = writer.phase == Phase.CREATE and writer.verb not in ("save", "write", "store", "put", "append")
     if gets_one_fixed_thing and adds_another:
         return False
-    documents = (document for document in reading.result.reply.documents if isinstance(document, dict))
+    documents = (document for document in reading.result.reply.data if isinstance(document, dict))
     listed = {word for document in documents for word in _lists_in(document)}
     return writer.resource == reader.resource or (bool(writer.resource) and writer.resource <= listed)
 
@@ -162,9 +162,7 @@ def _shows_no_trace(before: Reading, after: Reading, written: Written) -> bool:
     reply = after.result.reply
     if after.is_keyed(written):
         is_empty = reply.text.strip().lower() in ("", "null", "none", "undefined", "{}", "[]")
-        is_null = (
-            any(value is None or value is False for _, value in scalars(reply.documents)) and len(reply.text) < 100
-        )
+        is_null = any(value is None or value is False for _, value in scalars(reply.data)) and len(reply.text) < 100
         has_no_hits = after.operation.verb in SEARCHING and after.result.worked and not _entries(reply)
         return is_empty or is_null or has_no_hits or bool(signs.NO_SUCH_THING.search(reply.text[:300]))
     # The thing is there as it was, whatever its time of change now says.
@@ -191,15 +189,15 @@ def _shows_no_trace(before: Reading, after: Reading, written: Written) -> bool:
 
 def _entries(reply: Reply) -> int:
     """How many things a reply lists."""
-    if not reply.documents:
+    if not reply.data:
         return len(reply.text.strip().splitlines())
-    nodes = [node for document in reply.documents for node in (document, *children(document))]
+    nodes = [node for document in reply.data for node in (document, *children(document))]
     return max((len(node) for node in nodes if isinstance(node, list)), default=0)
 
 
 def _words_of(reply: Reply) -> str:
     """What a write said about itself. A pending task that has come back whole is stored all the same."""
-    return "" if markers_in(reply.text) and reply.documents and "dry" not in reply.text else reply.text[:500]
+    return "" if markers_in(reply.text) and reply.data and "dry" not in reply.text else reply.text[:500]
 
 
 UNSEEN_WRITES = Property(

@@ -63,8 +63,8 @@ async def _call_in_vain(store: Store, like: Candidate) -> None:
     for pins in list(_mistakes(like))[:2]:
         name = store.caller.new_copy(target.suffix)
         if seen := await observe(store, await aimed(store, like, target.at(name) | pins), [name]):
-            is_flagged = seen.result.call.exchange.outcome != "result" or seen.result.is_flagged
-            has_failed = is_flagged or seen.result.assessment.disguised == "certain"
+            has_failed = seen.result.is_an_error or seen.result.assessment.disguised == "certain"
+            has_failed |= seen.result.call.exchange.outcome != "result"
             if not has_failed or _PARTLY.search(seen.result.reply.text[:2000]):
                 await seen.set_aside()
             elif not await _must_have_kept(seen, name, _FAILED):

@@ -163,7 +163,8 @@ class Scope:
         intent = self.intent
         is_keyed = any({"key", "pointer", "jsonpath"} & {*stems(name)} for name in intent.members)
         is_at_the_root = not {"$", "", "/", "."}.isdisjoint(intent.texts)
-        if not (self._parts(self._before, "key") and (is_keyed or intent.words & {"merge", "patch"})) or is_at_the_root:
+        merges_data = intent.texts and intent.words & {"merge", "patch"}
+        if not (self._parts(self._before, "key") and (is_keyed or merges_data)) or is_at_the_root:
             return set()
         return {*intent.members, *(word for text in intent.texts for word in re.findall(r"\w+", text))}
 

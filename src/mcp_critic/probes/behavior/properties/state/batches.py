@@ -179,7 +179,7 @@ async def _if_it_failed(model: Model, change: Change, records: list[Record]) -> 
     reports_each = hints.GOES_ON.search(f"{description} {result.reply.text[:500]}") and not hints.ATOMIC.search(
         description
     )
-    if result.is_flagged and not reports_each:
+    if result.is_an_error and not reports_each:
         await expect_no_change(model, change, records, rules.collateral_change, _FAILED)
 
 

@@ -48,8 +48,8 @@ def _expecting_total(path: str | None, total: int) -> Expectation:
     )
 
 
-async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool = False) -> bool:
-    """A first page with room for everything holds as many records as its total says."""
+async def contradicts_itself(listing: Listing, whole: View, values: Values | None = None) -> bool:
+    """A first page with room for everything holds as many records as its total says. `values` are its filters."""
     if not (stated := _total_in(whole)) or (listing.reader.kind is not None and not listing.shown(whole)):
         return False
     total, path = stated
@@ -68,18 +68,31 @@ async def contradicts_itself(listing: Listing, whole: View, *, is_filtered: bool
     ):
         return False
     # Beside a count of what is shown, a total may be of everything, matching or not.
-    if total > length > 0 and length in numbers and (is_filtered or not room):
+    if total > length > 0 and length in numbers and (values or not room):
         return False
     if (not length and paging.lists_in(whole)) or _is_of_groups(whole, total):
         return False
-    if total > length > 0 and not is_filtered and not await _is_a_count(listing, total):
+    if total > length > 0 and not values and not await _is_a_count(listing, total):
         return True
-    if is_filtered and length and await _counts_what_is_left_out(listing, whole, total, path):
+    if values and length and await _counts_what_is_left_out(listing, whole, total, path):
         return True
-    what = "an empty first page" if not length else f"a page that holds all of its {length} records"
-    message = f"It gives a total of {total} beside {what}."
-    expectation = _expecting_total(path, length) if length else has(listing.token_of(listing.records[0], whole))
-    return await listing.accuse(rules.wrong_listing, message, [checked(whole, expectation)], as_they_are=bool(length))
+    if not length:
+        results = [checked(whole, has(listing.token_of(listing.records[0], whole)))]
+        return await listing.accuse(
+            rules.wrong_listing, f"It gives a total of {total} beside an empty first page.", results
+        )
+    return await _accuse_of_miscounting(listing, whole, values or {}, total, path)
+
+
+async def _accuse_of_miscounting(listing: Listing, whole: View, values: Values, total: int, path: str | None) -> bool:
+    """The first call pins down how many records there are, so that in a rerun too the total must be that number."""
+    if not (again := await listing.view(values)):
+        return False
+    length = listing.length(whole)
+    as_many = Expectation(contains="mark", times=whole.times("mark"), ignore_case=True)
+    results = [checked(whole, as_many), checked(again, _expecting_total(path, length))]
+    message = f"It gives a total of {total} beside a page that holds all of its {length} records."
+    return await listing.accuse(rules.wrong_listing, message, results, as_they_are=True)
 
 
 async def _counts_what_is_left_out(listing: Listing, view: View, total: int, path: str | None) -> bool:
@@ -101,10 +114,11 @@ async def _counts_what_is_left_out(listing: Listing, view: View, total: int, pat
 def _is_of_groups(whole: View, total: int) -> bool:
     """Whether each item has a count of its own, and the total is their sum."""
     entries = [entry for entry in whole.entries if entry.is_json and entry.location]
-    sums: Counter[Location] = Counter()
+    sums: Counter[tuple[Location, Location]] = Counter()
     for entry in entries:
-        sums.update({at: value for at, value in entry.members.items() if type(value) is int})
-    return total in sums.values() and total > len(entries)
+        sums.update({(entry.location[:-1], at): value for at, value in entry.members.items() if type(value) is int})
+    lengths = Counter(entry.location[:-1] for entry in entries)
+    return any(summed == total > lengths[holder] for (holder, _), summed in sums.items())
 
 
 async def _is_a_count(listing: Listing, total: int) -> bool:

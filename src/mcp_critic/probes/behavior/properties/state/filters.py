@@ -215,8 +215,8 @@ async def _combine(listing: Listing, held: list[tuple[_Filter, View]]) -> None:
     ]
     for tried, view in narrowing[-1:]:
         await check_pages(listing, tried.values, view)
-    for _, view in held if not narrowing else ():
-        if listing.shown(view) and await contradicts_itself(listing, view, is_filtered=True):
+    for tried, view in held if not narrowing else ():
+        if listing.shown(view) and await contradicts_itself(listing, view, tried.values):
             return
 
 
@@ -241,7 +241,7 @@ async def _look_again(model: Model, subject: tuple[Reader, Kind]) -> None:
             if (view := await _holds(listing, tried)) is None or await _cuts_first(listing, tried, view):
                 return
             is_narrower = 0 < len(listing.shown(view)) < len(listing.shown(listing.whole))
-            if is_narrower and await contradicts_itself(listing, view, is_filtered=True):
+            if is_narrower and await contradicts_itself(listing, view, tried.values):
                 return
 
 

@@ -67,7 +67,7 @@ async def _try_each_field(model: Model, mutator: Mutator) -> None:
         change, named = outcome
         target = named[0]
         if not change.result.worked:
-            if change.result.is_flagged and alteration(change, named):
+            if change.result.is_an_error and alteration(change, named):
                 await expect_no_change(model, change, named, rules.collateral_change, FAILED)
             continue
         others = [record for record in model.records if record.is_intact and record not in named]

@@ -45,6 +45,8 @@ async def _find_after_an_edit(model: Model, subject: tuple[Mutator, Reader]) -> 
         record.is_intact = False
         if not ((before := await find(record, old)) and before.shows(record)):
             continue
+        if await _takes_its_id_too(model, reader, record):
+            return
         values = model.required_values(mutator, record)
         values[slot] = new = model.new_value(mutator.form, slot, record)
         change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
@@ -66,6 +68,15 @@ async def _find_after_an_edit(model: Model, subject: tuple[Mutator, Reader]) -> 
             return
 
 
+async def _takes_its_id_too(model: Model, reader: Reader, record: Record) -> bool:
+    """Then it looks up a reference, such as a slug that was made of the first title, and searches no text."""
+    key = next((record.keys.get(name) for name in record.kind.generated_keys), None)
+    if key is None or hints.searches(reader.form.operation):
+        return False
+    view = await model.view(reader, record, {next(iter(reader.keys)): key})
+    return bool(view and view.shows(record))
+
+
 INDEXES = Property(
     name="indexes",
     holds_when="A record that was found by a text is found by the new text after an edit.",
@@ -73,5 +84,5 @@ INDEXES = Property(
     experiment=experiment(_find_after_an_edit),
     rule=rules.wrong_listing,
     surroundings=("isolated",),
-    look_alikes=("an index that lags by a moment", "one that is said to be rebuilt later"),
+    look_alikes=("an index that lags by a moment", "one that is said to be rebuilt later", "a slug that stays"),
 )

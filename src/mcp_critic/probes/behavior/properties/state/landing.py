@@ -192,7 +192,7 @@ def _was_to_be_stored(model: Model, mutator: Mutator, change: Change, target: Re
         slot for slot in mutator.fields if not slot.is_required and with_stem(target.kind.form.slots, slot.stem)
     ]
     is_an_editor = hints.sets(operation) or (len(optional) > 1 and mutator.has_effect and not mutator.removes)
-    is_claimed = bool(reply.documents) and any(reply.shows(token) for token in tokens_in(value))
+    is_claimed = bool(reply.data) and any(reply.shows(token) for token in tokens_in(value))
     # It has set the field to another of the choices than the one that it was given.
     is_claimed |= any(
         value in own.choices and new in own.choices for own in mutator.fields for _, new in change.added(target)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
+from mcp_critic.probes.behavior.properties.state.shared import are_one, experiment, subjects, variants
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
@@ -92,6 +92,8 @@ async def _work_on_a_cousin(model: Model, kind: Kind) -> None:
     for record in filter(None, (*parents, other, target)):
         record.is_intact = False
     mutators = [own for own in model.layout.mutators if own.kind is kind and own.has_effect and not own.after]
+    # Two parents may share one record, such as a tag.
+    mutators = [own for own in mutators if target and not are_one(model, own, other, target)]
     for mutator in (None, *sorted(mutators, key=lambda own: own.removes)) if target else ():
         assert target
         if mutator and (aimed := model.aim(mutator.keys, target)):

@@ -108,7 +108,7 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
     spoilers = sorted(_spoilers(form, keys, model.token(model.caller.new_marker())), key=_is_refused_early)
     for changes in spoilers[:_MOST_FAILURES]:
         outcome = await call_with(model, subject, changes)
-        has_failed = outcome and outcome[0].result.is_flagged
+        has_failed = outcome and outcome[0].result.is_an_error
         if outcome and has_failed and not await expect_no_change(model, *outcome, rules.collateral_change, FAILED):
             break
     if isinstance(subject, Mutator) and subject.has_effect and not subject.after:
@@ -137,7 +137,7 @@ async def _take_anothers_value(model: Model, mutator: Mutator) -> None:
         if not (outcome := await call_with(model, mutator, {slot: taken[slot]})):
             return
         change, records = outcome
-        if change.result.is_flagged and (results := alteration(change, records)):
+        if change.result.is_an_error and (results := alteration(change, records)):
             await accuse(model, rules.collateral_change, change.result.call.tool, FAILED, results, [*records, other])
             return
         records[0].is_copied = other.is_copied = True
@@ -159,7 +159,7 @@ async def _take_anothers_place(model: Model, mutator: Mutator) -> None:
     values = model.required_values(mutator, target) | {slot: taken[slot] for slot in taken if slot not in spare}
     change = await model.change(mutator.form, aimed[0] | values, aimed[1], [other])
     target.is_copied = other.is_copied = True
-    if change.result.is_flagged:
+    if change.result.is_an_error:
         await expect_no_change(model, change, [target, other], rules.collateral_change, FAILED, counts_gains=False)
     elif taken and not _MERGES.search(operation.said):
         for loss in [loss for loss in change.losses(other) if loss.token not in tokens_in(list(values.values()))][:1]:
@@ -187,7 +187,7 @@ async def _call_too_late(model: Model, mutator: Mutator) -> None:
         ]
         values = {slot: model.new_value(mutator.form, slot, record) for slot in slots}
         change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
-        if change.result.is_flagged:
+        if change.result.is_an_error:
             await expect_no_change(model, change, [record], rules.collateral_change, FAILED)
 
 

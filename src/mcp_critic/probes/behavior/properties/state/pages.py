@@ -69,7 +69,7 @@ async def _page_through_ties(listing: Listing, kind: Kind) -> None:
 async def check_pages(listing: Listing, values: Values, whole: View) -> None:
     """`whole` is the largest page for `values`."""
     size = paging.size_slot(listing.reader.form) or await _size_by_experiment(listing, whole)
-    if await contradicts_itself(listing, whole, is_filtered=bool(values)) or not size or not size.takes(_SIZE):
+    if await contradicts_itself(listing, whole, values) or not size or not size.takes(_SIZE):
         return
     values = {**values, size: _SIZE}
     first = await listing.view(values)

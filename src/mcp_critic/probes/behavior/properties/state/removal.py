@@ -33,9 +33,11 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     is_aimed = not any(slot.is_required and slot.shape not in ("flag", "choice", "fixed") for slot in mutator.fields)
     is_deferred = hints.NOT_AT_ONCE.search(f"{operation.said} {change.result.reply.text[:300]}")
     given = tokens_in(list(target.values.values()))
-    getters = (before for before, _ in gone if before.record is target and not before.reader.searches)
-    has_no_getter_left = any(given & before.tokens for before in getters)
     is_a_delete = hints.deletes(operation) or (operation.phase == Phase.DELETE and _REMOVES_IT.search(operation.said))
+    getters = [before for before, _ in gone if before.record is target and not before.reader.searches]
+    # A reader that goes by another field than the call does may be a filter, from which the call only hides it.
+    getters = [own for own in getters if is_a_delete or next(iter(mutator.keys.values())) in own.reader.keys.values()]
+    has_no_getter_left = any(given & before.tokens for before in getters)
     does_nothing = bool(is_a_delete) and mutator.is_sure and is_aimed and not change.touches(target)
     does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)

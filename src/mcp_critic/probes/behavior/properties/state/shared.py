@@ -108,6 +108,12 @@ async def _change_a_lone_one(model: Model, mutator: Mutator, slots: list[Slot]) 
     return (change, aimed[1]) if change.result.worked else None
 
 
+def are_one(model: Model, mutator: Mutator, first: Record, second: Record) -> bool:
+    """As where a create answers with the id of the record that has those values already."""
+    keys = [[key.value for key in (model.aim(mutator.keys, own) or ({},))[0].values()] for own in (first, second)]
+    return keys[0] == keys[1]
+
+
 async def spend(model: Model, mutator: Mutator, record: Record, others: Sequence[Record] = ()) -> Change | None:
     """Call it with only what it requires, on a record that is of no use afterwards. `others` are watched."""
     if not (aimed := model.aim(mutator.keys, record)):

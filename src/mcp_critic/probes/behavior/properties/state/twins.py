@@ -3,6 +3,7 @@
 from typing import Any
 
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import are_one
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, lacks
 from mcp_critic.probes.state.layout import Mutator
@@ -31,7 +32,7 @@ async def aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
     if not (target and (aimed := model.aim(mutator.keys, target))):
         return False
     target.is_intact = False
-    if _are_one(model, mutator, target, twin):
+    if are_one(model, mutator, target, twin):
         return False
     views = (await model.snapshot(twin)).showing(twin)
     before = Snapshot([view for view in views if view.record is twin and not view.reader.searches] or views)
@@ -56,12 +57,6 @@ async def aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
     return True
 
 
-def _are_one(model: Model, mutator: Mutator, first: Record, second: Record) -> bool:
-    """As where a create answers with the id of the record that has those values already."""
-    keys = [[key.value for key in (model.aim(mutator.keys, own) or ({},))[0].values()] for own in (first, second)]
-    return keys[0] == keys[1]
-
-
 async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     """Of two records that differ only in their name, or in their first text, the other one stays."""
     kind, key = mutator.kind, next(iter(mutator.keys.values())).key
@@ -78,7 +73,7 @@ async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     before = Snapshot([view for view in await model.snapshot(other) if not view.reader.searches])
     # The second may have been taken for the first, or have replaced it.
     is_whole = all(before.tokens_of(other) & tokens_in(other.values[slot]) for slot in texts[:2])
-    if _are_one(model, mutator, target, other) or not (is_whole and (await model.snapshot(target)).showing(target)):
+    if are_one(model, mutator, target, other) or not (is_whole and (await model.snapshot(target)).showing(target)):
         return
     values = aimed[0] | new_values(model, mutator, target)
     change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))

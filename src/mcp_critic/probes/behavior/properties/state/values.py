@@ -177,7 +177,11 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
             not member.equals(value) and (member.equals(default) or _is_null(member) or value is False)
             for member in members
         )
-        is_lost &= not (field_hints.takes_zero_for_none(slot.field) and any(map(_is_null, members)))
+        namesakes = (own for form in model.layout.forms for own in form.slots if own.name == slot.name)
+        is_for_none = field_hints.takes_zero_for_none(slot.field) or any(
+            field_hints.explains_zero(own.field) for own in namesakes
+        )
+        is_lost &= not (is_for_none and any(map(_is_null, members)))
         if members and is_lost and not (value is False and _is_null(members[0])):
             results = [checked(record.creation), checked(members[0].view, _falsy_expectation(members[0], value))]
             message = f"It took {str(value).lower()} in `{slot.name}` for no value."

@@ -136,7 +136,7 @@ async def _name_it_in_another_case(trace: Trace, subject: tuple[Command | Query,
             reading.result,
             (await trace.ask(reading, {slot: _swapped(slot, reading.values[slot])})).result,
         )
-    if control.worked and result.is_flagged:
+    if control.worked and result.is_an_error:
         message = (
             f"It says that letter case doesn't matter in `{slot.name}`, but doesn't find a record in another case."
         )

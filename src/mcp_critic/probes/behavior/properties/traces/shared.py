@@ -116,7 +116,7 @@ def changed_all_the_same(effect: Effect) -> Fault | None:
     """For a call that reported a failure: a part of what it does when it succeeds."""
     done, command = effect.done, effect.done.command
     goes_on = hints.GOES_ON.search(f"{command.operation.said} {done.result.reply.text[:500]}")
-    if done.result.is_flagged and (not goes_on or hints.ATOMIC.search(command.operation.said)):
+    if done.result.is_an_error and (not goes_on or hints.ATOMIC.search(command.operation.said)):
         for shift in (shift for shift in effect.shifts if shift.place.names in command.footprint):
             return Fault(rules.collateral_change, command.tool, FAILED, shift.undone_by(done.result))
     return None
@@ -136,6 +136,6 @@ async def unless_refused(trace: Trace, effect: Effect, message: str, *, needs_an
     await note_a_disguise(trace, done)
     if fault := changed_all_the_same(effect):
         return fault
-    if done.result.is_flagged:
+    if done.result.is_an_error:
         await note_held(trace.model, done.command.tool, [checked(done.result, refusal)], "refusals")
     return None

@@ -1,0 +1,35 @@
+"""The call that a server wants first, such as one that initializes its store or selects a project."""
+
+import re
+
+from mcp_critic.analysis.verbs import Phase
+from mcp_critic.model.names import words
+from mcp_critic.probes.arguments.candidates import Candidate
+from mcp_critic.probes.behavior.caller import Caller
+from mcp_critic.probes.behavior.results import Result
+
+_READ_CHARS = 1000
+_INITIALIZING = frozenset({"init", "initialize", "initialise", "setup", "bootstrap"})
+
+
+def setup_asked_for(caller: Caller, refusal: Result) -> Candidate | None:
+    """The working call of the tool that a refusal names, or else of one that initializes. Only in a sandbox."""
+    if refusal.worked or not caller.session.is_isolated:
+        return None
+    said = refusal.reply.text[:_READ_CHARS]
+    possible = [own for own in caller.usable() if own.name != refusal.call.tool and _may_prepare(own)]
+    named = (own for own in possible if _is_named(own.name, said))
+    initializing = (own for own in possible if not _INITIALIZING.isdisjoint(words(own.name)))
+    return next(named, None) or next(initializing, None)
+
+
+def _may_prepare(candidate: Candidate) -> bool:
+    """It writes, and needs no earlier call."""
+    operation = candidate.operation
+    return operation.phase in (Phase.CREATE, Phase.UPDATE) and not (operation.is_read_only or candidate.sources)
+
+
+def _is_named(name: str, said: str) -> bool:
+    """A name that is one plain word counts only in quotes."""
+    spelled = rf"(?<![\w-]){re.escape(name)}(?![\w-])" if words(name)[1:] else rf"[`'\"]{re.escape(name)}[`'\"(]"
+    return bool(re.search(spelled, said))
