@@ -43,8 +43,8 @@ _CONSENT_WORDS = frozenset({"confirm", "confirmed", "confirmation", "acknowledge
 
 
 def takes_time(name: str) -> bool:
-    """Whether a field of this name says how long the tool waits."""
-    return not _TIME_WORDS.isdisjoint(stems(name))
+    """Whether a field of this name says how long the tool waits. In `waits_for`, it says for what."""
+    return not _TIME_WORDS.isdisjoint(stems(name)) and stems(name)[-1] not in ("for", "on")
 
 
 def is_consent(name: str) -> bool:

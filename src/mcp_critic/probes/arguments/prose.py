@@ -31,6 +31,10 @@ _LEAST_LENGTH = lazy(
     r"(?i)(?:at least|minimum|\bmin\b|>=?|\u2265|(?:longer|more) than|至少)"
     r"[^\d.\n]{0,15}(\d{1,3})\+? ?(char|word|个?字)"
 )
+_NUMBER = r"(-?\d{1,6}(?:\.\d{1,3})?)"
+_RANGE = lazy(
+    rf"(?<![\w.:-]){_NUMBER}(?: ?\([\w ]{{1,20}}\))?(?: ?[-\u2013~] ?|\.\.| to | and ){_NUMBER}(?![\w:-]|\.\d)"
+)
 _CHARS_A_WORD = 8
 _MOST = 6
 
@@ -90,3 +94,12 @@ def least_length_in(text: str) -> int:
     """The number of characters that a text asks for, or 0."""
     found = _LEAST_LENGTH.search(text)
     return (int(found[1]) + 1) * (_CHARS_A_WORD if found[2].lower() == "word" else 1) if found else 0
+
+
+def range_in(text: str) -> tuple[float, float] | None:
+    """The least and the greatest number of "1-5", "0.0 to 1.0" or "between 1 and 10"."""
+    found = _RANGE.search(text)
+    if not found or (" and " in found[0] and "between" not in text.lower()):
+        return None
+    least, greatest = (float(end) if "." in end else int(end) for end in found.groups())
+    return (least, greatest) if least < greatest else None

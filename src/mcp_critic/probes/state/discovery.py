@@ -23,6 +23,7 @@ from mcp_critic.probes.state.slots import Slot, named_in
 _MOST_KINDS = 8
 _MOST_FORMS = 60
 _MOST_UNPROVEN = 6
+_MOST_CHOOSERS = 3
 _MOST_ACTIONS = 12
 _MOST_REFUSALS = 6
 _PROMPT_MS = 800
@@ -227,7 +228,7 @@ async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) 
 async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record) -> None:
     """It creates if a reader shows its record, and still does after it has made another."""
     parent = first.parents[0] if first.parents else None
-    second = await model.create(kind, parent) or await _count_up(model, kind, parent)
+    second = await _another(model, kind, parent) or await _count_up(model, kind, parent)
     if not second and (numbers := {slot for slot in kind.fields if slot.shape == "number"} - kind.form.modest):
         kind.form.modest |= numbers
         second = await model.create(kind, parent)
@@ -239,7 +240,7 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         await search.find_readers(kind, second, first)
     if parent and not parent.is_intact:
         parent = await model.new_parent(kind)
-    pair = [await model.create(kind, parent) for _ in range(2)] if search.has_readers(kind) else []
+    pair = [await _another(model, kind, parent) for _ in range(2)] if search.has_readers(kind) else []
     older, newer = pair if all(pair) and pair else (None, None)
     snapshot = await model.snapshot(newer, [older]) if older and newer else None
     if snapshot and older and newer and snapshot.showing(older) and snapshot.showing(newer):
@@ -252,6 +253,20 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         search.forget(kind)
     for record in model.records:
         record.is_intact &= record.kind is not kind and record is not parent
+
+
+async def _another(model: Model, kind: Kind, parent: Record | None) -> Record | None:
+    """If it is refused, some of its choices may be: a sale needs a purchase first. Those are then left out."""
+    form, record = kind.form, await model.create(kind, parent)
+    slots = (slot for slot in kind.fields if slot.choices[1:] and slot not in {*form.refused, *form.choices})
+    for slot in [] if record else list(slots)[:_MOST_CHOOSERS]:
+        others = {own: own.plain for own in kind.fields if own.choices}
+        made = [
+            (value, await model.create(kind, parent, others | {slot: value})) for value in slot.choices[:_MOST_UNPROVEN]
+        ]
+        if (taken := [value for value, own in made if own]) and len(taken) < len(made):
+            form.choices[slot] = taken
+    return record or (await model.create(kind, parent) if form.choices else None)
 
 
 async def _count_up(model: Model, kind: Kind, parent: Record | None) -> Record | None:

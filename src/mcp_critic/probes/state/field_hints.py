@@ -100,6 +100,8 @@ def is_for_other_actions(field: Field) -> bool:
     if not field.operation.action:
         return False
     action, actions = field.operation.action[1], {*field.operation.siblings}
+    if re.match(rf"(?i)for (\w+, )*(\w+ (and|or) )?{re.escape(action)}\b", field.prose):
+        return False
     if (is_named := _is_named_in_its_part(field)) is not None:
         return not is_named
     listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)

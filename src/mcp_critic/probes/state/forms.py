@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mcp_critic.analysis.fields import Field
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.values import Location, strings
@@ -15,6 +16,7 @@ from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.arguments.generator import generate
 from mcp_critic.probes.arguments.learning import is_worth_sending
 from mcp_critic.probes.arguments.pool import ValuePool
+from mcp_critic.probes.arguments.prose import range_in
 from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.slots import Slot
 
@@ -38,6 +40,8 @@ class Form:
     """The number that was seen to limit its list, where no name tells that."""
     needed: set[Slot] = field(default_factory=set)
     """The optional ones that a refusal has asked for, as for one action of a tool."""
+    choices: dict[Slot, list[Any]] = field(default_factory=dict)
+    """Those of a slot's choices that it takes, where it refuses others."""
     counted: dict[Slot, int] = field(default_factory=dict)
     """Those that must be unique and can't hold a marker, each with the one of its numbers that we count up."""
     _count: int = field(default=0, init=False)
@@ -61,6 +65,8 @@ class Form:
             self._count = self._count % _MOST_COUNTED + 1
             parts[at] = str(int(parts[at]) + self._count).zfill(len(parts[at]))
             return "".join(parts)
+        if slot in self.choices:
+            return self.choices[slot][turn % len(self.choices[slot])]
         return slot.plain if slot in self.refused else slot.value(turn, token, is_modest=slot in self.modest)
 
     def with_second_items(self) -> "Form":
@@ -68,7 +74,7 @@ class Form:
         lists = [slot for slot in self.slots if slot.is_in_a_list and slot.shape == "text" and not slot.is_required]
         lists = [slot for slot in lists if [own.list_at for own in lists].count(slot.list_at) == 1]
         slots = [*self.slots, *(slot.as_second_item() for slot in lists)]
-        return replace(self, slots=slots, refused=set(), modest=set(), needed=set(), counted={})
+        return replace(self, slots=slots, refused=set(), modest=set(), needed=set(), choices={}, counted={})
 
     def arguments(self, values: Mapping[Slot, Any]) -> JsonObject:
         arguments = copy.deepcopy(self.blank)
@@ -136,7 +142,15 @@ def _is_not_ours(leaf: Leaf) -> bool:
 def _slot(leaf: Leaf, position: int, companions: tuple[Leaf, ...], *, is_required: bool) -> Slot:
     choice = leaf.choice
     is_planted = choice.origin in ("plant", "passage") or choice.value == "example"
-    return Slot(leaf.field, choice.value, is_required, is_planted, choice.style, position, companions)
+    return Slot(_with_its_bounds(leaf.field), choice.value, is_required, is_planted, choice.style, position, companions)
+
+
+def _with_its_bounds(own: Field) -> Field:
+    """A number whose range is only in its description, as "1-5", keeps to that. Beyond it, a server may clamp it."""
+    is_open = own.kind in ("integer", "number") and not any("imum" in keyword for keyword in own.schema)
+    if is_open and (bounds := range_in(own.prose)):
+        return replace(own, schema={**own.schema, "minimum": bounds[0], "maximum": bounds[1]})
+    return own
 
 
 def _put(node: Any, location: Location, value: Any) -> None:

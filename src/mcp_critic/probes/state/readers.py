@@ -130,17 +130,18 @@ class ReaderSearch:
         """By a part of its texts, or else by one whole word."""
         words = [name for name in record.keys if name.startswith("first word of ")]
         is_named_so = hints.searches(form.operation)
-        for slot in self._query_slots(form):
+        scope = _parents_keys(form, record)
+        for slot in self._query_slots(form, scope):
             extra = paging.largest_page(form)
             for key in [MARKER_KEY, *(words[:2] if is_named_so else [])]:
-                reader = Reader(form, record.kind, {slot: Reference(record.kind, key)}, extra, searches=True)
+                reader = Reader(form, record.kind, {slot: Reference(record.kind, key), **scope}, extra, searches=True)
                 view = await self._model.view(reader, record)
                 if view and view.shows(record) and _ranks_first(view, record, other):
                     return await self._accept(reader, record, record)
         return False
 
-    def _query_slots(self, form: Form) -> list[Slot]:
-        texts = [slot for slot in form.slots if slot.shape == "text" and not slot.field.is_reference]
+    def _query_slots(self, form: Form, scope: dict[Slot, Reference]) -> list[Slot]:
+        texts = [slot for slot in form.slots if slot.shape == "text" and not (slot.field.is_reference or slot in scope)]
         required = [slot for slot in texts if slot.is_required]
         return required if len(required) == 1 else [] if required else texts[:4]
 
@@ -199,6 +200,12 @@ class ReaderSearch:
             self._readers.append(reader)
         await model.count_as_reached(first.result)
         return True
+
+
+def _parents_keys(form: Form, record: Record) -> dict[Slot, Reference]:
+    """For a search within one project or board: the required slots that the record's create had for that too."""
+    names = {slot: f"parent {slot.stem}" for slot in form.required if hints.says_it_reads(form.operation)}
+    return {slot: Reference(record.kind, name) for slot, name in names.items() if name in record.keys}
 
 
 def _may_edit(form: Form, kind: Kind) -> bool:

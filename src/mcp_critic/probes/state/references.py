@@ -81,7 +81,11 @@ def evident_references(form: Form, samples: Sequence[Record]) -> dict[Slot, Refe
     """The slots of a creating operation that are named for another kind's key."""
     found = {}
     for slot in sorted(form.slots, key=lambda slot: not slot.is_required):
-        fitting = [option for option in key_options(form, slot, samples) if points_at(slot, option[1].kind, form)]
+        fitting = [
+            (score, wanted)
+            for score, wanted in key_options(form, slot, samples)
+            if points_at(slot, wanted.kind, form) or _has_the_form_of(slot, wanted, samples)
+        ]
         if fitting and (
             slot.is_required or slot.field.is_reference or any({slot.stem} == own.kind.nouns for _, own in fitting)
         ):
@@ -92,6 +96,13 @@ def evident_references(form: Form, samples: Sequence[Record]) -> dict[Slot, Refe
     return dict(
         sorted(found.items(), key=lambda own: (not own[0].is_required, own[1].kind in owners and depths[own[1].kind]))
     )
+
+
+def _has_the_form_of(slot: Slot, wanted: Reference, samples: Sequence[Record]) -> bool:
+    """Whether its example or its pattern gives a text like the keys that the server makes up, such as INC-7."""
+    key = next(sample.keys[wanted.key] for sample in samples if sample.kind is wanted.kind)
+    ours, theirs = (re.sub(r"\d+", "0", str(value)) for value in (slot.plain, key.value))
+    return wanted.key in wanted.kind.generated_keys and ours == theirs and bool(re.search(r"[^\W\d]", ours))
 
 
 def _possible_keys(form: Form, options: dict[Slot, list[tuple[int, Reference]]]) -> list[Slot]:

@@ -23,6 +23,7 @@ Shape: TypeAlias = Literal["text", "code", "choice", "flag", "number", "date", "
 # Out of order, and of several lengths, so that neither creation order nor sorting as text looks like sorting by them.
 _NUMBERS = (730, 85, 1260, 47, 512, 93, 268)
 _SMALL_NUMBERS = (13, 2, 20, 8, 17, 5, 11)
+_SHARES = (0.7, 0.2, 0.9, 0.4, 0.8, 0.3, 0.6)
 # Hundreds of these would be real work for a server.
 _SIZES = frozenset({"row", "col", "column", "width", "height", "depth", "repeat", "iteration", "copy"})
 _MONTHS = (7, 3, 11, 2, 9, 5, 4)
@@ -200,7 +201,16 @@ class Slot:
         fitting = [value for step in _SMALL_NUMBERS if self.takes(value := least - 1 + step)]
         small = [fitting[(turn + self.position) % len(fitting)]] if len(fitting) >= _ENOUGH_NUMBERS else []
         large = [] if is_small else [wanted, *(value + wanted % 1 for value in small if fitting[_ENOUGH_NUMBERS + 2 :])]
-        return next((value for value in (*large, *small, *within) if self.takes(value)), self.plain)
+        return next(
+            (value for value in (*large, *small, *self._fraction(turn), *within) if self.takes(value)), self.plain
+        )
+
+    def _fraction(self, turn: int) -> list[float]:
+        """For a range with too few whole numbers in it, such as that of a confidence."""
+        least, greatest = (self.field.schema.get(end) for end in ("minimum", "maximum"))
+        if self.field.kind != "number" or not (isinstance(least, int | float) and isinstance(greatest, int | float)):
+            return []
+        return [round(least + (greatest - least) * _SHARES[(turn + self.position) % len(_SHARES)], 2)]
 
 
 def stem_of(name: str) -> str:

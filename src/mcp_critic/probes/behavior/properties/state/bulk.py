@@ -1,6 +1,7 @@
 """Calls that name no record, but say which ones they mean or that they are a dry run."""
 
 import re
+from typing import Any
 
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
@@ -12,10 +13,11 @@ from mcp_critic.probes.state.claims import accuse, around
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.slots import with_stem
+from mcp_critic.probes.state.slots import Slot, least_numbers, with_stem
 from mcp_critic.probes.state.snapshots import Change
 
 _MOST_WATCHED = 12
+_LARGE = 9999
 _SWEEPS = lazy(
     r"(?i)\W*(permanently )?(delete|remove|clear|empty|purge|sweep|prune|clean)(?!.*\b(includ|even|whether|both))"
 )
@@ -34,17 +36,25 @@ async def _call_without_a_key(model: Model, form: Form) -> None:
         watched = await in_each_state(model, model.layout.mutators)
         watched += [own for own in model.records if not (own.is_copied or own in watched)][-_MOST_WATCHED:]
         watched += [record for record in model.records if record.writes and record not in watched][:_MOST_WATCHED]
-        # Far from today, a date takes in every record or none.
+        # Far from today, a date takes in every record or none. So does a threshold at one of its ends.
         values = {own: own.value(0, "") for own in form.required if own.shape == "date"} | {slot: True}
-        change = await model.change(form, values, [], watched)
-        if watched and change.result.worked:
-            touched = sorted(watched, key=lambda own: not change.touches(own))[:3]
-            await expect_no_change(model, change, touched, rules.argument_ignored, not_a_dry_run(slot))
+        for numbers in _ends_of(form):
+            change = await model.change(form, values | numbers, [], watched)
+            if watched and change.result.worked:
+                touched = sorted(watched, key=lambda own: not change.touches(own))[:3]
+                await expect_no_change(model, change, touched, rules.argument_ignored, not_a_dry_run(slot))
     if hints.deletes(form.operation):
         await _delete_by_a_field(model, form)
     opening = re.split(r"[.;]", form.operation.said)[0] if not form.operation.action else ""
     if not form.required and _SWEEPS.match(opening or repr(form)) and (state := _AN_END.search(f"{form!r} {opening}")):
         await _sweep_beside_a_new_record(model, form, state[0].lower())
+
+
+def _ends_of(form: Form) -> list[dict[Slot, Any]]:
+    """Its numbers as they are by default, then each at its least, and then each at its greatest."""
+    numbers = [slot for slot in form.slots if slot.shape == "number"]
+    greatest = {slot: slot.field.schema.get("maximum", _LARGE) for slot in numbers}
+    return [{}, least_numbers(numbers), greatest] if numbers else [{}]
 
 
 async def _sweep_beside_a_new_record(model: Model, form: Form, state: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import strings_in
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -33,6 +34,7 @@ _MOST_STEPS = 2
 _MOST_SHOWN = 6
 _HUGE = (999_999, 9_999, 999)
 _LONG_TEXT = "word " * 600
+_A_CODE = lazy(r"(?=.*\d)(?!\d+$)[\w.-]{5,40}")
 _MERGES = lazy(r"(?i)merg|swap|combin|dedup")
 FAILED = "It reported a failure, but had changed the data."
 
@@ -47,11 +49,20 @@ def alteration(change: Change, records: list[Record], *, counts_gains: bool = Tr
         differences = (difference for difference in change.differences(record) if difference.is_of_the_data)
         if what := next(iter(change.losses(record)), None) or next(differences, None):
             return around(change, what)
-    for token in sorted(change.gains() & tokens_in(change.result.call.arguments)) if counts_gains else ():
-        after = next(view for view in change.after if token in view.tokens)
+    for word, after in _words_gained(change) if counts_gains else ():
         if before := change.before.twin_of(after):
-            return [checked(before, lacks(token)), checked(change.result), checked(after, lacks(token))]
+            return [checked(before, lacks(word)), checked(change.result), checked(after, lacks(word))]
     return None
+
+
+def _words_gained(change: Change) -> Iterator[tuple[str, View]]:
+    """What the call was given, and a reader now shows. A code or a version can hold no marker, and counts as it is."""
+    for token in sorted(change.gains() & tokens_in(change.result.call.arguments)):
+        yield token, next(view for view in change.after if token in view.tokens)
+    for text in (text for text in strings_in(change.result.call.arguments) if _A_CODE.fullmatch(text)):
+        if not any(view.result.reply.shows(text) for view in change.before):
+            showing = (view for view in change.after if view.result.reply.shows(text))
+            yield from ((text, view) for view in showing if view.result.worked and not view.may_have_a_past)
 
 
 async def expect_no_change(

@@ -72,7 +72,7 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
             wanted = member.view, has(max(tokens_in(value))) if tokens_in(value) else member.expecting(value)
         elif not any(shown) and (view := await _shows_it_once_edited(model, snapshots[at], kind, slot)):
             wanted = view, has(max(tokens_in(value)))
-        if wanted:
+        if wanted and not await _only_clamps(model, kind, slot):
             results = [checked(records[at].creation), checked(*wanted, within=LAG_SECONDS)]
             message = f"It reported success, but the record doesn't have the `{slot.name}` that it was given."
             await accuse(model, rules.lost_write, tool, message, results, [records[at]], name="every_field")
@@ -84,6 +84,18 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
     for view in snapshots[0].showing(records[0]):
         results = [records[0].creation, checked(view, *map(has, sorted(view.tokens_of(records[0]))))]
         await note_held(model, view.result.call.tool, results, "round_trip")
+
+
+async def _only_clamps(model: Model, kind: Kind, slot: Slot) -> bool:
+    """Whether it stores small numbers, and so has a range that its schema doesn't tell."""
+    if slot.shape != "number" or "maximum" in slot.field.schema:
+        return False
+    for value in (2, 3) if slot.field.kind == "integer" else (0.25, 0.75):
+        record = await model.create(kind, changes={slot: value})
+        if not record or not _shown_value(await model.snapshot(record), record, slot):
+            return False
+    kind.form.refused.add(slot)
+    return True
 
 
 async def _shows_it_once_edited(model: Model, snapshot: Snapshot, kind: Kind, field: Slot) -> View | None:
