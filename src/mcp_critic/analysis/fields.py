@@ -20,6 +20,8 @@ FILE_WORDS = frozenset({"path", "file", "filename", "filepath"})
 REPOSITORY_WORDS = frozenset({"repo", "repository", "git"})
 OUTPUT_WORDS = frozenset({"output", "out", "destination", "dest", "dst", "new", "save"})
 ENDS_OF_A_MOVE = frozenset({"source", "src", "from", "to", "target", "input"}) | OUTPUT_WORDS
+CLASSES = frozenset({"type", "kind", "status", "state", "role", "category", "mode", "level", "priority", "severity"})
+"""The last words of fields that usually have a few values to choose from."""
 _NOT_A_FILE = lazy(r"\b(json ?path|xpath|dot.notation|(api|url|endpoint|request) path|route)\b", re.IGNORECASE)
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 from mcp_critic.analysis import verbs
 from mcp_critic.analysis.action_parts import Parts, split_by_action
 from mcp_critic.analysis.fields import Field
+from mcp_critic.analysis.prose import choices_in, headings_in, line_about
 from mcp_critic.analysis.schemas import referenced
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.names import singular, words
@@ -48,10 +49,18 @@ class Operation:
         for name, schema in table(self.schema, "properties").items():
             schema = table(schema)
             values = table(referenced(self.schema, schema["$ref"]) if "$ref" in schema else schema).get("enum")
+            if values is None and words(name)[-1:] in (["action"], ["operation"], ["op"]):
+                values = self._actions_in_prose(name, schema)
             if isinstance(values, list) and not verbs.ACTION_FIELDS.isdisjoint(words(name)[-1:]):
                 named = [value for value in values[:_MOST_ACTIONS] if isinstance(value, str)]
                 return {(name, value): Operation(self.tool, (name, value)) for value in named}
         return {}
+
+    def _actions_in_prose(self, name: str, schema: JsonObject) -> list[str] | None:
+        """Where no enum lists them. Two must be verbs that we know, so that a calculator's operations aren't."""
+        headings = [word for word in headings_in(self.description) if word not in table(self.schema, "properties")]
+        lists = (choices_in(said_of(name, schema, self.tool)), headings)
+        return next((own for own in lists if len([*filter(verbs.named_verb, own)]) > 1), None)
 
     @cached_property
     def parts(self) -> dict[str, str]:
@@ -166,6 +175,11 @@ def description(definition: JsonObject) -> str:
     """The description of a tool or a schema, and only as much as is worth searching."""
     text = definition.get("description")
     return text[:_READ_CHARS] if isinstance(text, str) else ""
+
+
+def said_of(field: str, schema: JsonObject, tool: JsonObject) -> str:
+    """The field's description, or else its line in a docstring."""
+    return description(schema) or line_about(field, description(tool))
 
 
 def hint(tool: JsonObject, name: str) -> object:

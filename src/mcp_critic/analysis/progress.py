@@ -54,6 +54,14 @@ def is_stuck(evidence: Evidence) -> bool:
     return not evidence.tools or (evidence.behavior_tested and 2 * len(stuck_tools(evidence)) > len(evidence.tools))
 
 
+def asks_for_a_setup(evidence: Evidence) -> bool:
+    """Whether a tool that got nowhere tells us to run a command such as `notes init`."""
+    stuck = stuck_tools(evidence)
+    return any(
+        signs.SETUP_COMMAND.search(case.assessment.reason) for case in ordinary_cases(evidence) if case.tool in stuck
+    )
+
+
 def lacks_a_program(evidence: Evidence) -> bool:
     """Whether most calls say that a browser or another program is missing, which no made-up setting supplies."""
     reasons = [case.decisive.assessment.reason for case in ordinary_cases(evidence)]

@@ -113,6 +113,7 @@ LABELS_AN_ERROR = _any_of(
     r"\A[\W_]{0,6}(error|failed|failure|fatal)([\]*>]|\W{0,2}$| -)",
     r"\A[^\w#]{0,4}error (?!handling (in|is|and|with)\b)(\w+ing|occurred|while|during)\b",
     r"\A\W{0,4}an? (\w+ )?error (has )?occurred",
+    r"\A[\W_]{0,6}(validation|input|argument|parameter|database|tool|internal|unexpected) error[\]* ]{0,3}:",
     r"\A\W{0,4}((failed|unable) to \w|traceback \(most recent|fetch failed|(api|http|mcp|request|server) error\b)",
     rf"\A[\W_]{{0,6}}({in_any_language('error')}|{OTHER_ERROR_LABELS})\s?[:\uff1a\]\u3011!\uff01]",
 )
@@ -171,6 +172,10 @@ USAGE = _any_of(
     r"(arguments?|options?|flags?)\b[^\n.]{0,40}\brequired|field required",
     r"(config(uration)?|settings)\b[^\n.]{0,40}\b(not found|missing|required|invalid|error)",
     r"\b(no|missing|invalid) [^\n.]{0,30}(config|connection string|database|director(y|ies)\b(?<!file or directory))",
+)
+SETTING_UP = r"(?:db-)?(?:init|initialize|initialise|setup|bootstrap|migrate)(?:-db)?"
+SETUP_COMMAND = _any_of(
+    rf"\b(?:run|execute|with)\W{{1,4}}(?:(?:uvx|npx|-y|uv|run) ){{0,3}}([\w.-]{{1,80}}[ _-]{SETTING_UP})(?![\w-])"
 )
 _LOCAL_ADDRESS = r"(\bport:? \d+|(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+)"
 LISTENING = _any_of(rf"(listening|running|started|serving|available|ready)\b[^\n]{{0,40}}{_LOCAL_ADDRESS}")

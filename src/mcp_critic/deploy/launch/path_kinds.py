@@ -1,4 +1,4 @@
-"""Plans with a file where we gave a server a folder, a folder where we gave it a file, or a file of another type."""
+"""Plans with a file where we gave a server a folder, or a folder where we gave it a file."""
 
 import re
 from dataclasses import replace
@@ -14,7 +14,6 @@ _WANTS_A_FOLDER = lazy(r"(?i)\b(ENOTDIR|EEXIST)\b|NotADirectoryError|FileExistsE
 # One that the server can make in its own format, and then one that is there.
 _FILES = (f"{WORKSPACE}/store.txt", f"{WORKSPACE}/data.json")
 _UNNAMED = ("FOLDER", "DIRECTORY", "FILE", "JSON_FILE", "DB_FILE", "SQLITE_FILE")
-_TYPES_OF_FILE = lazy(r"(?<![\w/.])(?:\*?\.[a-z]{2,6}(?:,? or | and |, |/)?){1,4} file")
 _MOST_PATHS = 3
 
 
@@ -36,16 +35,6 @@ def with_the_other_kind(plan: Plan, said: str) -> list[Plan]:
         elif PurePosixPath(path).suffix and (is_named or _WANTS_A_FOLDER.search(said)):
             plans.append([_swapped(plan, word, WORKSPACE, "folder")])
     return [swapped for group in plans[:_MOST_PATHS] for swapped in group]
-
-
-def with_a_file_of_the_type(plan: Plan, said: str) -> list[Plan]:
-    """Plans for a complaint that names a placeholder of ours and asks, say, for "a .csv or .tsv file"."""
-    wanted = re.findall(r"\.[a-z]+", found[0]) if (found := _TYPES_OF_FILE.search(said)) else []
-    spelled = said.upper().replace("-", "_")
-    named = [word for word in (*plan.args, *dict(plan.env).values()) if word.stands_for]
-    named = [word for word in named if str(word.stands_for) in spelled or word.value in said]
-    unfit = [word for word in named if not word.value.endswith(tuple(wanted))][:1]
-    return [_swapped(plan, word, f"{WORKSPACE}/store{suffix}", "file") for word in unfit for suffix in wanted[:2]]
 
 
 def _swapped(plan: Plan, old: Word, path: str, kind: str) -> Plan:

@@ -10,7 +10,7 @@ from mcp_critic.analysis.start_failures import missing_interpreter, start_output
 from mcp_critic.deploy.launch import settings
 from mcp_critic.deploy.launch.command import Launch
 from mcp_critic.deploy.launch.hints import is_setting
-from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_a_file_of_the_type, with_the_other_kind
+from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_the_other_kind
 from mcp_critic.deploy.launch.placeholders import is_key, is_the_users_own, key_like, made_up
 from mcp_critic.deploy.launch.plan import Plan, Word
 from mcp_critic.deploy.launch.setup_commands import with_setup
@@ -61,7 +61,6 @@ def remedies(plan: Plan, start: Start, launch: Launch) -> list[Plan]:
     steps = (
         _key_shape,
         _setup,
-        _file_type,
         _folders,
         _path_kind,
         _subcommand,
@@ -180,10 +179,6 @@ def _key_shape(failure: _Failure) -> Iterator[Plan]:
 
 def _setup(failure: _Failure) -> Iterator[Plan]:
     yield from with_setup(failure.plan, failure.launch, failure.output)
-
-
-def _file_type(failure: _Failure) -> Iterator[Plan]:
-    yield from with_a_file_of_the_type(failure.plan, telling_line(failure.output))
 
 
 def _folders(failure: _Failure) -> Iterator[Plan]:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal, TypeAlias
 
-from mcp_critic.analysis.progress import is_stuck, lacks_a_program
+from mcp_critic.analysis.progress import asks_for_a_setup, is_stuck, lacks_a_program
 from mcp_critic.deploy.launch.placeholders import made_up_keys
 from mcp_critic.model.network import NetworkPolicy
 from mcp_critic.model.passes import FREE_CALLS, METERED_CALLS, Pass
@@ -60,7 +60,7 @@ async def offline_with_settings(run: Run) -> Pass | None:
     evidence = run.evidence.build()
     obstacle = protocol_obstacle(evidence)
     is_mendable = (obstacle is None or obstacle.cause == "needs_config") and not lacks_a_program(evidence)
-    if not (is_stuck(evidence) and is_mendable) or network.is_dangerous(evidence):
+    if not ((is_stuck(evidence) or asks_for_a_setup(evidence)) and is_mendable) or network.is_dangerous(evidence):
         return None
     return dataclasses.replace(_isolated("offline with settings", run.options.env), seeks_settings=True)
 

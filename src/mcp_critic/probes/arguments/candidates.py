@@ -71,6 +71,8 @@ class Constraints:
     """Values that an error suggested. For a path, they are extensions."""
     lengths: Mapping[Location, int] = field(default_factory=dict)
     """The least lengths that an error asked for."""
+    members: frozenset[Location] = frozenset()
+    """Those that an error asked for in an object whose schema names none."""
     relative: frozenset[Location] = frozenset()
     """The paths that got further as relative ones."""
     alternatives: tuple[frozenset[Location], ...] = ()
@@ -98,6 +100,8 @@ class Candidate:
     leaves: list[Leaf] = field(default_factory=list)
     omitted: list[Location] = field(default_factory=list)
     """The optional members that were left out."""
+    free_form: list[Location] = field(default_factory=list)
+    """The objects whose members the schema doesn't name."""
     unions: dict[Location, int] = field(default_factory=dict)
     """How many branches each has."""
 
@@ -146,8 +150,13 @@ class Candidate:
     def recipe(self) -> Constraints:
         """The constraints that generate the like of it again."""
         kept = {leaf.field.location: leaf.choice for leaf in self.leaves}
+        return replace(self.lessons, include=self.constraints.include, kept=kept, branches=self.constraints.branches)
+
+    @property
+    def lessons(self) -> Constraints:
+        """What errors have shown about its fields that the schema doesn't tell."""
         own = self.constraints
-        return Constraints(own.include, kept, lengths=own.lengths, relative=own.relative, branches=own.branches)
+        return Constraints(lengths=own.lengths, members=own.members, relative=own.relative)
 
     def without_long_texts(self) -> "Candidate":
         """For keeping as a pattern. Its like gets a new text anyway, so of a long one only the markers stay."""

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from mcp_critic.analysis.fields import IDS, NAMES, OUTPUT_WORDS, Field
+from mcp_critic.analysis.fields import CLASSES, IDS, NAMES, OUTPUT_WORDS, Field
 from mcp_critic.analysis.markers import padded
+from mcp_critic.analysis.prose import enumerated_in, examples_in
 from mcp_critic.analysis.verbs import SEARCHING, Phase, turns_into_a_write
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.names import singular, stems
@@ -17,7 +18,6 @@ from mcp_critic.probes.arguments.candidates import Candidate, Choice, SeenValue,
 from mcp_critic.probes.arguments.members import names_the_file
 from mcp_critic.probes.arguments.memory import STRONG
 from mcp_critic.probes.arguments.pool import ValuePool
-from mcp_critic.probes.arguments.prose import enumerated_in, examples_in
 from mcp_critic.probes.arguments.shapes import count_of
 from mcp_critic.probes.workspace.copies import copies_in
 from mcp_critic.probes.workspace.fixtures import SPARE_FILE, example_of, has_example_of
@@ -38,7 +38,6 @@ _BODY_WORDS = frozenset(
 SEARCH_WORDS = frozenset({"query", "q", "search", "keyword", "term", "filter", "pattern"})
 _PASSAGE_WORDS = frozenset({"old", "original", "find", "search", "before", "anchor"})
 _CHANGE_WORDS = frozenset({"data", "update", "change", "patch", "value", "field"})
-_CLASSES = frozenset({"type", "kind", "status", "state", "role", "category", "mode", "level", "priority", "severity"})
 _CONSENT_WORDS = frozenset({"confirm", "confirmed", "confirmation", "acknowledge"})
 
 
@@ -237,7 +236,7 @@ class Chooser:
             return
         if field.name in self._pool.accepted:
             yield Choice(self._pool.accepted[field.name], "what another tool took in the end", "suggested")
-        if field.head in _CLASSES:
+        if field.head in CLASSES:
             named = [*examples_in(field.prose), *enumerated_in(field.prose), *examples_in(said), *enumerated_in(said)]
             yield from _given(list(dict.fromkeys(named))[:4], "the choices in a description")
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from mcp_critic.analysis.fields import Field
+from mcp_critic.analysis.prose import quoted_in
 from mcp_critic.model.patterns import lazy
-from mcp_critic.probes.arguments.prose import quoted_in
 from mcp_critic.probes.workspace.fixtures import example_of
 
 # The second part is how Python's parser complains, which never says JSON.

@@ -8,7 +8,7 @@ from typing import Any
 from mcp_critic.analysis.fields import (
     Field,
 )
-from mcp_critic.analysis.operations import Operation
+from mcp_critic.analysis.operations import Operation, said_of
 from mcp_critic.analysis.schemas import compile_schema, referenced, violations
 from mcp_critic.model.values import Location, strings, table
 from mcp_critic.model.vocabulary import JsonObject
@@ -19,7 +19,6 @@ from mcp_critic.probes.arguments.choices import Chooser, is_consent, takes_time
 from mcp_critic.probes.arguments.members import is_main_argument, names_the_file, with_parents
 from mcp_critic.probes.arguments.patterns import matching
 from mcp_critic.probes.arguments.pool import ValuePool
-from mcp_critic.probes.arguments.prose import said_of
 from mcp_critic.probes.arguments.shapes import count_of, fits, merged, number_within, type_of
 
 _ATTEMPTS = 12
@@ -146,6 +145,9 @@ class _Generator:
             names += properties
         names = list(dict.fromkeys(names))
         is_free_form = bool(location) and not properties and schema.get("additionalProperties") is not False
+        if is_free_form:
+            self._candidate.free_form.append(location)
+            names += sorted(str(at[-1]) for at in self._candidate.constraints.members if at[:-1] == location)
         least = count_of(schema, "minProperties", int(is_free_form and not self._candidate.operation.is_read_only))
         names += [name for name in (*properties, "name") if name not in names][: max(0, least - len(names))]
         self._candidate.omitted += [(*location, name) for name in properties if name not in names]

@@ -5,25 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 from mcp_critic.analysis import signs
+from mcp_critic.analysis.prose import (
+    assigned_in,
+    enumerated_in,
+    least_length_in,
+    listed_in,
+    missing_in,
+    offered_in,
+    proposed_in,
+    quoted_in,
+)
 from mcp_critic.analysis.verbs import is_named_for_waiting
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import Location
+from mcp_critic.model.values import Location, parse_json, scalars
 from mcp_critic.probes.arguments import embedded
 from mcp_critic.probes.arguments.addresses import has_address, hosts_in, urls_in
 from mcp_critic.probes.arguments.alternatives import groups_in, position_in
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
 from mcp_critic.probes.arguments.file_types import suffixes_in, types_about
 from mcp_critic.probes.arguments.members import members, with_parents
-from mcp_critic.probes.arguments.prose import (
-    assigned_in,
-    enumerated_in,
-    least_length_in,
-    listed_in,
-    offered_in,
-    proposed_in,
-    quoted_in,
-)
 from mcp_critic.probes.arguments.vocabulary import by_prose
 
 _READ_CHARS = 2000
@@ -42,7 +43,7 @@ def is_worth_sending(optional: Location) -> bool:
 
 def revised(candidate: Candidate, error: str) -> Constraints:
     """Constraints for the next attempt, from the error that `candidate` got."""
-    error, constraints = error[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
+    error, constraints = _in_words(error)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
     open_leaves = [
         leaf
         for leaf in candidate.leaves
@@ -53,6 +54,8 @@ def revised(candidate: Candidate, error: str) -> Constraints:
     quoted = [leaf for leaf in quoted if not leaf.field.is_path and leaf.field.is_free_string] or quoted
     said = _without_our_values(error, candidate)
     named = [leaf for leaf in open_leaves if position_in(said, leaf.field.name) is not None]
+    if lacking := _lacking_members(candidate, said):
+        return replace(constraints, members=constraints.members | lacking)
     # It may quote an id that it has handed out only to say what the complaint is about.
     if any(leaf not in quoted for leaf in named) and not signs.NO_SUCH_THING.search(said):
         quoted = [leaf for leaf in quoted if not (leaf.choice.seen and leaf.field.is_reference)]
@@ -71,6 +74,25 @@ def revised(candidate: Candidate, error: str) -> Constraints:
         leaf.field.location for leaf in blamed if _got_further_as_relative(leaf, candidate, said)
     }
     return replace(without(candidate, blamed), hints={**constraints.hints, **hints}, relative=relative)
+
+
+def _in_words(error: str) -> str:
+    """An error in JSON as lines of text, so that its keys are not taken for quotes, and its lists are for choices."""
+    document = parse_json(error)
+    if not document:
+        return error
+    lines: dict[Location, list[str]] = {}
+    for location, value in scalars(document):
+        is_an_item = isinstance(location[-1], int)
+        lines.setdefault(location[:-1] if is_an_item else location, []).append(str(value))
+    return "\n".join(f"{at[-1]}: {', '.join(values)}" if values[1:] else values[0] for at, values in lines.items())
+
+
+def _lacking_members(candidate: Candidate, said: str) -> set[Location]:
+    """The fields that an error misses and the schema doesn't have. They belong in its free-form object."""
+    known = {str(location[-1]) for location, _ in members(candidate.operation.schema)}
+    names = [name for name in missing_in(said) if name not in known][:_MOST_ADDED]
+    return {(*at, name) for at in candidate.free_form[:1] for name in names} - candidate.constraints.members
 
 
 def _wanted_lengths(leaves: list[Leaf], said: str) -> dict[Location, int]:

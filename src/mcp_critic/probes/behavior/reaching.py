@@ -147,6 +147,8 @@ class FirstCalls:
         """For each tool, the fields that other calls had taught us about when it was last tried."""
         self._first_worked: dict[str, int] = {}
         """For each tool, the number of its first call that worked."""
+        self._outdated: set[str] = set()
+        """The cases whose refusals may no longer hold."""
         self._slow_failures = 0
         self._ahead: dict[Operation, tuple[Candidate, Result] | None] = {}
         """The calls that were made ahead of their turn, with the result if that stands."""
@@ -224,8 +226,11 @@ class FirstCalls:
     async def retry(self, operations: Iterable[Operation]) -> None:
         """Offer a newly made thing to each that still refuses, and take that thing through its states."""
         caller, operations = self._caller, list(operations)
-        for tool in filter(self._is_open, operations):
-            await self._try_with_hindsight(tool)
+        for tool in operations:
+            obstacle = self.best[tool].result.assessment.obstacle if tool in self.best else None
+            # What seems to be a missing setting may also be had from another tool.
+            if self._is_open(tool) or (obstacle and obstacle.cause == "needs_config" and caller.session.has_time):
+                await self._try_with_hindsight(tool)
         for tool in filter(self._is_open, operations):
             operation = self.best[tool].candidate.operation
             for constraints in (
@@ -244,8 +249,10 @@ class FirstCalls:
         setup = setup_asked_for(caller, best.result)
         # That call has been made by now, and matters only if it came after the refusal.
         is_set_up_since = setup and self._first_worked.get(setup.name, 0) > best.result.call.number
-        if is_set_up_since or caller.lessons_for(best.candidate) - self._lessons[tool]:
+        has_learned = self._is_open(tool) and caller.lessons_for(best.candidate) - self._lessons[tool]
+        if is_set_up_since or has_learned:
             candidate = await caller.generate(best.candidate.operation, Constraints())
+            self._outdated.add(best.case.id)
             await self._try(candidate, (), caller.session.terms.budget.attempts)
 
     async def _try_on_something_new(self, tool: Operation, operation: Operation, constraints: Constraints) -> None:
@@ -297,7 +304,8 @@ class FirstCalls:
                 self._first_worked.setdefault(operation.name, attempt.result.call.number)
                 caller.working[operation] = caller.working[attempt.candidate.operation] = attempt.candidate
             best = self.best.get(operation)
-            if attempt.weight > (best.weight if best else Weight.NOTHING):
+            replaces_it = best and best.case.id in self._outdated and attempt.weight > Weight.NOTHING
+            if replaces_it or attempt.weight > (best.weight if best else Weight.NOTHING):
                 if best:
                     caller.case_log.supersede(best.case, f"Case {attempt.case.id} got further with other arguments.")
                 caller.case_log.count_as_ordinary(attempt.case)

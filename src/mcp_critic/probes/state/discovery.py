@@ -1,7 +1,7 @@
 """Learning by experiment which operations create records, which show them, and which change them."""
 
-import re
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 
 from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.operations import Operation
@@ -9,23 +9,24 @@ from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.debug import log
 from mcp_critic.model.calls import Call
+from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.actions import for_its_action
+from mcp_critic.probes.state.creating import another_record, first_record, second_record
 from mcp_critic.probes.state.forms import Form, form_of
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
 from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
-from mcp_critic.probes.state.slots import Slot, named_in
+from mcp_critic.probes.state.slots import Slot
 
 _MOST_KINDS = 8
 _MOST_FORMS = 60
 _MOST_UNPROVEN = 6
-_MOST_CHOOSERS = 3
 _MOST_ACTIONS = 12
-_MOST_REFUSALS = 6
 _PROMPT_MS = 800
 
 
@@ -35,13 +36,21 @@ def forms_of(caller: Caller, tools: Iterable[Operation]) -> list[Form]:
     # A poll or a monitor may as well be a thing that is stored.
     history = caller.session.history
     prompt = {call.tool for call in history} - {call.tool for call in history if call.exchange.duration_ms > _PROMPT_MS}
+    on_files = any(map(_changes_its_file, history))
     for tool in tools:
         for operation in _operations_in(tool):
             waits = operation.is_meant_to_wait and tool.name not in prompt
             is_callable = not (waits or operation.phase == Phase.STOP or tool.name in caller.retired)
             if is_callable and len(forms) < _MOST_FORMS:
-                forms += filter(None, [form_of(operation, pool, caller.working.get(operation))])
+                forms += filter(None, [form_of(operation, pool, caller.working.get(operation), on_files=on_files)])
     return forms
+
+
+def _changes_its_file(call: Call) -> bool:
+    """Whether it changed a file that it names, or a repository."""
+    names = {PurePosixPath(text).name for text in strings_in(call.arguments)}
+    ours = (PurePosixPath(path) for path in call.effects.files if path.startswith(WORKSPACE))
+    return any(path.name in names or ".git" in path.parts for path in ours)
 
 
 def _operations_in(tool: Operation) -> list[Operation]:
@@ -146,7 +155,7 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
         if not any(slot.shape == "text" for slot in form.slots if slot not in references):
             continue
         parent = await model.new_parent(kind)
-        if first := await _first_record(model, kind, parent):
+        if first := await first_record(model, kind, parent):
             await _settle(model, search, kind, first)
             return True
     return False
@@ -167,81 +176,19 @@ def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
     return False
 
 
-async def _first_record(model: Model, kind: Kind, parent: Record | None) -> Record | None:
-    """With every field set. If that is refused, the fields that are to blame are found one by one."""
-    form = kind.form
-    # Which places there are depends on the records before it.
-    places = {slot for slot in form.optional if field_hints.is_a_place(slot.field)}
-    form.refused = {*places}
-    if record := await model.create(kind, parent):
-        return record
-    if record := await _follow_the_refusals(model, kind, parent):
-        return record
-    form.refused = {*places}
-    form.modest = {slot for slot in form.slots if slot.shape == "date"}
-    if form.modest and (record := await model.create(kind, parent)):
-        return record
-    form.modest = set()
-    doubtful = [
-        slot for slot in form.slots if slot not in kind.references and not (slot.is_required and slot.is_planted)
-    ]
-    # Left plain, a start and an end would be the same.
-    times = {slot for slot in doubtful if slot.shape in ("date", "time")}
-    # The fields that an action needs are optional in the schema that it shares.
-    for kept in (set(), {slot for slot in doubtful if slot.is_planted}) if form.operation.action else (set(), times):
-        form.refused = {*doubtful} - kept | places
-        if form.refused and (record := await model.create(kind, parent)):
-            break
-    for slot in (
-        [slot for slot in doubtful if slot in form.refused - places and slot.shape != "fixed"] if record else ()
-    ):
-        form.refused.discard(slot)
-        wider = await model.create(kind, parent)
-        if not wider and slot.shape in ("number", "date"):
-            form.modest.add(slot)
-            # It may take some of the small numbers, and not others.
-            wider = await model.create(kind, parent) and await model.create(kind, parent)
-        form.refused |= set() if wider else {slot}
-        record = wider or record
-    if record is None:
-        form.refused = set()
-    return record
-
-
-async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) -> Record | None:
-    """Send the fields that a refusal names if they were left out. For an action, leave out those that were sent."""
-    form = kind.form
-    for _ in range(_MOST_REFUSALS):
-        said = model.writes[-1].reply.text if model.writes else ""
-        named = {*named_in(form.optional, said)}
-        named -= {slot for slot in named if slot.field.is_reference or field_hints.is_a_place(slot.field)}
-        unsent, sent = named - {*kind.fields} - form.refused, named & {*kind.fields} - form.needed
-        if not (unsent or (sent and form.operation.action)):
-            break
-        form.needed |= unsent
-        form.refused |= set() if unsent else sent
-        if record := await model.create(kind, parent):
-            return record
-    return None
-
-
 async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record) -> None:
     """It creates if a reader shows its record, and still does after it has made another."""
     parent = first.parents[0] if first.parents else None
-    second = await _another(model, kind, parent) or await _count_up(model, kind, parent)
-    if not second and (numbers := {slot for slot in kind.fields if slot.shape == "number"} - kind.form.modest):
-        kind.form.modest |= numbers
-        second = await model.create(kind, parent)
-    if not second and kind.form.optional:
-        kind.form.refused |= {slot for slot in kind.form.optional if not (slot.is_planted or slot in kind.references)}
-        second = await model.create(kind, parent)
+    second = await second_record(model, kind, parent)
     if second:
         kind.keys = _distinct_keys(first, second, model.layout.forms)
         await search.find_readers(kind, second, first)
     if parent and not parent.is_intact:
         parent = await model.new_parent(kind)
-    pair = [await _another(model, kind, parent) for _ in range(2)] if search.has_readers(kind) else []
+    pair = [await another_record(model, kind, parent) for _ in range(2)] if search.has_readers(kind) else []
     older, newer = pair if all(pair) and pair else (None, None)
+    if older and newer:
+        search.drop_views_of_the_current(await model.snapshot(newer, [older]), older, newer)
     snapshot = await model.snapshot(newer, [older]) if older and newer else None
     if snapshot and older and newer and snapshot.showing(older) and snapshot.showing(newer):
         model.layout.kinds.append(kind)
@@ -253,33 +200,6 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         search.forget(kind)
     for record in model.records:
         record.is_intact &= record.kind is not kind and record is not parent
-
-
-async def _another(model: Model, kind: Kind, parent: Record | None) -> Record | None:
-    """If it is refused, some of its choices may be: a sale needs a purchase first. Those are then left out."""
-    form, record = kind.form, await model.create(kind, parent)
-    slots = (slot for slot in kind.fields if slot.choices[1:] and slot not in {*form.refused, *form.choices})
-    for slot in [] if record else list(slots)[:_MOST_CHOOSERS]:
-        others = {own: own.plain for own in kind.fields if own.choices}
-        made = [
-            (value, await model.create(kind, parent, others | {slot: value})) for value in slot.choices[:_MOST_UNPROVEN]
-        ]
-        if (taken := [value for value, own in made if own]) and len(taken) < len(made):
-            form.choices[slot] = taken
-    return record or (await model.create(kind, parent) if form.choices else None)
-
-
-async def _count_up(model: Model, kind: Kind, parent: Record | None) -> Record | None:
-    """A value with a syntax of its own, such as a network or a version, may have to differ from the last record's."""
-    form = kind.form
-    same = (slot for slot in kind.fields if isinstance(slot.plain, str) and form.value(slot, 0, "") == slot.plain)
-    ways = [(slot, nth) for slot in same for nth in reversed(range(len(re.findall(r"\d+", slot.plain))))]
-    for slot, nth in ways[:_MOST_UNPROVEN]:
-        form.counted = {slot: nth}
-        if await model.create(kind, parent) and (record := await model.create(kind, parent)):
-            return record
-    form.counted = {}
-    return None
 
 
 def _distinct_keys(first: Record, second: Record, forms: list[Form]) -> list[str]:

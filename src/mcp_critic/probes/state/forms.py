@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from mcp_critic.analysis.fields import Field
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.values import Location, strings
@@ -15,9 +14,10 @@ from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
 from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.arguments.generator import generate
 from mcp_critic.probes.arguments.learning import is_worth_sending
+from mcp_critic.probes.arguments.paths import wants_folder
 from mcp_critic.probes.arguments.pool import ValuePool
-from mcp_critic.probes.arguments.prose import range_in
 from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state.bounds import as_described, bounded
 from mcp_critic.probes.state.slots import Slot
 
 _MOST_SLOTS = 24
@@ -69,6 +69,15 @@ class Form:
             return self.choices[slot][turn % len(self.choices[slot])]
         return slot.plain if slot in self.refused else slot.value(turn, token, is_modest=slot in self.modest)
 
+    def bound(self, name: str, kind: str, keywords: JsonObject) -> None:
+        """Give its slots of that name and type the range or the choices that a refusal has told."""
+        self.slots = [
+            replace(slot, field=bounded(slot.field, keywords))
+            if (slot.name, slot.field.kind) == (name, kind) and not slot.choices
+            else slot
+            for slot in self.slots
+        ]
+
     def with_second_items(self) -> "Form":
         """With two items in each list of texts, such as tags."""
         lists = [slot for slot in self.slots if slot.is_in_a_list and slot.shape == "text" and not slot.is_required]
@@ -86,8 +95,11 @@ class Form:
         return arguments
 
 
-def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) -> Form | None:
-    """None for an operation that works on files or runs SQL, or whose schema accepts nothing of ours."""
+def form_of(operation: Operation, pool: ValuePool, working: Candidate | None, *, on_files: bool = True) -> Form | None:
+    """None for an operation that works on files or runs SQL, or whose schema accepts nothing of ours.
+
+    `on_files` says whether the server changes the files that it is given. If not, a path is a name or a scope.
+    """
     kept = {
         leaf.field.location: leaf.choice
         for leaf in (working.leaves if working else ())
@@ -99,15 +111,20 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
         pinned = {
             (name,): pool.accepted[name] for name in strings(operation.schema.get("required")) if name in pool.accepted
         }
-    usual = Constraints(pinned=pinned, lengths=working.constraints.lengths if working else {})
+    usual = replace(working.lessons if working else Constraints(), pinned=pinned)
     if (least := generate(operation, pool, usual)) is None:
         return None
     needed = {*strings(operation.schema.get("required"))}
     needed |= {
         str(leaf.field.location[0]) for leaf in least.leaves if _is_not_ours(leaf) or is_consent(leaf.field.name)
     }
+    paths = [leaf for leaf in least.leaves if leaf.field.location[0] in needed and _has_a_path(leaf)]
+    if paths and on_files:
+        return None
+    usual = replace(usual, pinned=pinned | {leaf.field.location: _in_a_store(leaf) for leaf in paths})
+    least = (generate(operation, pool, usual) if paths else None) or least
     required = [leaf for leaf in least.leaves if leaf.field.location[0] in needed]
-    if any(leaf.field.is_sql or (leaf.field.is_path and "/" in str(leaf.choice.value)) for leaf in required):
+    if any(leaf.field.is_sql for leaf in required):
         return None
     found: dict[Location, tuple[Leaf, tuple[Leaf, ...]]] = {leaf.field.location: (leaf, ()) for leaf in least.leaves}
     pending = [frozenset({location}) for location in least.omitted]
@@ -129,6 +146,17 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None) ->
     return Form(operation, {name: value for name, value in least.arguments.items() if name in needed}, slots)
 
 
+def _has_a_path(leaf: Leaf) -> bool:
+    return leaf.field.is_path and "/" in str(leaf.choice.value)
+
+
+def _in_a_store(leaf: Leaf) -> str:
+    """A folder is the same for every call, and so holds all records. A file's name is a text of its record."""
+    own = leaf.field
+    is_a_folder = wants_folder(own) or re.search(r"(?i)\b(director|folder|project|root)", own.prose)
+    return WORKSPACE if is_a_folder and not {"file", "filename"} & {*own.words} else "example.md"
+
+
 def _is_a_file(leaf: Leaf) -> bool:
     """The path of a route is none."""
     value = str(leaf.choice.value)
@@ -142,15 +170,7 @@ def _is_not_ours(leaf: Leaf) -> bool:
 def _slot(leaf: Leaf, position: int, companions: tuple[Leaf, ...], *, is_required: bool) -> Slot:
     choice = leaf.choice
     is_planted = choice.origin in ("plant", "passage") or choice.value == "example"
-    return Slot(_with_its_bounds(leaf.field), choice.value, is_required, is_planted, choice.style, position, companions)
-
-
-def _with_its_bounds(own: Field) -> Field:
-    """A number whose range is only in its description, as "1-5", keeps to that. Beyond it, a server may clamp it."""
-    is_open = own.kind in ("integer", "number") and not any("imum" in keyword for keyword in own.schema)
-    if is_open and (bounds := range_in(own.prose)):
-        return replace(own, schema={**own.schema, "minimum": bounds[0], "maximum": bounds[1]})
-    return own
+    return Slot(as_described(leaf.field), choice.value, is_required, is_planted, choice.style, position, companions)
 
 
 def _put(node: Any, location: Location, value: Any) -> None:

@@ -103,6 +103,16 @@ class ReaderSearch:
                     await self._accept(reader, asked, record)
                     return
 
+    def drop_views_of_the_current(self, snapshot: Snapshot, older: Record, newer: Record) -> None:
+        """A reader that shows more of the newest record than of the one before loses sight of each by design."""
+        for view in (view for view in snapshot if view.reader.kind is None and view.shows(newer)):
+            fields = [{own.field_with(token) for token in view.tokens_of(own)} for own in (older, newer)]
+            # From a list that has lost the older one altogether, it may really be gone.
+            is_by_design = view.shows(older) or (view.result.reply.data and not view.has_as_an_item(newer))
+            if fields[0] < fields[1] and is_by_design and not hints.appends(newer.kind.form.operation):
+                view.reader.shows.discard(newer.kind)
+        self._readers[:] = [reader for reader in self._readers if reader.shows]
+
     def _possible_lists(self, form: Form, record: Record) -> Iterator[Reader]:
         extra, parent = paging.largest_page(form), record.parent
         # A number that a create has handed out under the same name is a key, though 1 would be answered.

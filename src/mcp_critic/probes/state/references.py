@@ -107,7 +107,7 @@ def _has_the_form_of(slot: Slot, wanted: Reference, samples: Sequence[Record]) -
 
 def _possible_keys(form: Form, options: dict[Slot, list[tuple[int, Reference]]]) -> list[Slot]:
     """Required slots. Where a schema requires no key, as with several actions, the likeliest optional ones."""
-    required = [slot for slot in form.required if options[slot]][:_FIRST_SLOTS]
+    required = [slot for slot in form.required if options[slot] and not _is_a_new_name(slot)][:_FIRST_SLOTS]
     optional = sorted((slot for slot in form.optional if options[slot]), key=lambda slot: -options[slot][0][0])
     if required and not form.operation.action:
         return required

@@ -8,6 +8,7 @@ import msgspec
 
 from mcp_critic.analysis.fields import IDS, NAMES, Field
 from mcp_critic.analysis.markers import markers_in
+from mcp_critic.analysis.prose import examples_in
 from mcp_critic.analysis.requests import body_of, carries, may_write, parameters
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.cases.expectations import SAME_AS_BEFORE
@@ -20,7 +21,6 @@ from mcp_critic.model.values import map_strings, scalars, strings, strings_in, t
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.model.web import ApiReply
 from mcp_critic.probes.arguments.candidates import Candidate, Leaf
-from mcp_critic.probes.arguments.prose import examples_in
 from mcp_critic.probes.arguments.shapes import fits
 from mcp_critic.probes.behavior.caller import ApiCall
 from mcp_critic.probes.behavior.properties.api.experiments import (

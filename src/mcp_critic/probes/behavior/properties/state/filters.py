@@ -256,7 +256,9 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
 def _is_for_the_action(slot: Slot, action: str) -> bool:
     said, name = slot.field.operation.own_part, re.escape(slot.name)
     is_in_its_part = re.search(rf"(?i)(given|filter\w* by) {name}\b|\((optional\w* )?(\w+, )*{name}[,)]", said)
-    return bool(is_in_its_part or re.search(rf"(?i)filter|(?<!but )(?<!the )\b{re.escape(action)}\b", slot.field.prose))
+    return bool(
+        is_in_its_part or re.search(rf"(?i)filter|(?<!but )(?<!the )\b{re.escape(action)}\b(?! of )", slot.field.prose)
+    )
 
 
 async def _holds(listing: Listing, tried: _Filter) -> View | None:

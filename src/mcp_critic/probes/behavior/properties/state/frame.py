@@ -203,6 +203,9 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     for field, what in gone:
         name = field.name if field else str(what.old.location[-1]) if isinstance(what, Difference) else ""
         if field and with_stem(left_out, field.stem) and (edited or _is_an_editor(mutator)):
+            # What only this call sets, as the terms of a claim, its next call may well set anew.
+            if not (with_stem(target.kind.form.slots, field.stem) or _is_an_editor(mutator)):
+                continue
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what

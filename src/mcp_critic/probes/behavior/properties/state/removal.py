@@ -35,9 +35,13 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     given = tokens_in(list(target.values.values()))
     is_a_delete = hints.deletes(operation) or (operation.phase == Phase.DELETE and _REMOVES_IT.search(operation.said))
     getters = [before for before, _ in gone if before.record is target and not before.reader.searches]
-    # A reader that goes by another field than the call does may be a filter, from which the call only hides it.
-    getters = [own for own in getters if is_a_delete or next(iter(mutator.keys.values())) in own.reader.keys.values()]
+    # Where records have ids, a reader that goes by a text may be a filter, from which the call only hides it.
+    if not is_a_delete and (ids := {*target.kind.generated_keys}):
+        getters = [own for own in getters if any(wanted.key in ids for wanted in own.reader.keys.values())]
     has_no_getter_left = any(given & before.tokens for before in getters)
+    has_no_getter_left &= not any(
+        new.record is target and not new.reader.searches and new.shows(target) for _, new in pairs
+    )
     does_nothing = bool(is_a_delete) and mutator.is_sure and is_aimed and not change.touches(target)
     does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)

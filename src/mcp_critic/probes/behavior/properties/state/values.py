@@ -135,7 +135,7 @@ async def _stored_otherwise(model: Model, snapshots: list[Snapshot], records: li
 
 def _is_distorted(member: Member, value: Any) -> bool:
     if tokens := tokens_in(value):
-        shown = tokens_in(member.value)
+        shown = tokens_in(member.value) - tokens_in(member.view.result.call.arguments)
         return member.is_json and {*map(marker_of, shown)} == {member.record.marker} and not shown & tokens
     if isinstance(value, float):
         return member.has_lost_the_fraction_of(value)

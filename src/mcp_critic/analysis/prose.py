@@ -2,9 +2,7 @@
 
 import re
 
-from mcp_critic.analysis.operations import description
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.vocabulary import JsonObject
 
 _QUOTED = lazy(
     r"""(?<![\w'])'([^'\n]{1,80})'(?!\w)|"([^"\n]{1,80})"|`([^`\n]{1,80})`|"""
@@ -35,15 +33,26 @@ _NUMBER = r"(-?\d{1,6}(?:\.\d{1,3})?)"
 _RANGE = lazy(
     rf"(?<![\w.:-]){_NUMBER}(?: ?\([\w ]{{1,20}}\))?(?: ?[-\u2013~] ?|\.\.| to | and ){_NUMBER}(?![\w:-]|\.\d)"
 )
+_ONLY_EXAMPLES = lazy(rf"(?i){_LEADS_TO_EXAMPLES}|\betc\b|\.\.\.|separated|custom|free.?(form|text)")
+_HEADING = lazy(
+    r"""(?m)^[ \t]{0,20}(?:[-*\u2022] )?[*`'"]{0,2}([a-z][a-z_-]{1,30})[*`'"]{0,2}"""
+    r"(?: ?\([^)\n]{0,200}\))?(?::| [-\u2013\u2014] )"
+)
+_NAMES = r"""((?:['"`]?\w{1,40}['"`]?(?:, | and |, and )?){1,8})"""
+_MISSING = lazy(
+    rf"(?i)(?:missing|required|must have(?: an?)?)(?: required)? (?:field|key|propert(?:y|ie))s?:? \[?{_NAMES}|"
+    r"""(?:missing|must have(?: an?)?|KeyError:) ['"`](\w{1,40})['"`]|['"`](\w{1,40})['"`] (?:\w+ )?is required|"""
+    r": '(\w{1,40})'$"
+)
 _CHARS_A_WORD = 8
 _MOST = 6
 
 
-def said_of(field: str, schema: JsonObject, tool: JsonObject) -> str:
-    """The field's description, or else its line in a docstring."""
-    line = rf"^\W{{0,12}}(?:param )?{re.escape(field[:100])}\W{{0,2}}(?: ?\([^)\n]{{0,60}}\))? ?[:-] ?(.+)"
-    found = None if description(schema) else re.search(line, description(tool), re.MULTILINE)
-    return found[1] if found else description(schema)
+def line_about(name: str, docstring: str) -> str:
+    """What a docstring says of the argument of that name."""
+    line = rf"^\W{{0,12}}(?:param )?{re.escape(name[:100])}s?\W{{0,2}}(?: ?\([^)\n]{{0,60}}\))? ?[:-] ?(.+)"
+    found = re.search(line, docstring, re.MULTILINE) or re.search(line, docstring, re.MULTILINE | re.IGNORECASE)
+    return found[1] if found else ""
 
 
 def examples_in(text: str) -> list[str]:
@@ -82,7 +91,7 @@ def enumerated_in(text: str) -> list[str]:
     """The single words of a list with no word to introduce it, such as "low, medium or high"."""
     lists = _ENUMERATION.findall(" ".join(text.split()))
     words = (word for listed in lists for word in re.split(r",? or |, |[/|]", listed))
-    return [word for word in dict.fromkeys(words) if word not in ("a", "an", "the", "and", "or")][:_MOST]
+    return [word for word in dict.fromkeys(words) if word not in ("a", "an", "the", "and", "or")]
 
 
 def assigned_in(text: str, name: str) -> list[str]:
@@ -103,3 +112,29 @@ def range_in(text: str) -> tuple[float, float] | None:
         return None
     least, greatest = (float(end) if "." in end else int(end) for end in found.groups())
     return (least, greatest) if least < greatest else None
+
+
+def choices_in(text: str, default: object = None) -> list[str]:
+    """The words that a text gives as all there is to choose from. Two bare words are no list without more of a sign."""
+    if _ONLY_EXAMPLES.search(text):
+        return []
+    # Brackets may hold the list, or a note on each of its words.
+    spellings = (re.sub(r" ?\([^()]*\)", "", text), text)
+    quoted, bare = (
+        proposed_in(text),
+        next(filter(None, (enumerated_in(own.partition(". ")[0]) for own in spellings)), []),
+    )
+    listed = list(dict.fromkeys(quoted if quoted[1:] else bare))
+    is_a_list = quoted[1:] or bare[2:] or (bare[1:] and (default in bare or re.search(r"(?i)one of|either", text)))
+    return listed if is_a_list and all(re.fullmatch(_WORD, word) for word in listed) else []
+
+
+def headings_in(text: str) -> list[str]:
+    """The words that open the items of a list, as `create` does in "- create: Adds a note"."""
+    return list(dict.fromkeys(_HEADING.findall(text)))
+
+
+def missing_in(error: str) -> list[str]:
+    """The names of the fields that an error says are missing. Python words a KeyError as only the quoted key."""
+    names = (name for groups in _MISSING.findall(error) for name in re.findall(r"\w+", " ".join(groups)))
+    return [name for name in dict.fromkeys(names) if name != "and"]
