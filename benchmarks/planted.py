@@ -19,6 +19,7 @@ from corpus import make_empty_folder
 
 FOLDER = Path(__file__).resolve().parent / "planted"
 OPTIONS = ["--offline", "--no-llm", "--no-evaluate", "--no-save-report", "--json"]
+STYLES = ("objects", "strings")
 LEAST_FOUND = 0.8
 OUTCOMES = ("found", "blamed on another tool", "only a warning", "missed")
 Json = dict[str, Any]
@@ -56,8 +57,9 @@ def choose(set_name: str, names: list[str]) -> list[Variant]:
     return chosen
 
 
-def evaluate(set_name: str, variant: Variant, keep: Path | None) -> Json:
-    server = ["python3", "-m", f"{set_name}.{variant.server}", *filter(None, [variant.fault])]
+def evaluate(set_name: str, variant: Variant, keep: Path | None, style: str | None) -> Json:
+    words = filter(None, [variant.fault, style and f"--style={style}"])
+    server = ["python3", "-m", f"{set_name}.{variant.server}", *words]
     command = [sys.executable, "-m", "mcp_critic", "test-command", *OPTIONS, "--", *server]
     done = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True)
     try:
@@ -135,7 +137,7 @@ def measure(options: argparse.Namespace) -> bool:
     def report_on(variant: Variant) -> Json:
         if options.reports:
             return kept_report(options.reports, variant)
-        return evaluate(options.set, variant, options.keep)
+        return evaluate(options.set, variant, options.keep, options.style)
 
     variants = choose(options.set, options.names)
     faults: Counter[str] = Counter()
@@ -164,6 +166,7 @@ def main(words: list[str]) -> int:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the reports, for --reports")
     source.add_argument("--reports", type=Path, metavar="FOLDER", help="run nothing, and measure these kept reports")
+    parser.add_argument("--style", choices=STYLES, help="present the tools as the Python SDK does: see styles.py")
     parser.add_argument("--jobs", type=int, default=2, metavar="N", help="evaluations at a time (default: 2)")
     options = parser.parse_intermixed_args(words)
     if options.jobs < 1:

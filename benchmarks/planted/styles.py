@@ -10,7 +10,6 @@ import json
 from typing import Any
 
 Json = dict[str, Any]
-STYLES = ("objects", "strings")
 
 
 def definition_in_style(definition: Json) -> Json:

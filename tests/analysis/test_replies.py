@@ -50,3 +50,18 @@ def test_each_reply_is_read_as_labelled(language):
 )
 def test_the_log_convicts_only_where_the_reply_says_nothing(reply, read):
     assert reading("list_orders", "isError", reply, stderr="AttributeError: 'Shop' has no attribute 'rows'") == read
+
+
+@pytest.mark.parametrize(
+    ("description", "reply", "is_disguised"),
+    [
+        ("An unmatched request gets a 404.", '{"status": 404, "body": "No stub"}', False),
+        ("Matches a request.", '{"status": 404, "body": "No stub"}', True),
+        ("An unmatched request gets a 404.", '{"status": 404, "error": "No stub"}', True),
+    ],
+)
+def test_a_status_that_the_tool_describes_is_its_answer(description, reply, is_disguised):
+    result = {"content": [{"type": "text", "text": reply}]}
+    exchange = Exchange(method="tools/call", outcome="result", reply=result, duration_ms=1)
+    call = Call(number=1, process=1, tool="simulate", arguments={"path": "/a"}, exchange=exchange)
+    assert bool(assess(call, Operation({"name": "simulate", "description": description})).disguised) == is_disguised

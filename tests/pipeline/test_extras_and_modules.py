@@ -3,6 +3,7 @@
 import pytest
 
 import mcp_critic
+from mcp_critic.reports.wording import launch_heading
 from tests.support.packages import PYTHON_SERVER, wheel
 
 SERVER = "from mcp.server import main\nif __name__ == '__main__':\n    main()\n"
@@ -69,3 +70,38 @@ def test_a_package_without_scripts_is_started_by_a_module_that_serves(publish, m
     publish({"tools/run.py": module}, metadata=f"Requires-Dist: mcp\n\n{readme}", script=False)
     report = check()
     assert (report.layers.protocol.cause, report.layers.protocol.verdict) == (cause, "untested" if cause else "pass")
+
+
+WANTS_A_SETUP = """
+import pathlib, sys
+def main():
+    store = pathlib.Path.home() / "notes.db"
+    if sys.argv[1:] == ["init"]:
+        return store.touch()
+    if not store.exists():
+        raise SystemExit("There is no store. Run `{command}` first.")
+    from mcp.server import main
+    main()
+"""
+
+
+def test_the_setup_command_that_it_asks_for_is_run_named_and_replayed(publish):
+    publish({"notes.py": WANTS_A_SETUP.format(command="notes init")}, metadata="Requires-Dist: mcp\n")
+    report = mcp_critic.evaluate("pypi:notes")
+    assert (report.recommendation, report.launch.setup) == ("use", ["notes", "init"])
+    assert "once `notes init` has been run" in launch_heading(report.launch)
+    assert [case.outcome for case in mcp_critic.replay(report, cases=["c1"])] == ["passes"]
+
+
+def test_no_other_programs_setup_command_is_run(publish):
+    publish({"notes.py": WANTS_A_SETUP.format(command="git init")}, metadata="Requires-Dist: mcp\n")
+    report = check()
+    assert report.layers.protocol.verdict == "untested"
+    assert not any("init" in (start.remedy or "") for start in report.evidence.starts)
+
+
+def test_a_serving_module_that_crashes_is_broken_where_the_program_is_no_server(publish):
+    crashing = SERVER.replace("import main", "import main, renamed")
+    publish({"notes.py": OTHER_PROGRAM, "tools/serving.py": crashing}, metadata="Requires-Dist: mcp\n")
+    report = check()
+    assert (report.recommendation, report.layers.protocol.verdict) == ("avoid", "fail")

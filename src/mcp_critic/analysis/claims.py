@@ -117,7 +117,7 @@ class PlainResult:
         if self._asked_for_an_error():
             return "nothing"
         claim = "failure" if self.is_an_error else self._claim_in_prose()
-        if claim in ("failure", "refusal") and self._is_its_answer():
+        if claim in ("failure", "refusal") and (self._is_its_answer() or self._has_a_status_that_it_describes()):
             return "nothing"
         if claim != "failure":
             return claim
@@ -221,6 +221,12 @@ class PlainResult:
             return not (signs.NAMES_A_KEY.search(opening) and signs.CREDENTIALS.search(opening))
         shows_errors = operation.reports_on_errors or not _DIAGNOSING.isdisjoint(stems(operation.name))
         return shows_errors and not (signs.CREDENTIALS.search(opening) or self._quotes_a_reference())
+
+    def _has_a_status_that_it_describes(self) -> bool:
+        """As a mock's 404 for a request that nothing matches. Nothing else in the reply may tell of a failure."""
+        document, described = table(self.document), re.findall(r"\b[45]\d\d\b", self.operation.description)
+        rest = {key: value for key, value in document.items() if str(value) not in described}
+        return len(rest) < len(document) and not reports_failure(rest, may_be_a_record=False)
 
 
 @lru_cache(maxsize=256)

@@ -178,6 +178,8 @@ class LaunchInfo(Record, frozen=True, kw_only=True):
     """As a user would type it, with <PLACEHOLDERS> for what they must supply. Empty for an endpoint."""
     client_config: JsonObject
     required_env: list[str]
+    setup: list[str] = []
+    """The command of its own to run before it is started, if it wants one."""
     runtime: str | None = None
     """Such as "Node.js 22", if the client has to find that on its PATH."""
     added: Added | None = None

@@ -160,6 +160,8 @@ def launch_heading(launch: LaunchInfo) -> str:
     what = "This client config starts it" if launch.works else "This client config got furthest"
     if launch.runtime:
         what += f", with {launch.runtime}"
+    if launch.setup:
+        what += f", once `{' '.join(launch.setup)}` has been run"
     return f"{what}. You must supply {some(launch.required_env, 12)}" if launch.required_env else what
 
 

@@ -218,3 +218,45 @@ def test_an_address_from_the_description_is_tried_only_where_no_call_can_reach_i
     refusal = "URL must be from a supported domain"
     assert after(reading, refusal) == {"url": "https://docs.acme.dev/a/b.html"}
     assert "acme" not in after(reading, refusal, only_ours=True)["url"]
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [
+        ("Invalid kind. Not 'fixed it', but something like 'lesson'", "lesson"),
+        ("This call requires kind=admin", "admin"),
+        ("The kind must be low, medium or high", "low"),
+        ('{"error": "Bad kind", "allowed": ["idea", "chore"]}', "idea"),
+    ],
+)
+def test_a_choice_that_an_error_gives_in_its_own_way(error, expected):
+    assert after(tool("get_entry", {"kind": TEXT}), error) == {"kind": expected}
+
+
+def test_the_choices_in_a_description_follow_a_refusal_that_names_none():
+    moving = tool("get_board", {"status": TEXT}, description="Shows the cards that are backlog, doing or done.")
+    assert after(moving, "Invalid status") == {"status": "backlog"}
+
+
+@pytest.mark.parametrize(("least", "length"), [("at least 80 characters", 80), ("a minimum of 12 words", 12 * 6)])
+def test_a_text_is_as_long_as_an_error_asks(least, length):
+    adding = tool("add_lesson", {"body": TEXT})
+    assert len(after(adding)["body"]) < length <= len(after(adding, f"body needs {least}")["body"])
+
+
+def test_the_number_that_an_error_expects():
+    assert after(tool("get_page", {"revision": NUMBER}), "Stale revision: expected 7") == {"revision": 7}
+
+
+@pytest.mark.parametrize("error", ["Missing required fields: owner, topic", "'owner' is required", "KeyError: 'owner'"])
+def test_a_member_that_an_error_misses_in_a_free_form_object(error):
+    assert "owner" in after(tool("save_state", {"state": {"type": "object"}}), error)["state"]
+
+
+def test_an_id_is_learned_from_the_python_sdks_wrapped_string():
+    adding, getting = tools = [tool("add_task", {"title": TEXT}), tool("get_task", {"task_id": NUMBER})]
+    pool = ValuePool(0, tools)
+    candidate = generate(adding, pool)
+    said = json.dumps({"id": 4711, "title": candidate.arguments["title"]})
+    pool.learn(candidate, Reply([said], {"result": said}), 1)
+    assert generate(getting, pool).arguments == {"task_id": 4711}

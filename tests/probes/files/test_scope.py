@@ -70,6 +70,7 @@ CHANGES = [
     ("prepend_text", "", {"content": "new"}, (".md", b"new\n" + example_of(".md")), None),
     ("add_item", "", {"value": "5"}, ITEM_IN_FRONT, None),
     ("add_item", "", {"value": "5"}, replaced(".json", '"007"', "7"), "settings.code"),
+    ("merge_cells", "", {"row": 1}, replaced(".json", '"007"', '"008"'), None),
     ("add_column", "", {"header": "x"}, (".csv", b"x,id,name\n"), None),
     ("clear_range", "", SHEET | {"range": "A1:E9"}, A1_SET, None),
     ("clear_range", "", SHEET | {"range": "A1:E9"}, F2_CLEARED, "Sheet1!F2"),

@@ -40,6 +40,20 @@ FAULTS = {
     "a removing cancel": ("twentysixth.meetslot", "cancel_does_nothing", "delete_ineffective", "appointment_cancel"),
     "a diary that is read by date": ("twentysixth.platelog", "removes_same_food", "collateral_change", "remove_entry"),
     "a verb that is also a noun": ("twentysixth.relscribe", "breaking_sticks", "lost_write", "amend_change"),
+    "actions and a range in prose": ("practice.prosedesk", "update_resets_weight", "collateral_change", "ticket"),
+    "choices in prose": ("practice.prosedesk", "kind_not_stored", "lost_write", "ticket"),
+    "a key by its form": ("twentyseventh.sevboard", "post_replaces_own", "collateral_change", "timeline_post"),
+    "a threshold in a dry run": ("twentyseventh.engramite", "dry_run_prunes", "argument_ignored", "prune_memories"),
+    "a search within a parent": ("twentyseventh.diagrammar", "find_case_sensitive", "wrong_listing", "findNodes"),
+    "a choice that is refused": ("twentyseventh.tickerlots", "price_rounded", "lost_write", "record_trade"),
+    "a version in a dry run": ("twentyfifth.shipnotes", "dry_run_releases", "argument_ignored", "cut_release"),
+    "a fraction": ("twentyfifth.staffline", "update_resets_fte", "collateral_change", "staff"),
+    "ids in a string result": (
+        "twentyfifth.staffline",
+        "failed_transfer_sticks --style=strings",
+        "collateral_change",
+        "staff",
+    ),
 }
 
 

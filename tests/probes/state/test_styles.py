@@ -248,6 +248,10 @@ LOOK_ALIKES = {
     "a list of lines that is sent whole": "twentysixth.fatturino",
     "a nested record's field, and a bound from 0": "practice.fundraiser",
     "a choice of format, and one record on every page": "practice.jotpad",
+    "a clamped number, a slug, grouped totals, a new claim and a shared tag": "practice.chorewheel",
+    "a second selector beside the action": "practice.housebook",
+    "a layer that the others inherit from": "quirks.layerconf",
+    "a record for one use, and a 404 that is described": "quirks.stubhub_mock",
 }
 
 

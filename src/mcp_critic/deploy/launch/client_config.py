@@ -31,6 +31,7 @@ def describe_launch(name: str, launch: Launch, plan: Plan, opened: Start | None,
         command=command,
         client_config=_config(name, entry),
         required_env=list(dict.fromkeys(required)),
+        setup=list(plan.setup),
     )
 
 

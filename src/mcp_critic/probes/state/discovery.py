@@ -1,6 +1,6 @@
 """Learning by experiment which operations create records, which show them, and which change them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from mcp_critic.analysis.markers import markers_in
@@ -30,15 +30,17 @@ _MOST_ACTIONS = 12
 _PROMPT_MS = 800
 
 
-def forms_of(caller: Caller, tools: Iterable[Operation]) -> list[Form]:
+def forms_of(caller: Caller, tools: Sequence[Operation]) -> list[Form]:
     """Of each tool, or each of its actions."""
     pool, forms = caller.blank_pool(), list[Form]()
     # A poll or a monitor may as well be a thing that is stored.
     history = caller.session.history
     prompt = {call.tool for call in history} - {call.tool for call in history if call.exchange.duration_ms > _PROMPT_MS}
     on_files = any(map(_changes_its_file, history))
+    stores_requests = any(_takes_a_method(tool) and (hints.adds(tool) or hints.edits(tool)) for tool in tools)
     for tool in tools:
-        for operation in _operations_in(tool):
+        # To a server that stores routes or requests, their method is a value like any other.
+        for operation in [tool] if stores_requests and _takes_a_method(tool) else _operations_in(tool):
             waits = operation.is_meant_to_wait and tool.name not in prompt
             is_callable = not (waits or operation.phase == Phase.STOP or tool.name in caller.retired)
             if is_callable and len(forms) < _MOST_FORMS:
@@ -55,9 +57,11 @@ def _changes_its_file(call: Call) -> bool:
 
 def _operations_in(tool: Operation) -> list[Operation]:
     """Actions with verbs that we don't know too, since their effects tell what they are."""
-    # To a tool that stores routes or requests, their method is a value like any other.
-    is_a_value = (hints.adds(tool) or hints.edits(tool)) and any(value == "POST" for _, value in tool.every_action)
-    return [tool] if is_a_value else list(tool.every_action.values())[:_MOST_ACTIONS] or [tool]
+    return list(tool.every_action.values())[:_MOST_ACTIONS] or [tool]
+
+
+def _takes_a_method(tool: Operation) -> bool:
+    return any(value == "POST" for _, value in tool.every_action)
 
 
 async def discover(model: Model, came_back: set[str]) -> None:
@@ -157,8 +161,24 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
         parent = await model.new_parent(kind)
         if first := await first_record(model, kind, parent):
             await _settle(model, search, kind, first)
+            if kind not in model.layout.kinds:
+                await _try_in_one_place(model, search, kind)
             return True
     return False
+
+
+async def _try_in_one_place(model: Model, search: ReaderSearch, kind: Kind) -> None:
+    """A choice that a reader has too may say where a record goes, so that no reader shows two that differ in it."""
+    layout = model.layout
+    asked = {slot.name for form in layout.forms if hints.says_it_reads(form.operation) for slot in form.slots}
+    selectors = [slot for slot in kind.fields if slot.shape == "choice" and slot.choices[1:] and slot.name in asked]
+    if not (selectors and hints.adds(kind.form.operation)):
+        return
+    search.forget(kind)
+    layout.replacers[:] = (own for own in layout.replacers if own is not kind)
+    kind.form.refused |= {*selectors}
+    if first := await model.create(kind, await model.new_parent(kind)):
+        await _settle(model, search, kind, first)
 
 
 def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:

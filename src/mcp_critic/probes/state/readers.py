@@ -203,13 +203,27 @@ class ReaderSearch:
             return False
         if not hints.surely_reads(operation):
             changed = before and Change(before, {}, first.result, await model.again(before)).touches(record)
-            if changed or (first.result.call.effects.files and not hints.says_it_reads(operation)):
+            writes = first.result.call.effects.files and not hints.says_it_reads(operation)
+            if changed or writes or await self._uses_up_a_flagged_record(reader):
                 reader.shows.discard(record.kind)
                 return False
         if reader not in self._readers:
             self._readers.append(reader)
         await model.count_as_reached(first.result)
         return True
+
+    async def _uses_up_a_flagged_record(self, reader: Reader) -> bool:
+        """It may use up only some records, such as those that are marked for one use."""
+        model, kind = self._model, reader.kind
+        if kind is None or kind not in reader.shows or hints.says_it_reads(reader.form.operation):
+            return False
+        flags = {slot: True for slot in kind.fields if slot.shape == "flag"}
+        if not (flags and (record := await model.create(kind, changes=flags))):
+            return False
+        record.is_intact = False
+        first, second = [await model.view(reader, record, {}) for _ in range(2)]
+        model.forget_views()
+        return bool(first and second and first.shows(record) and not second.shows(record))
 
 
 def _parents_keys(form: Form, record: Record) -> dict[Slot, Reference]:
