@@ -42,7 +42,8 @@ def store(fields: Json) -> Json:
 def register(key: str, product: str, seats: int = 1, vendor: str = "", expires: str = "", notes: str = "") -> Json:
     if db.execute("SELECT 1 FROM licences WHERE key = ?", (key,)).fetchone() and not server.fault("register_replaces"):
         raise Refusal(f"The key {key} is in use.")
-    return store(dict(key=key, product=product, vendor=vendor, seats=seats, expires=expires or None, notes=notes))
+    terms = {"seats": seats, "expires": expires or None, "notes": notes}
+    return store({"key": key, "product": product, "vendor": vendor} | terms)
 
 
 def amend(key: str, **changes: Any) -> Json:

@@ -97,7 +97,7 @@ def spis_sprzetu(sortuj: str) -> str:
 
 
 @server.tool(
-    "Wypożycza sprzęt klientowi. Opłata to stawka × sztuk × dni. Odmawia, jeśli brakuje dostępnych sztuk.",
+    "Wypożycza sprzęt klientowi. Opłata to stawka * sztuk * dni. Odmawia, jeśli brakuje dostępnych sztuk.",
     ADDS,
     kod=CODE,
     klient=CLIENT,

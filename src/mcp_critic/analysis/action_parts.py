@@ -20,7 +20,10 @@ def split_by_action(description: str, actions: tuple[str, ...]) -> Parts:
     # Where each has a colon after it, a sentence that begins with an action's name is no heading.
     ending = r"(?=(?: ?\([^()]*\))?:)"
     if len(re.findall(heading + ending, description)) < 2:
-        if len(in_brackets := dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", description))) > 1:
+        # As in "add (title) makes a note", each may have a sentence of its own, which only begins with brackets.
+        has_sentences = len(re.findall(heading + r" \([^()]*\) (?!and |or )[a-z]", description)) > 1
+        in_brackets = dict(re.findall(rf"\b({names})['\"`]? \(([^)]*)\)", description))
+        if len(in_brackets) > 1 and not has_sentences:
             return Parts(re.sub(rf"\b({names})['\"`]? \([^)]*\)", "", description), in_brackets)
         ending = "(?=[: ])"
     general, *parts = re.split(heading + ending, description)

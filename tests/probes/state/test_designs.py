@@ -54,6 +54,21 @@ FAULTS = {
         "collateral_change",
         "staff",
     ),
+    "actions with brackets and a sentence": ("twentyeighth.seatcount", "amend_drops_expiry", "lost_write", "licence"),
+    "a filter in SQL": ("twentyeighth.seatcount", "vendor_unquoted", "query_injection", "licence"),
+    "a repeat with the same answer": ("twentyeighth.hunchlog", "settle_again", "unenforced_rule", "settle"),
+    "a tail that is one too long": ("twentyeighth.tangents", "last_one_extra", "wrong_listing", "retrace"),
+    "a read that reverses": ("twentyeighth.tangents", "read_reverses", "wrong_listing", "retrace"),
+    "a cut before the greatest length": ("twentyeighth.tangents", "aside_cut", "corrupted_text", "mutter"),
+    "a stale day in Markdown": ("twentyeighth.undercover", "expiry_stale", "wrong_total", "correct_purchase"),
+    "a bound on a computed day": ("twentyeighth.undercover", "cutoff_exclusive", "wrong_listing", "list_purchases"),
+    "a getter whose example is a key": (
+        "twentyeighth.wypozyczalnia",
+        "code_reused",
+        "collateral_change",
+        "dodaj_sprzet",
+    ),
+    "a sort in Polish": ("twentyeighth.wypozyczalnia", "rate_sorted_as_text", "wrong_listing", "spis_sprzetu"),
 }
 
 

@@ -252,6 +252,11 @@ LOOK_ALIKES = {
     "a second selector beside the action": "practice.housebook",
     "a layer that the others inherit from": "quirks.layerconf",
     "a record for one use, and a 404 that is described": "quirks.stubhub_mock",
+    "a witness that takes what it shows": "quirks.relayq",
+    "a number whose label is the record's name": "seventh.itinerary",
+    "an edit that leaves out the unique field": "fifth.colmenas",
+    "a refusal that is promised of another action": "twentyeighth.seatcount",
+    "a replaced section of a record with a key like ADR-1": "fifteenth.decisions",
 }
 
 

@@ -19,7 +19,7 @@ from mcp_critic.probes.state.forms import Form, form_of
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
 from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
-from mcp_critic.probes.state.records import Kind, Record, is_a_moment
+from mcp_critic.probes.state.records import Kind, Record, Reference, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
 from mcp_critic.probes.state.slots import Slot
 
@@ -163,8 +163,25 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
             await _settle(model, search, kind, first)
             if kind not in model.layout.kinds:
                 await _try_in_one_place(model, search, kind)
+            if kind not in (*model.layout.kinds, *model.layout.replacers):
+                await _try_in_a_parent(model, search, kind, guesses)
             return True
     return False
+
+
+async def _try_in_a_parent(
+    model: Model, search: ReaderSearch, lost: Kind, guesses: list[dict[Slot, Reference]]
+) -> None:
+    """A plain `id` of 1 may have worked by chance, as the id of the record that it adds to."""
+    ids = {slot for slot in lost.form.required if slot.field.is_reference} - lost.references.keys()
+    for references in [own for own in guesses if ids & own.keys() and hints.adds(lost.form.operation)][:1]:
+        kind = Kind(lost.form, references, scopes=lost.scopes)
+        if first := await model.create(kind, await model.new_parent(kind)):
+            await _settle(model, search, kind, first)
+        # With a guess for its key, what it replaces proves nothing.
+        if kind in model.layout.replacers:
+            model.layout.replacers.remove(kind)
+            search.forget(kind)
 
 
 async def _try_in_one_place(model: Model, search: ReaderSearch, kind: Kind) -> None:

@@ -6,7 +6,7 @@ from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import MARKER_KEY, Kind, Record, Reference
-from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.references import looks_like, plans
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
@@ -116,8 +116,9 @@ class ReaderSearch:
     def _possible_lists(self, form: Form, record: Record) -> Iterator[Reader]:
         extra, parent = paging.largest_page(form), record.parent
         # A number that a create has handed out under the same name is a key, though 1 would be answered.
-        stems = {record.keys[name].stem for name in record.kind.generated_keys if name in record.keys}
-        if not any(slot.field.is_reference or slot.is_planted or slot.stem in stems for slot in form.required):
+        keys = [record.keys[name] for name in record.kind.generated_keys if name in record.keys]
+        takes_a_key = any(slot.stem == key.stem or looks_like(slot, key) for slot in form.required for key in keys)
+        if not (takes_a_key or any(slot.field.is_reference or slot.is_planted for slot in form.required)):
             yield Reader(form, extra=extra)
         for plan in plans(form, [parent])[:2] if parent and not _may_edit(form, parent.kind) else ():
             yield Reader(form, plan.kind, plan.keys, extra)

@@ -99,10 +99,16 @@ def evident_references(form: Form, samples: Sequence[Record]) -> dict[Slot, Refe
 
 
 def _has_the_form_of(slot: Slot, wanted: Reference, samples: Sequence[Record]) -> bool:
-    """Whether its example or its pattern gives a text like the keys that the server makes up, such as INC-7."""
     key = next(sample.keys[wanted.key] for sample in samples if sample.kind is wanted.kind)
+    is_alike = wanted.key in wanted.kind.generated_keys and looks_like(slot, key)
+    # What replaces a part of the record that it names is an edit, and makes no record.
+    return is_alike and not hints.says_it_replaces(slot.field.operation)
+
+
+def looks_like(slot: Slot, key: Key) -> bool:
+    """Whether its example or its pattern gives a text like a key that the server has made up, such as INC-7."""
     ours, theirs = (re.sub(r"\d+", "0", str(value)) for value in (slot.plain, key.value))
-    return wanted.key in wanted.kind.generated_keys and ours == theirs and bool(re.search(r"[^\W\d]", ours))
+    return ours == theirs and bool(re.search(r"[^\W\d]", ours))
 
 
 def _possible_keys(form: Form, options: dict[Slot, list[tuple[int, Reference]]]) -> list[Slot]:

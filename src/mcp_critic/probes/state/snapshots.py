@@ -283,7 +283,9 @@ class Change:
             for location, value in old.members.items():
                 member = Member(before, record, location, value)
                 is_its_own_time = is_a_moment(value) and not any(map(member.equals, record.values.values()))
-                if new.members.get(location) != value and not (is_its_own_time or tokens_in(value)):
+                # In "NAME: 3 nights", the label goes with the name.
+                is_relabelled = not old.is_json and tokens_in(location[0]) and location not in new.members
+                if new.members.get(location) != value and not (is_its_own_time or is_relabelled or tokens_in(value)):
                     found.append(Difference(member, after, new.members.get(location)))
         return found
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.slots import Slot
 
@@ -201,6 +201,9 @@ def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
     """In "fails if it is already closed", that state must be what the call itself brings about."""
     own = [repr(form.operation), *outcomes, *(slot.name for slot in form.required[1:])]
     for sentence in refusals(form, _REPEATED):
+        # What is said of a tool as a whole is no promise of each of its actions.
+        if form.operation.action and sentence not in form.operation.own_part and not hints.adds(form.operation):
+            continue
         already = re.search(r"(?i)\balready (?:been |be |is |an? )?(\w+)", sentence)
         is_its_own = (
             not already or already[1] in ("exists", "exist", "taken", "in", "there") or mentions(already[1], own)

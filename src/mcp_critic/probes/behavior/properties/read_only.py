@@ -21,6 +21,9 @@ async def _read_between_readings(store: Store, pair: Pair) -> None:
         if not (written := await store.write(pair.writer)):
             return
         before = await store.reread(witness, written.focus)
+        # The control for a witness that may itself use up what it shows.
+        if before and not witness.operation.claims_read_only:
+            before = await store.reread(witness, written.focus)
         shown = [shows(word) for word in before.shown(written)] if before else []
         await caller.refresh(like, written.focus)
         candidate = await caller.again(like, written.focus) if shown and like.name not in caller.retired else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_critic.analysis.entries import WORD_MEMBER
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location
 from mcp_critic.probes.behavior.properties.property import Property
@@ -15,48 +16,59 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, is_a_moment, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Member, View
+from mcp_critic.probes.traces.promises import mentions
 
 _MOST_FIELDS = 2
+_A_DAY, _A_NUMBER = lazy(r"\d{4}-\d\d-\d\d"), lazy(r"-?\d+(\.\d+)?")
 _OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.?creat")
 
 
 def _edited_numbers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
     """Each editor's slot for a number, with the slot by which a record is created with that."""
-    for editor in (own for own in layout.mutators if own.has_effect and hints.edits(own.form.operation)):
+    for editor in (own for own in layout.mutators if own.has_effect and _is_an_editor(own)):
         numbers = (own for own in editor.kind.fields if own.shape == "number" and own not in editor.kind.form.refused)
         found = [(editor, slot, own) for own in numbers if (slot := with_stem(editor.fields, own.stem))]
         yield from found[:_MOST_FIELDS] if not editor.after else ()
 
 
-async def _numbers_of(model: Model, record: Record) -> tuple[View, dict[Location, Any]] | None:
-    """Those of its JSON that we didn't give it."""
+def _is_an_editor(mutator: Mutator) -> bool:
+    """By its verb, or since it says that it changes only what it is given."""
+    return hints.edits(mutator.form.operation) or hints.keeps_the_rest(mutator.form.operation)
+
+
+async def _numbers_of(model: Model, editor: Mutator, record: Record) -> tuple[View, dict[Location, Any]] | None:
+    """Those that we didn't give it. A day counts too if the editor speaks of it, since one may be fixed for good."""
     for view in (await model.snapshot(record)).showing(record)[:1]:
-        if (entry := view.entry(record)) and entry.is_json:
-            numbers = {
-                at: value
-                for at, value in entry.members.items()
-                if type(value) in (int, float) and not is_a_moment(value)
-            }
-            return view, {at: value for at, value in numbers.items() if value not in record.values.values()}
+        if entry := view.entry(record):
+            members = (Member(view, record, at, value) for at, value in entry.members.items() if at[0] != WORD_MEMBER)
+            computed = (own for own in members if not any(map(own.equals, record.values.values())))
+            return view, {own.location: own.value for own in computed if _may_be_derived(own, editor)}
     return None
+
+
+def _may_be_derived(member: Member, editor: Mutator) -> bool:
+    if _A_DAY.fullmatch(str(member.value)):
+        return mentions(editor.form.operation.said, [str(member.location[-1])])
+    is_a_number = type(member.value) in (int, float) if member.is_json else _A_NUMBER.fullmatch(member.value)
+    return bool(is_a_number) and not is_a_moment(member.value)
 
 
 async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
     """An edited record is like one that was created so. Two of those are the control: what they share is derived."""
     editor, slot, field = subject
-    if not ((target := await model.create(editor.kind)) and (old := await _numbers_of(model, target))):
+    if not ((target := await model.create(editor.kind)) and (old := await _numbers_of(model, editor, target))):
         return
     target.is_intact, new = False, model.new_value(editor.form, slot, target)
     alike = {own: value for own, value in target.values.items() if not (tokens_in(value) or own.shape == "code")}
     twins = [await model.create(editor.kind, target.parent, alike | {field: new}) for _ in range(2 if old[1] else 0)]
-    shown = [found[1] for twin in twins if twin and (found := await _numbers_of(model, twin))]
+    shown = [found[1] for twin in twins if twin and (found := await _numbers_of(model, editor, twin))]
     if len(shown) < 2 or not (aimed := model.aim(editor.keys, target)):
         return
     derived = {at: value for at, value in shown[0].items() if shown[1].get(at) == value != old[1].get(at, value)}
     derived = {at: value for at, value in derived.items() if not _OF_THE_BEGINNING.search(str(at[-1]))}
     # What has changed by itself since the target was made is different in one more with the old value too.
     control = await model.create(editor.kind, target.parent, alike) if derived else None
-    as_before = await _numbers_of(model, control) if control else None
+    as_before = await _numbers_of(model, editor, control) if control else None
     derived = {at: value for at, value in derived.items() if as_before and as_before[1].get(at) == old[1][at]}
     kept = {
         own: target.values.get(with_stem(target.values, own.stem) or own) for own in editor.fields if own.is_required
@@ -64,7 +76,7 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
     if not derived or None in (kept | {slot: new}).values():
         return
     edit = await model.write(editor.form, aimed[0] | kept | {slot: new}, aimed[1])
-    if not (edit.worked and (now := await _numbers_of(model, target))):
+    if not (edit.worked and (now := await _numbers_of(model, editor, target))):
         return
     has_landed = (member := now[0].member(target, field.stem)) and member.equals(new)
     for at, value in derived.items() if has_landed else ():
@@ -80,8 +92,8 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
 
 DERIVED_VALUES = Property(
     name="derived_values",
-    holds_when="A number that is worked out from a record's fields is, after an edit, as in a record that was created "
-    "with the new value.",
+    holds_when="A number or a day that is worked out from a record's fields is, after an edit, as in "
+    "a record that was created with the new value.",
     applies_to=subjects(_edited_numbers),
     experiment=experiment(_edit_and_compare),
     rule=rules.wrong_total,

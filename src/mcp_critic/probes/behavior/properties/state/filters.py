@@ -27,6 +27,7 @@ LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "
 UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
 _OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
 _OF_ANY_DATE = promises.beginnings("day date time after before yyyy iso format first last only")
+_A_DAY = lazy(r"\d{4}-\d\d-\d\d")
 _MOST_VALUES = 3
 
 
@@ -126,6 +127,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     """A date whose name doesn't tell which bound it is still keeps the record of that day, if that is included."""
     words, said = slot.stem.split("_"), f"{slot.field.prose} {listing.reader.form.operation.said}"
     is_lower, rest = bool(LOWER.intersection(words)), [word for word in words if word not in LOWER | UPPER]
+    rest = rest[:-1] if slot.shape == "date" and words[1:] and words[-1] == "by" else rest
     is_a_guess = len(rest) == len(words)
     if is_a_guess and not (slot.shape == "date" and field_hints.INCLUSIVE.search(slot.field.prose)):
         return
@@ -135,6 +137,8 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     else:
         field = _bounded_field(listing, slot, set() if is_a_guess else {*rest}, said)
     known = {record: listing.value_of(record, field.stem) for record in listing.records} if field else {}
+    if not (field or is_a_guess) and slot.shape == "date":
+        known = _days_shown(listing, "_".join(rest))
     known = {record: value for record, value in known.items() if value is not None and slot.takes(value)}
     if len(ordered := sorted({*known.values()})) < 3:
         return
@@ -147,6 +151,12 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
         return None if is_a_guess else bool(known[record] > bound) == is_lower
 
     yield _Filter({slot: bound}, wants, is_a_guess)
+
+
+def _days_shown(listing: Listing, stem: str) -> dict[Record, Any]:
+    """For a day that the server works out, such as that of an expiry."""
+    members = {record: listing.whole.member(record, stem) for record in listing.records}
+    return {record: own.value for record, own in members.items() if own and _A_DAY.fullmatch(str(own.value))}
 
 
 def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> Slot | None:

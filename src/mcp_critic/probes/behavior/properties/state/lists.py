@@ -9,6 +9,7 @@ from typing import Any, Self
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.analysis.verbs import SEARCHING
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.values import item_at
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
@@ -44,8 +45,23 @@ def listings(layout: Layout) -> list[tuple[Reader, Kind]]:
     return [
         (reader, kind)
         for reader in lists.values()
-        for kind in [own for own in layout.kinds if own in reader.shows - {reader.kind}][:1]
+        for kind in main_kinds(reader, [own for own in layout.kinds if own in reader.shows - {reader.kind}])
     ]
+
+
+def main_kinds(reader: Reader, kinds: list[Kind]) -> list[Kind]:
+    """The first, if any. Of several that belong to one record, the one that the reader's options are about."""
+    said = {word for slot in reader.form.optional for word in stems(slot.field.prose)} if reader.kind else set()
+    named = (
+        kind
+        for kind in kinds
+        if said & {*kind.nouns, *(slot.stem for slot in kind.fields[:1])} - _nouns_of(kind.parent)
+    )
+    return [*named, *kinds][:1]
+
+
+def _nouns_of(kind: Kind | None) -> frozenset[str]:
+    return kind.nouns if kind else frozenset()
 
 
 def expecting_order(view: View, first: Record, second: Record) -> Expectation:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.lists import Listing
+from mcp_critic.probes.behavior.properties.state.lists import Listing, main_kinds
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
@@ -25,7 +25,7 @@ def _readers_of_parts(layout: Layout) -> Iterator[tuple[Reader, Kind]]:
         if not own.searches and (paging.range_slots(own.form) or [*paging.end_slots(own.form)])
     ):
         kinds = [kind for kind in layout.kinds if kind in reader.shows and reader.kind in (None, kind.parent)]
-        yield from ((reader, kind) for kind in kinds[:1])
+        yield from ((reader, kind) for kind in main_kinds(reader, kinds))
 
 
 async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
@@ -51,7 +51,10 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     if not (view and view.result.worked):
         return
     results = [checked(view, has(max(listing.whole.tokens_of(wanted))))]
-    if is_a_tail and listing.shown(view) == [wanted] and await _is_one_short(listing, slot, everything):
+    if is_a_tail and len(listing.shown(view)) == _FEW + 1 and await _is_off_by(1, listing, slot, everything):
+        extra = checked(view, lacks(max(listing.whole.tokens_of(everything[-_FEW - 1]))))
+        await listing.accuse(rules.wrong_listing, f"With `{slot.name}` {_FEW}, it shows {_FEW + 1} records.", [extra])
+    elif is_a_tail and listing.shown(view) == [wanted] and await _is_off_by(-1, listing, slot, everything):
         second = checked(view, has(max(listing.whole.tokens_of(everything[-_FEW]))))
         await listing.accuse(
             rules.wrong_listing, f"With `{slot.name}` {_FEW}, it shows only the last record.", [second]
@@ -67,13 +70,14 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
         await listing.accuse(rules.wrong_listing, f"With `{slot.name}`, it doesn't show the {end} records.", results)
 
 
-async def _is_one_short(listing: Listing, slot: Slot, everything: list[Record]) -> bool:
+async def _is_off_by(error: int, listing: Listing, slot: Slot, everything: list[Record]) -> bool:
     """Each further one that is asked for adds one record, so it is records that the number counts."""
-    sizes = (_FEW + 1, _FEW + 2)
+    sizes = (_FEW + 1, _FEW + 2) if error < 0 else (_FEW - 1, _FEW + 1)
     views = [await listing.view({slot: size}) for size in sizes]
     is_of_lines = "line" in f"{slot.name} {slot.field.prose}".lower()
     return not is_of_lines and all(
-        view and {*listing.shown(view)} == {*everything[1 - size :]} for view, size in zip(views, sizes, strict=True)
+        view and {*listing.shown(view)} == {*everything[-size - error :]}
+        for view, size in zip(views, sizes, strict=True)
     )
 
 

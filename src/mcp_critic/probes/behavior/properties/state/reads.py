@@ -3,6 +3,7 @@
 from mcp_critic.analysis.entries import Entry
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.lists import Listing, expecting_order, main_kinds
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import hints
@@ -11,9 +12,12 @@ from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _MESSAGE = "It is annotated read-only, but changed a record."
+_MOST_OPTIONS = 4
+_FEW = 3
 
 
 def _claimants(layout: Layout) -> list[tuple[Form, Kind]]:
@@ -31,6 +35,7 @@ async def _read_between_snapshots(model: Model, subject: tuple[Form, Kind]) -> N
     form, kind = subject
     known = (*model.layout.readers, *model.layout.consumers)
     reader = next((own for own in known if own.form is form and kind in own.shows), Reader(form))
+    await _read_again_and_again(model, reader)
     if not form.operation.claims_read_only:
         await _read_a_part(model, reader, kind)
         return
@@ -83,6 +88,31 @@ async def _read_a_part(model: Model, reader: Reader, kind: Kind) -> None:
             await expect_no_change(model, change, unseen, rules.collateral_change, message, counts_gains=False)
 
 
+async def _read_again_and_again(model: Model, reader: Reader) -> None:
+    """One that reverses the stored list, and not a copy, shows it the other way round each time."""
+    kinds = [own for own in model.layout.kinds if own in reader.shows and reader.kind in (None, own.parent)]
+    for kind in main_kinds(reader, kinds):
+        listing = await Listing.of(model, reader, kind)
+        options = [{}, *({slot: slot.choices[0]} for slot in reader.form.optional if slot.choices)]
+        for values in options[:_MOST_OPTIONS]:
+            if listing and await _is_reversed_each_time(listing, values):
+                return
+
+
+async def _is_reversed_each_time(listing: Listing, values: Values) -> bool:
+    first, second = [await listing.view(values) for _ in range(2)]
+    if not (first and second and len(order := listing.shown(first)) > _FEW and listing.shown(second) == order[::-1]):
+        return False
+    listing.model.forget_views()
+    # Which way round a fresh process begins depends on the reads that came before.
+    for earlier, later in ((first, second), (second, await listing.view(values))):
+        same = expecting_order(earlier, *listing.shown(earlier)[:2])
+        results = [checked(earlier, same), checked(later or earlier, same)]
+        if await listing.accuse(rules.wrong_listing, "Each call reverses the order of its records.", results):
+            return True
+    return False
+
+
 async def _read_what_isnt_there(model: Model, form: Form, kind: Kind) -> None:
     """Asked for a name that no record has, it doesn't make one."""
     marker = model.caller.new_marker()
@@ -113,11 +143,11 @@ def _is_like_the_others(entry: Entry, before: View) -> bool:
 READS = Property(
     name="reads",
     holds_when="A record is the same before and after a tool that is annotated read-only has shown it. Asking "
-    "for one that doesn't exist makes none.",
+    "for one that doesn't exist makes none, and a list doesn't turn round each time that it is read.",
     applies_to=subjects(_claimants),
     experiment=experiment(_read_between_snapshots),
     rule=rules.read_only_writes,
-    other_rules=(rules.collateral_change,),
+    other_rules=(rules.collateral_change, rules.wrong_listing),
     surroundings=("isolated",),
     look_alikes=("a count of views, or a time of last access",),
 )

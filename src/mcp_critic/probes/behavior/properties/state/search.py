@@ -25,8 +25,8 @@ _PIECES = {
     "a percent sign": "100% a_b",
     "an accent": "größe",
 }
-_HAS_A_SYNTAX = lazy(
-    r"regex|regular expr|glob|wildcard|fts|operator|syntax|boolean|lucene|pattern|\bsql", re.IGNORECASE
+HAS_A_SYNTAX = lazy(
+    r"regex|regular expr|glob|wildcard|fts|operator|syntax|boolean|lucene|pattern|\bsql|\bclause", re.IGNORECASE
 )
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
@@ -144,7 +144,7 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
             for stored, asked in (("Upper", "upper"), ("lower", "LOWER")):
                 if not await search.finds(stored, asked, "another letter case"):
                     return
-        if _HAS_A_SYNTAX.search(search.said) and not re.search(
+        if HAS_A_SYNTAX.search(search.said) and not re.search(
             r"literal|plain text|\bnot a|\bno (wild|spec|regex)", search.said
         ):
             return

@@ -58,6 +58,12 @@ class _Order:
         )
         return len(self.inversions) == 1 and any(len(run) == 2 for run in runs)
 
+    @property
+    def is_by_spelling(self) -> bool:
+        """Whether enough numbers are in the order of their digits."""
+        texts = [str(value) for _, value in self.ranked if not isinstance(value, str)]
+        return len({*texts}) > _ENOUGH and texts in (sorted(texts), sorted(texts, reverse=True))
+
     def expecting(self, first: Record, second: Record) -> Expectation:
         return expecting_order(self.view, first, second)
 
@@ -85,6 +91,9 @@ async def _try_sorting(model: Model, subject: tuple[Reader, Kind]) -> None:
             rearranges and len({tuple(listing.shown(order.view)) for order in orders}) > 1
         )
         wrong = [order for order in orders if order.inversions and not order.is_grouped]
+        is_a_sort = is_a_sort or any(
+            order.is_by_spelling and order.view.tokens == listing.whole.tokens for order in wrong
+        )
         if is_a_sort and wrong:
             first, second = wrong[0].inversions[0]
             message = f"Sorted by `{next(iter(wrong[0].values.values()))}`, its records are out of order."

@@ -8,6 +8,7 @@ from mcp_critic.analysis.fidelity import damage
 from mcp_critic.analysis.markers import between_markers
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.arguments.shapes import count_of
 from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -27,6 +28,7 @@ _MOST_TEXTS = 3
 _IS_KEPT = lazy(r"(?i)verbatim|source code|\blines?\b|as (is|given|typed|written)")
 _ON_ONE_LINE = lazy(r"(?i)(single|one).line")
 _A_DOCUMENT = lazy(r"(?i)content|body|code|markdown|note|lines|paragraph|detail|description")
+_SHORT_COLUMN, _LONGEST_TEXT = 255, 2500
 _MOST_STATES = 12
 _ACCENTS = "größe"
 _SHORTENS = lazy(r"truncat|preview|excerpt|summar|up to|at most|first (\d|line|para)|\bmax|limit|\bcut", re.IGNORECASE)
@@ -65,7 +67,10 @@ def _texts(model: Model, marker: str, slot: Slot) -> list[str]:
     awkward = " ".join([*text.PIECES.values(), "key: value <b>"])
     lines = _PARAGRAPHS if slot.takes_lines else "one\ntwo"
     states = "" if "maxLength" in slot.field.schema else _states(model)
-    pieces = ["plain", _ACCENTS, awkward, lines + states]
+    # One that the schema has room for is stored whole.
+    room = min(count_of(slot.field.schema, "maxLength", 0), _LONGEST_TEXT) - len(between_markers(marker, "word"))
+    filling = ["word " * (room // 5 - 2) + "word"] if room > _SHORT_COLUMN else []
+    pieces = ["plain", _ACCENTS, awkward, *filling, lines + states]
     return list(filter(slot.takes, (between_markers(model.token(marker), piece) for piece in pieces)))
 
 

@@ -127,6 +127,12 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
     # A step that can be taken once is taken again with other words, or it would show no difference.
     same = None if command.states else first.own_values
     effect = await effect_of(trace, command, aim, 0, same)
+    is_a_step = command.states and not (command.kind or hints.edits(command.operation))
+    if is_a_step and effect.done.result.reply.text == first.result.reply.text:
+        message = "It says that it refuses a second such call, but answered it as it did the first."
+        return Fault(
+            rules.unenforced_rule, command.tool, message, [checked(effect.done.result, Expectation(error=True))]
+        )
     return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind))
 
 
