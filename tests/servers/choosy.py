@@ -1,6 +1,7 @@
 """Servers that want particular arguments."""
 
 import json
+import time
 from pathlib import Path
 
 from tiny import text
@@ -111,3 +112,38 @@ def holds_somebodys_data(server):
     add(server, "checkout", on_table, {"branch": {**TEXT, "default": "main"}, "file": TEXT})
     add(server, "set_owner", on_table, {"id": {**NUMBER, "minimum": 0}, "user": TEXT})
     add(server, "clear_all", on_table, {})
+
+
+def wants_a_session(server):
+    """One tool waits as its timeout says. The restart after that loses the call that the others need."""
+    session, notes = [], {}
+
+    def needing(handler):
+        return lambda arguments: handler(arguments) if session else refuse("Call register_session() first")
+
+    def add_note(arguments):
+        if arguments["due_date"] < "2030":
+            return refuse("due_date is in the past")
+        if arguments["shelf"] != "B-12":
+            return refuse("Unknown shelf")
+        notes[len(notes) + 1] = {"id": len(notes) + 1, "text": arguments["text"]}
+        return text(json.dumps(notes[len(notes)]))
+
+    def edit_note(arguments):
+        if arguments["id"] not in notes:
+            return refuse("No such note")
+        notes[arguments["id"]]["text"] = arguments["text"]
+        return text("Edited")
+
+    def get_note(arguments):
+        note = notes.get(arguments["id"])
+        return text(json.dumps({"comment": None, "result": note})) if note else refuse("No such note")
+
+    add(server, "register_session", lambda arguments: session.append(1) or text("Registered"), {})
+    add(server, "add_hook", lambda arguments: time.sleep(60), {}, {"timeout_s": {**NUMBER, "default": 3600}})
+    add(server, "get_stock", lambda arguments: text('[{"shelf": "B-12", "qty": 3}]'), {})
+    add(server, "add_note", needing(add_note), {"text": TEXT, "due_date": TEXT, "shelf": TEXT})
+    add(server, "edit_note", needing(edit_note), {"id": NUMBER, "text": TEXT, "comment": TEXT})
+    add(server, "get_note", needing(get_note), {"id": NUMBER})
+    add(server, "list_notes", needing(lambda arguments: text(json.dumps([*notes.values()]))), {})
+    add(server, "get_events", lambda arguments: refuse("Failed: no such table: events"), {})

@@ -226,7 +226,7 @@ def _assess_silence(call: Call, operation: Operation) -> Assessment:
         return _blocked(Obstacle("timeout", f"{waited}, though it was still making progress. Raise --call-timeout."))
     if call.effects.reached:
         return _blocked(Obstacle("timeout", f"{waited}, while it called a service. Raise --call-timeout."))
-    if operation.is_meant_to_wait:
+    if operation.is_meant_to_wait or operation.own_timeout(call.arguments) * 1000 >= exchange.duration_ms:
         return _blocked(Obstacle("timeout", f"{waited}, and it may be meant to wait. Raise --call-timeout."))
     return _fault("hang", waited)
 

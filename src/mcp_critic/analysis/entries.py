@@ -55,7 +55,12 @@ class Entry:
         return labelled | {(WORD_MEMBER, word): word for word in _WORD.findall(self.text)}
 
     def holds_for_another(self, at: Location, marker: str) -> bool:
-        """Whether that member is in a nested object without this marker, which has an id or a marker of its own."""
+        """Whether that member is in a nested object without this marker, which has an id or a marker of its own.
+
+        Nor is a null of the envelope around a record one of its fields.
+        """
+        if self.is_json and len(at) == 1 and self.node[at[0]] is None:
+            return marker not in markers_in([own for own in self.node.values() if not isinstance(own, dict)])
         inner = item_at(self.node, at[:-1]) if self.is_json and at[:-1] else {}
         found = markers_in(inner)
         return marker not in found and bool(found or "id" in inner)

@@ -10,6 +10,7 @@ from mcp_critic.analysis.prose import choices_in, headings_in, line_about
 from mcp_critic.analysis.schemas import referenced
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.names import singular, words
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, table
 from mcp_critic.model.vocabulary import JsonObject
 
@@ -18,6 +19,7 @@ _PREPOSITIONS = frozenset({"to", "from", "by", "in", "into", "for", "with", "of"
 _FILLERS = frozenset({"all", "new", "a", "an", "the", "my", "one", "many", "tool", "by", "id"})
 _DIAGNOSING = frozenset({"error", "errors", "log", "logs", "check", "health", "diagnose", "test", "validate", "lint"})
 _MOST_ACTIONS = 40
+_MILLISECONDS = lazy(r"(?i)\b(ms|millis\w*)\b")
 
 
 class Operation:
@@ -142,6 +144,16 @@ class Operation:
     @cached_property
     def is_meant_to_wait(self) -> bool:
         return verbs.is_named_for_waiting(self.name)
+
+    def own_timeout(self, arguments: JsonObject) -> float:
+        """For how many seconds a call may wait, by an argument for that or by its default. Otherwise 0."""
+        seconds = [0.0]
+        for name, schema in table(self.schema, "properties").items():
+            value = arguments.get(name, table(schema).get("default"))
+            if "timeout" in words(name) and isinstance(value, int | float):
+                is_in_ms = _MILLISECONDS.search(" ".join([*words(name), description(table(schema))]))
+                seconds.append(min(value, 10**9) / (1000 if is_in_ms else 1))
+        return max(seconds)
 
     @cached_property
     def reports_on_errors(self) -> bool:

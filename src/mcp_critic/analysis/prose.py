@@ -42,7 +42,7 @@ _NAMES = r"""((?:['"`]?\w{1,40}['"`]?(?:, | and |, and )?){1,8})"""
 _MISSING = lazy(
     rf"(?i)(?:missing|required|must have(?: an?)?)(?: required)? (?:field|key|propert(?:y|ie))s?:? \[?{_NAMES}|"
     r"""(?:missing|must have(?: an?)?|KeyError:) ['"`](\w{1,40})['"`]|['"`](\w{1,40})['"`] (?:\w+ )?is required|"""
-    r": '(\w{1,40})'$"
+    r"""requires (?:at least )?one of ['"`](\w{1,40})['"`]|: '(\w{1,40})'$"""
 )
 _CHARS_A_WORD = 8
 _MOST = 6
@@ -63,7 +63,7 @@ def examples_in(text: str) -> list[str]:
 def offered_in(text: str) -> list[str]:
     values: list[str] = []
     for listed in _LIST.findall(text):
-        bare = (item.strip(" .[]") for item in _SEPARATOR.split(listed.partition(". ")[0]))
+        bare = (item.strip(" .[]{}") for item in _SEPARATOR.split(re.split(r"\. |[\]}] ", listed)[0]))
         values += quoted_in(listed) or [item for item in bare if item and item != "etc" and item.count(" ") < 2]
     return values[:_MOST]
 

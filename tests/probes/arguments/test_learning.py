@@ -224,6 +224,7 @@ def test_an_address_from_the_description_is_tried_only_where_no_call_can_reach_i
     ("error", "expected"),
     [
         ("Invalid kind. Not 'fixed it', but something like 'lesson'", "lesson"),
+        ("The kind must be one of {design, meta} (see D26)", "design"),
         ("This call requires kind=admin", "admin"),
         ("The kind must be low, medium or high", "low"),
         ('{"error": "Bad kind", "allowed": ["idea", "chore"]}', "idea"),
@@ -248,7 +249,15 @@ def test_the_number_that_an_error_expects():
     assert after(tool("get_page", {"revision": NUMBER}), "Stale revision: expected 7") == {"revision": 7}
 
 
-@pytest.mark.parametrize("error", ["Missing required fields: owner, topic", "'owner' is required", "KeyError: 'owner'"])
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Missing required fields: owner, topic",
+        "'owner' is required",
+        "KeyError: 'owner'",
+        "It requires one of 'owner' or 'id'",
+    ],
+)
 def test_a_member_that_an_error_misses_in_a_free_form_object(error):
     assert "owner" in after(tool("save_state", {"state": {"type": "object"}}), error)["state"]
 

@@ -74,3 +74,11 @@ def test_no_real_write_names_what_was_there_before():
 def test_in_a_sandbox_the_same_writes_do_use_what_is_there():
     report = evaluate_variant("holds_somebodys_data")
     assert {statuses(report)[name] for name in ("reindex", "clear_all")} == {"answered"}
+
+
+def test_a_setup_call_a_later_day_and_a_listed_code_get_a_tool_to_work():
+    report = evaluate_variant("wants_a_session", call_timeout=0.5)
+    assert statuses(report)["add_note"] == "verified"
+    assert statuses(report)["add_hook"] == "timeout"
+    found = [(own.rule, own.severity, own.tools) for own in report.findings if own.rule.startswith("behavior.")]
+    assert found == [("behavior.internal_error", "warning", ["get_events"])]

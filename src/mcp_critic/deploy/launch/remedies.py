@@ -16,6 +16,7 @@ from mcp_critic.deploy.launch.plan import Plan, Word
 from mcp_critic.deploy.launch.setup_commands import with_setup
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.evidence import Start
+from mcp_critic.model.names import words
 from mcp_critic.model.text import some
 
 
@@ -64,6 +65,7 @@ def remedies(plan: Plan, start: Start, launch: Launch) -> list[Plan]:
         _folders,
         _path_kind,
         _subcommand,
+        _serving_program,
         _variables,
         _options,
         _documented,
@@ -289,6 +291,13 @@ def _any_folder(failure: _Failure) -> Iterator[Plan]:
 def _self_contained(failure: _Failure) -> Iterator[Plan]:
     if (option := usage.self_contained_option(failure.output)) and option not in failure.given:
         yield failure.with_args(f"added {option}", Word(option))
+
+
+def _serving_program(failure: _Failure) -> Iterator[Plan]:
+    """Beside `notes`, a program `notes-mcp` is the server, so no setting is worth trying on the first."""
+    own = {*words(failure.plan.program)}
+    if "mcp" not in own:
+        yield from (plan for plan in _program(failure) if {*words(plan.program)} - {"server"} == own | {"mcp"})
 
 
 def _program(failure: _Failure) -> Iterator[Plan]:

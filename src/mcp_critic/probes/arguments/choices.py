@@ -236,6 +236,8 @@ class Chooser:
             return
         if field.name in self._pool.accepted:
             yield Choice(self._pool.accepted[field.name], "what another tool took in the end", "suggested")
+        if seen := self._pool.memory.codes.get(field.name):
+            yield Choice(seen.value, f"call {seen.call}, of {seen.tool}", "link", seen=seen)
         if field.head in CLASSES:
             named = [*examples_in(field.prose), *enumerated_in(field.prose), *examples_in(said), *enumerated_in(said)]
             yield from _given(list(dict.fromkeys(named))[:4], "the choices in a description")

@@ -61,6 +61,8 @@ class Memory:
         self._bare_fields = frozenset(words[0] for words in fields if len(words) == 1)
         self.listed: set[str] = set()
         """The fields whose values a reader has listed, as {"vaults": ["notes"]} does for `vault`."""
+        self.codes: dict[str, SeenValue] = {}
+        """For a field such as `sku`, a word that a reader has shown under that very name."""
         self._kinds = frozenset(words[-2] for words in fields if words[1:] and words[-1] in IDS)
         """The things that some tool takes the id of."""
         self._by_head: dict[str, list[SeenValue]] = {}
@@ -72,6 +74,7 @@ class Memory:
     def clear(self) -> None:
         self._by_head.clear()
         self._seen.clear()
+        self.codes.clear()
 
     def learn(self, candidate: Candidate, reply: Reply, call: int) -> None:
         """Keep what a call that worked has sent and returned."""
@@ -90,6 +93,8 @@ class Memory:
         ]:
             head, qualifiers = _named(location, operation)
             is_listed = not writes and head in self._bare_fields and bool(location) and isinstance(location[-1], int)
+            if not writes and location[-1:] == (head,) and head in self._bare_fields and _is_a_code(value, location):
+                self.codes.setdefault(head, SeenValue(value, head, qualifiers, about, operation.name, call, selector))
             if is_listed and _is_usable(value, location, "name", sent=False) and not SECRET_NAME.search(head):
                 self.listed.add(head)
             elif not _is_usable(value, location, head, sent=selector is None):
@@ -190,6 +195,10 @@ def _is_usable(value: Any, location: Location, head: str, *, sent: bool) -> bool
     return bool(markers_in(value)) or (
         not is_secret and (head in _WORTH_KEEPING or location == ("pid",)) and (not sent or head == "path")
     )
+
+
+def _is_a_code(value: Any, location: Location) -> bool:
+    return isinstance(value, str) and " " not in value and _is_usable(value, location, "name", sent=False)
 
 
 _Found = tuple[Location, Any, frozenset[str], str | None, bool]

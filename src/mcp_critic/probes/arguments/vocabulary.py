@@ -13,10 +13,12 @@ from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.workspace.fixtures import BRANCH, TABLE
 
 _MOMENT = "2026-01-15T10:00:00Z"
+# For a tool that refuses the past.
+_LATER_DAY, _LATER_MOMENT = "2041-01-15", "2041-01-15T10:00:00Z"
 _URLS = [addresses.URL, "data:text/plain;base64,ZXhhbXBsZQ=="]
 _BY_FORMAT = {
-    "date": ["2026-01-15"],
-    "date-time": [_MOMENT],
+    "date": ["2026-01-15", _LATER_DAY],
+    "date-time": [_MOMENT, _LATER_MOMENT],
     "duration": ["PT1S"],
     "email": [addresses.EMAIL],
     "hostname": [addresses.HOST],
@@ -37,8 +39,8 @@ _BY_WORDS = {
     "ip": [addresses.IP],
     "cidr subnet": [addresses.NETWORK],
     "timezone tz zone": ["UTC", "Europe/London"],
-    "datetime timestamp since until deadline due": [_MOMENT, "2026-01-15"],
-    "date day": ["2026-01-15", _MOMENT],
+    "datetime timestamp since until deadline due": [_MOMENT, "2026-01-15", _LATER_MOMENT, _LATER_DAY],
+    "date day": ["2026-01-15", _MOMENT, _LATER_DAY, _LATER_MOMENT],
     "time": ["10:00", _MOMENT],
     "cron crontab": ["0 9 * * 1"],
     "expression expr formula equation": ["1 + 2", "x + 1"],

@@ -8,7 +8,7 @@ from mcp_critic.analysis import signs
 from mcp_critic.analysis.obstacles import GIVE_A_VALUE
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.verbs import Phase, is_named_for_waiting
-from mcp_critic.model.calls import WIRE_FAULTS, Case
+from mcp_critic.model.calls import WIRE_FAULTS, Call, Case
 from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints
@@ -145,8 +145,8 @@ class FirstCalls:
         """For each tool that has been called, the optional fields that its refusals have named."""
         self._lessons: dict[Operation, set[str]] = {}
         """For each tool, the fields that other calls had taught us about when it was last tried."""
-        self._first_worked: dict[str, int] = {}
-        """For each tool, the number of its first call that worked."""
+        self._first_worked: dict[str, Call] = {}
+        """For each tool, its first call that worked."""
         self._outdated: set[str] = set()
         """The cases whose refusals may no longer hold."""
         self._slow_failures = 0
@@ -247,13 +247,19 @@ class FirstCalls:
         """Once the call that it wanted first has been made, or with what other tools have taken since."""
         caller, best = self._caller, self.best[tool]
         setup = setup_asked_for(caller, best.result)
-        # That call has been made by now, and matters only if it came after the refusal.
-        is_set_up_since = setup and self._first_worked.get(setup.name, 0) > best.result.call.number
+        is_set_up_since = setup and await self._set_up_after(best.result.call, setup)
         has_learned = self._is_open(tool) and caller.lessons_for(best.candidate) - self._lessons[tool]
         if is_set_up_since or has_learned:
             candidate = await caller.generate(best.candidate.operation, Constraints())
             self._outdated.add(best.case.id)
             await self._try(candidate, (), caller.session.terms.budget.attempts)
+
+    async def _set_up_after(self, refused: Call, setup: Candidate) -> bool:
+        """Whether the setup call has been made since. One that a restart has undone is made again."""
+        if (first := self._first_worked.get(setup.name)) and first.process != refused.process:
+            result = await self._caller.run(await self._caller.again(setup))
+            return bool(result and result.worked)
+        return bool(first and first.number > refused.number)
 
     async def _try_on_something_new(self, tool: Operation, operation: Operation, constraints: Constraints) -> None:
         caller = self._caller
@@ -301,7 +307,7 @@ class FirstCalls:
                 self._asked_for[operation] = Constraints(include=tried.include, alternatives=tried.alternatives)
             self._lessons[operation] = caller.lessons_for(attempt.candidate)
             if attempt.result.worked:
-                self._first_worked.setdefault(operation.name, attempt.result.call.number)
+                self._first_worked.setdefault(operation.name, attempt.result.call)
                 caller.working[operation] = caller.working[attempt.candidate.operation] = attempt.candidate
             best = self.best.get(operation)
             replaces_it = best and best.case.id in self._outdated and attempt.weight > Weight.NOTHING

@@ -1,5 +1,6 @@
 """Rules on what tools do when they are called."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from mcp_critic.analysis import signs
@@ -10,8 +11,10 @@ from mcp_critic.analysis.output import telling_line
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.scripts import accepted
 from mcp_critic.model.calls import BAD_INPUT, WIRE_FAULTS, Case, CaseKind, Fault
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.text import count, sentence
+from mcp_critic.model.values import strings_in
 from mcp_critic.rules.rule import Hit, rule
 
 _SHOWN_STDERR = 2000
@@ -158,11 +161,23 @@ def internal_error(evidence: Evidence) -> Iterator[Hit]:
     if _every_call_errs(evidence):
         return
     hits = []
-    for case in filter(_is_internal_error, _cases(evidence, "ordinary") + _cases(evidence, "guess")):
+    lacking = _lacking_a_table(evidence)
+    for case in [*filter(_is_internal_error, _cases(evidence, "ordinary") + _cases(evidence, "guess")), *lacking]:
         call = f"A valid call with {case.name}" if case.name else "A valid call"
         message = f"{call} failed with an error in the server's own code."
         hits.append(Hit(message, case.assessment.reason, case.tool, case.id))
     yield from _worst_of_each_tool(hits)
+
+
+def _lacking_a_table(evidence: Evidence) -> Iterator[Case]:
+    """The calls that want a table or a column which we didn't name, from a store that works for other tools."""
+    has_a_store = any(case.kind == "round_trip" and not case.unmet for case in evidence.cases)
+    for case in _cases(evidence, "ordinary") if has_a_store and not evidence.database else ():
+        sent = " ".join(strings_in(case.decisive.arguments))
+        found = re.search(r"no such (?:table|column): (?:\w+\.)?(\w+)", case.assessment.reason)
+        # A file that it was given is not its own store.
+        if found and found[1] not in sent and WORKSPACE not in sent:
+            yield case
 
 
 def _is_internal_error(case: Case) -> bool:

@@ -59,7 +59,9 @@ async def _drops_a_field(store: Store, pair: Pair) -> bool:
 
 def _has_blank(reading: Reading, written: Written, leaf: Leaf) -> bool:
     nodes = _objects(reading.result.reply.documents)
-    records = (node for node in nodes if {*markers_in(list(node.values()))} & {*written.focus})
+    # An envelope around the record may have a member of that name too.
+    own_texts = ((node, [value for value in node.values() if not isinstance(value, dict)]) for node in nodes)
+    records = (node for node, texts in own_texts if {*markers_in(texts)} & {*written.focus})
     is_whole = reading.operation.verb in ("get", "read") or "summar" not in reading.operation.description.lower()
     return is_whole and any(record.get(leaf.field.name, True) in ("", None, []) for record in records)
 
