@@ -107,8 +107,10 @@ def test_a_serving_module_that_crashes_is_broken_where_the_program_is_no_server(
     assert (report.recommendation, report.layers.protocol.verdict) == ("avoid", "fail")
 
 
-def test_the_program_that_adds_mcp_to_the_name_is_tried_before_any_setting(publish):
+def test_the_program_that_adds_mcp_to_the_name_is_started_unless_there_are_arguments(publish):
     asking = "def main():\n    raise SystemExit('Set NOTES_DIR to the folder of your notes')"
     scripts = "[console_scripts]\nnotes = notes:main\nnotes-mcp = mcp.server:main\n"
     publish({"notes.py": asking, "notes-1.0.0.dist-info/entry_points.txt": scripts}, metadata="Requires-Dist: mcp\n")
-    assert [start.remedy for start in check().evidence.starts[:2]] == [None, "started its program notes-mcp"]
+    report = check()
+    assert (report.launch.command[-1], report.evidence.starts[0].ready) == ("notes-mcp", True)
+    assert check(["uvx", "notes", "serve"]).evidence.starts[0].command == ["/sandbox/app/venv/bin/notes", "serve"]

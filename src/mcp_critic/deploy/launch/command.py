@@ -10,6 +10,7 @@ from mcp_critic.deploy.launch.hints import Documents
 from mcp_critic.files import read_inside
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.errors import UsageError
+from mcp_critic.model.names import words as name_words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.target import LocalCommand
 from mcp_critic.model.text import one_line
@@ -145,3 +146,14 @@ def _project_of(script: Path) -> Path | None:
         if any((folder / name).is_file() for name in _PROJECT_FILES):
             return folder
     return None
+
+
+def with_the_server_first(launch: Launch) -> Launch:
+    servers = [name for name in launch.programs if serves_for(name, next(iter(launch.programs)))]
+    return replace(launch, programs={name: launch.programs[name] for name in (*servers, *launch.programs)})
+
+
+def serves_for(program: str, other: str) -> bool:
+    """Beside `notes`, a program `notes-mcp` is the server. The other is for people, and may wait for input."""
+    own, others = ({*name_words(name)} for name in (program, other))
+    return "mcp" not in others and "." not in program and own - {"server"} == others | {"mcp"}

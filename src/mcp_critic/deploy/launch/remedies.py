@@ -8,7 +8,7 @@ from mcp_critic.analysis.crashes import crash_in
 from mcp_critic.analysis.output import telling_line
 from mcp_critic.analysis.start_failures import missing_interpreter, start_output
 from mcp_critic.deploy.launch import settings
-from mcp_critic.deploy.launch.command import Launch
+from mcp_critic.deploy.launch.command import Launch, serves_for
 from mcp_critic.deploy.launch.hints import is_setting
 from mcp_critic.deploy.launch.path_kinds import shows_the_wrong_kind, with_the_other_kind
 from mcp_critic.deploy.launch.placeholders import is_key, is_the_users_own, key_like, made_up
@@ -16,7 +16,6 @@ from mcp_critic.deploy.launch.plan import Plan, Word
 from mcp_critic.deploy.launch.setup_commands import with_setup
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.evidence import Start
-from mcp_critic.model.names import words
 from mcp_critic.model.text import some
 
 
@@ -65,7 +64,6 @@ def remedies(plan: Plan, start: Start, launch: Launch) -> list[Plan]:
         _folders,
         _path_kind,
         _subcommand,
-        _serving_program,
         _variables,
         _options,
         _documented,
@@ -293,17 +291,11 @@ def _self_contained(failure: _Failure) -> Iterator[Plan]:
         yield failure.with_args(f"added {option}", Word(option))
 
 
-def _serving_program(failure: _Failure) -> Iterator[Plan]:
-    """Beside `notes`, a program `notes-mcp` is the server, so no setting is worth trying on the first."""
-    own = {*words(failure.plan.program)}
-    if "mcp" not in own:
-        yield from (plan for plan in _program(failure) if {*words(plan.program)} - {"server"} == own | {"mcp"})
-
-
 def _program(failure: _Failure) -> Iterator[Plan]:
     """Plans that start the package's other programs."""
     if failure.plan == Plan(failure.plan.program):
-        for program in list(failure.launch.programs)[1:4]:
+        first, *others = failure.launch.programs
+        for program in [name for name in others if not serves_for(first, name)][:3]:
             yield Plan(program, remedy=f"started its program {program}")
 
 

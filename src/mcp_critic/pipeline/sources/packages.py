@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from mcp_critic.deploy.install.deployer import Deployer, Deployment
-from mcp_critic.deploy.launch.command import Launch, with_arguments
+from mcp_critic.deploy.launch.command import Launch, with_arguments, with_the_server_first
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.installing import Restrictions, npm_constraint, python_constraint
 from mcp_critic.model.target import LocalPackage, PackageInfo, RegistryPackage, TargetKind
@@ -123,7 +123,8 @@ async def launch(
         return ["uvx", *options, *([spec] if named_alike and inside == [program] else ["--from", spec, *inside])]
 
     started = deployment.launch(typed, package.program if package else None)
-    return with_arguments(started, (*(package.args if package else ()), *run.options.args), sandbox)
+    args = (*(package.args if package else ()), *run.options.args)
+    return with_arguments(started if args else with_the_server_first(started), args, sandbox)
 
 
 def _note_idle_constraints(run: Run, packages: Sequence[str]) -> None:

@@ -105,6 +105,8 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         if name in kind.generated_keys[:1]
     )
     if hints.adds(operation) or hints.refuses_a_duplicate(operation) or has_a_new_id or not made:
+        # Beside a record that stays whole, what belongs to it may be shown only for the newest.
+        watched = [record] if has_a_new_id and not change.losses(record) else watched
         how = "succeeded, and" if made else "reported a failure, but"
         message = f"With the `{slot.name}` of another record, it {how} replaced that record."
         if await _replaces(model, kind, change, watched, message):

@@ -102,8 +102,8 @@ async def _walks(listing: Listing, values: Values, whole: View, first: View, siz
     walks = [await _by_cursor(listing, values, first, slot) for slot in cursors]
     for slot in await _page_numbers(listing, values, whole, first, size):
         tried = [await _by_position(listing, values, first, slot, *way) for way in paging.positions(slot, size, _SIZE)]
-        # A number that is not named for paging and turns no page may be a bound that every record meets.
-        if paging.is_for_paging(slot) or any(view.tokens != first.tokens for walk in tried for view in walk.views):
+        # A number that is not named for paging and leads to no further record may be a bound or a filter.
+        if paging.is_for_paging(slot) or any(view.tokens - first.tokens for walk in tried for view in walk.views):
             walks += tried
         if paging.cursor_in(first, slot):
             await _compare(listing, whole, [await _by_cursor(listing, values, first, slot)])
