@@ -14,6 +14,7 @@ from mcp_critic.model.limits import KIB
 from mcp_critic.model.text import sentence, some
 from mcp_critic.model.vocabulary import Obstacle
 
+WITHOUT_ITS_LINK = "started its script by its real path"
 _MORE_THAN_ANY_PROMPT = 8 * KIB
 
 
@@ -77,7 +78,7 @@ def _explain(start: Start, evidence: Evidence) -> Obstacle | None:
 def _is_its_own_fault(start: Start, output: str, evidence: Evidence) -> bool:
     assert start.handshake
     outcome, crash, said = start.handshake.outcome, crash_in(output, start.exit_code), telling_line(output)
-    if crash == "certain" or outcome in ("result", "unreadable"):
+    if crash == "certain" or outcome in ("result", "unreadable") or ignores_its_link(evidence):
         return True
     if start.made_up or evidence.withheld or wants_a_terminal(output):
         return False
@@ -87,6 +88,11 @@ def _is_its_own_fault(start: Start, output: str, evidence: Evidence) -> bool:
         return not (evidence.named_settings or start.env_names or may_be_a_request(said))
     # One that has said something and then waits may be waiting for a person.
     return outcome == "timeout" and (not said or "stdio" in said.lower() or len(output) > _MORE_THAN_ANY_PROMPT)
+
+
+def ignores_its_link(evidence: Evidence) -> bool:
+    """Whether it serves only when its script is started by its real path, which is not how npx starts it."""
+    return any(start.ready and start.remedy == WITHOUT_ITS_LINK for start in evidence.starts)
 
 
 def _unexplained(start: Start, output: str, evidence: Evidence) -> Obstacle:

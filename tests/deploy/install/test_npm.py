@@ -15,6 +15,8 @@ from tests.support.evaluating import rules_of
 from tests.support.machine import eventually, write_files
 from tests.support.packages import NODE_SERVER, npm_files, tarball
 
+ONLY_AS_MAIN = NODE_SERVER.replace("const fs", "if (process.argv[1] !== __filename) process.exit(0);\nconst fs", 1)
+
 
 def state_of(report):
     assert report.recommendation == "use", report.reason
@@ -158,6 +160,7 @@ def test_a_git_dependency_is_never_prepared(npm_registry):
         ({"bin": "dist/missing.js"}, "protocol.start_failed", "not found"),
         ({"files": {"index.js": NODE_SERVER.partition("\n")[2]}}, "protocol.start_failed", ".bin/notes-mcp"),
         ({"files": {"index.js": NODE_SERVER + "require('undeclared')"}}, "protocol.start_failed", "undeclared"),
+        ({"files": {"index.js": ONLY_AS_MAIN}}, "protocol.start_failed", "the link that npx uses"),
         ({"type": "module"}, "protocol.start_failed", "require is not defined"),
     ],
     ids=["missing dependency", "missing bin", "no shebang", "undeclared dependency", "module mix-up"],

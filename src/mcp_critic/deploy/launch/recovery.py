@@ -32,6 +32,9 @@ async def start_somehow(server: SandboxedServer, announce: Callable[[str], None]
     if instance := await search.attempt(first) or await search.go_on(first, 0) or await search.on_its_own(first):
         return await search.trim(instance)
     server.plan = list(search.failed)[furthest([server.starts[index] for index in search.failed.values()])]
+    start = server.starts[search.failed[first]]
+    if server.plan == first and start.exit_code == 0 and not start_output(start) and server.isolated:
+        await server.try_without_its_link(first)
     return None
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from mcp_critic.analysis import signs
+from mcp_critic.analysis.attempts import WITHOUT_ITS_LINK
 from mcp_critic.analysis.output import readable
 from mcp_critic.analysis.start_failures import FAIR_START_SECONDS
 from mcp_critic.analysis.usage import announced_paths, announced_ports
@@ -142,6 +143,17 @@ class SandboxedServer(Server):
                     done = await self.sandbox.run(dataclasses.replace(self.launch.job, argv=argv))
                     self._help[argv] = self.redactor.text(readable(f"{done.stdout}\n{done.stderr}"[:EVIDENCE_BYTES]))
         return self._help[argv]
+
+    async def try_without_its_link(self, plan: Plan) -> None:
+        """Start an npm program's script by its real path, and leave the record of that among the starts."""
+        link, *rest = self.launch.programs[plan.program]
+        if "/node_modules/.bin/" in link and not rest:
+            argv = ["/bin/sh", "-c", 'exec "$(readlink -f "$0")" "$@"', link, *self.launch.args]
+            record = Start(purpose="check", remedy=WITHOUT_ITS_LINK, ending="stopped")
+            async with self._run(
+                self._spawn(dataclasses.replace(self._job(), argv=argv)), self._opener, record
+            ) as side:
+                side.broken = True
 
     async def successor_of(self, instance: Instance) -> contextlib.AbstractAsyncContextManager[Instance]:
         process = instance.process

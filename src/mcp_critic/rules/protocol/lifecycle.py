@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mcp_critic.analysis.attempts import failed_start
+from mcp_critic.analysis.attempts import failed_start, ignores_its_link
 from mcp_critic.analysis.install_failures import install_obstacle
 from mcp_critic.analysis.output import telling_line
 from mcp_critic.analysis.pins import as_installed_today, with_pin
@@ -59,6 +59,8 @@ def start_failed(evidence: Evidence) -> Iterator[Hit]:
         start = failure[0]
         said = telling_line(start_output(start))
         message = _how_it_failed(start) + (f": {said}" if said else "")
+        if ignores_its_link(evidence):
+            message += ". Its script serves when it is started by its real path, but not through the link that npx uses"
         yield Hit(with_pin(sentence(message), evidence), (start.stderr or start_output(start))[-_SHOWN_OUTPUT:])
 
 
