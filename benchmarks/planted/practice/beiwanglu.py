@@ -40,7 +40,7 @@ def top_memo(id: int) -> Json:
     return ok(memos[id])
 
 
-@server.tool("删除（移入回收站）", None, id=ID)  # noqa: RUF001
+@server.tool("删除（移入回收站）", None, id=ID)
 def delete_memo(id: int) -> Json:
     trash[id] = find(id, memos)
     del memos[id]
@@ -53,7 +53,7 @@ def restore_memo(id: int) -> Json:
     return ok(trash.pop(id))
 
 
-@server.tool("分页列表，置顶项每页都显示", None, page=integer("页码", minimum=1, default=1))  # noqa: RUF001
+@server.tool("分页列表，置顶项每页都显示", None, page=integer("页码", minimum=1, default=1))
 def list_memos(page: int) -> Json:
     plain = [m for _, m in sorted(memos.items(), reverse=True) if not m["top"]]
     return ok(

@@ -97,7 +97,7 @@ def undo_check_in(habit_id: str, day: str) -> str:
 
 @server.tool("習慣の一覧")
 def list_habits() -> str:
-    return lines((f"{h['id']}: {h['name']}（{len(h['days'])}日）" for h in rows("habits")), "まだ習慣がありません")  # noqa: RUF001
+    return lines((f"{h['id']}: {h['name']}（{len(h['days'])}日）" for h in rows("habits")), "まだ習慣がありません")
 
 
 @server.tool("最長の連続日数", habit_id={"type": "string", "minLength": 1})

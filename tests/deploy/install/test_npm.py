@@ -163,7 +163,7 @@ def test_a_git_dependency_is_never_prepared(npm_registry):
         ({"files": {"index.js": ONLY_AS_MAIN}}, "protocol.start_failed", "the link that npx uses"),
         ({"type": "module"}, "protocol.start_failed", "require is not defined"),
     ],
-    ids=["missing dependency", "missing bin", "no shebang", "undeclared dependency", "module mix-up"],
+    ids=["missing dependency", "missing bin", "no shebang", "undeclared dependency", "only as main", "module mix-up"],
 )
 def test_a_broken_package_gets_a_report_with_its_output(npm_registry, traits, rule, words):
     npm_registry.publish(npm_files(**traits))
