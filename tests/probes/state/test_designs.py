@@ -69,6 +69,12 @@ FAULTS = {
         "dodaj_sprzet",
     ),
     "a sort in Polish": ("twentyeighth.wypozyczalnia", "rate_sorted_as_text", "wrong_listing", "spis_sprzetu"),
+    "an action's filters": ("twentyninth.reqtrace", "priority_filter_ignored", "argument_ignored", "requirement"),
+    "a text that is said to be kept": ("twentyninth.parleylog", "utter_trims", "corrupted_text", "utter"),
+    "a limit before the search": ("twentyninth.parleylog", "limit_before_match", "wrong_listing", "sift"),
+    "an entry that is set by its day": ("twentyninth.gaugebook", "set_drops_note", "collateral_change", "point_set"),
+    "a parent's plain id": ("twentyninth.steelman", "sources_shared", "collateral_change", "cite"),
+    "a look-alike with a unique field": ("twentyninth.belongings", "move_takes_room", "collateral_change", "moveItem"),
 }
 
 

@@ -173,8 +173,9 @@ async def _try_in_a_parent(
     model: Model, search: ReaderSearch, lost: Kind, guesses: list[dict[Slot, Reference]]
 ) -> None:
     """A plain `id` of 1 may have worked by chance, as the id of the record that it adds to."""
-    ids = {slot for slot in lost.form.required if slot.field.is_reference} - lost.references.keys()
-    for references in [own for own in guesses if ids & own.keys() and hints.adds(lost.form.operation)][:1]:
+    ids = {slot for slot in lost.form.required if slot.field.is_reference or slot.field.kind == "integer"}
+    ids -= lost.references.keys()
+    for references in [own for own in guesses if ids & own.keys() and not hints.sets(lost.form.operation)][:1]:
         kind = Kind(lost.form, references, scopes=lost.scopes)
         if first := await model.create(kind, await model.new_parent(kind)):
             await _settle(model, search, kind, first)

@@ -208,7 +208,10 @@ def stays_if_left_out(field: Field) -> bool:
     """By its own description, or by a sentence of the tool's that is about it or about fields."""
     about_fields = rf"(?i)\b(fields?|arguments?|omitted|left out|{re.escape(field.name)})\b"
     said = (own for own in re.split(r"[.;]", field.operation.said) if re.search(about_fields, own))
-    return any(map(hints.KEEPS_THE_REST.search, [field.prose, *said]))
+    without_it = rf"(?i)\b(without|with no) (an? )?{re.escape(field.name)}\b[^.]{{0,40}}\b(stays|is kept|remains)"
+    return any(map(hints.KEEPS_THE_REST.search, [field.prose, *said])) or bool(
+        re.search(without_it, field.operation.said)
+    )
 
 
 def may_turn_a_filter_off(choice: object) -> bool:

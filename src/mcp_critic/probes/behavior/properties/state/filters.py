@@ -266,6 +266,7 @@ def _both(first: _Filter, second: _Filter) -> _Filter:
 def _is_for_the_action(slot: Slot, action: str) -> bool:
     said, name = slot.field.operation.own_part, re.escape(slot.name)
     is_in_its_part = re.search(rf"(?i)(given|filter\w* by) {name}\b|\((optional\w* )?(\w+, )*{name}[,)]", said)
+    is_in_its_part = is_in_its_part or re.search(rf"(?i)\b{name}\b(,? (and |or )?\w+){{0,3}} filters?\b", said)
     return bool(
         is_in_its_part or re.search(rf"(?i)filter|(?<!but )(?<!the )\b{re.escape(action)}\b(?! of )", slot.field.prose)
     )

@@ -7,7 +7,7 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
@@ -130,6 +130,7 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     texts = {slot: max(tokens) for slot, value in record.values.items() if (tokens := tokens_in(value))}
     views = {slot: await model.view(reader, record, {query: token}) for slot, token in texts.items()}
     searched = [slot for slot, view in views.items() if view and view.shows(record)]
+    await _finds_it_on_a_short_page(model, reader, record, [views[slot] for slot in searched])
     await _looks_where_it_says(model, reader, record, views)
     await _keeps_to_its_filters(model, reader, record)
     fields = [
@@ -153,6 +154,19 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
                 return
         if _IS_LITERAL.search(search.said) or _PROMISES_NO_WILDCARDS.search(search.said):
             await search.takes_no_wildcards()
+
+
+async def _finds_it_on_a_short_page(model: Model, reader: Reader, record: Record, hits: list[View | None]) -> None:
+    """A limit counts the matches, and not the records that are looked at. The record is neither first nor last."""
+    size, query = paging.size_slot(reader.form), next(iter(reader.keys))
+    if not (size and size.takes(1) and hits and (whole := hits[0])):
+        return
+    around = [await model.create(record.kind, record.parent), *model.neighbors(record)[:1]]
+    page = await model.view(reader, record, {query: whole.result.call.arguments.get(query.name), size: 1})
+    if page and page.result.worked and not page.tokens:
+        found, message = has(max(whole.tokens_of(record))), "It cuts its records to the limit before it searches them."
+        results, records = [checked(whole, found), checked(page, found)], [record, *filter(None, around)]
+        await accuse(model, rules.wrong_listing, reader.form.operation.name, message, results, records)
 
 
 async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) -> None:
@@ -203,7 +217,8 @@ async def _looks_where_it_says(model: Model, reader: Reader, record: Record, vie
 SEARCH = Property(
     name="search",
     holds_when="A search finds stored text with quotes, brackets, a percent sign or an accent in it. It finds every "
-    "match, looks at the fields that it names, keeps to its filters, and ignores letter case if it says so.",
+    "match, also with a small limit, looks at the fields that it names, keeps to its filters, and ignores letter case "
+    "if it says so.",
     applies_to=subjects(lambda layout: [reader for reader in layout.readers if reader.searches]),
     experiment=experiment(_search_for_awkward_text),
     rule=rules.wrong_listing,

@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp_critic.analysis.markers import between_markers
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.arguments.shapes import count_of
@@ -55,7 +56,9 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     elif slot.shape in ("text", "code"):
         yield "zeros", _DIGITS
         yield "capitals", between_markers(token, "MiXed")
-        yield from [("indentation", f"    {between_markers(token)}")] if _IS_VERBATIM.search(slot.field.prose) else ()
+        about_it = (own for own in re.split(r"[.;]", slot.field.operation.said) if slot.field.head in stems(own))
+        is_verbatim = any(map(_IS_VERBATIM.search, (slot.field.prose, *about_it)))
+        yield from [("indentation", f"    {between_markers(token)}")] if is_verbatim else ()
         words = min(_LONG_WORDS, (count_of(slot.field.schema, "maxLength", _USUAL_LENGTH) - 30) // 5)
         yield from [("length", between_markers(token, " ".join(["word"] * words)))] if words > 0 else ()
 

@@ -9,7 +9,7 @@ from mcp_critic.probes.state.claims import accuse, around, checked, lacks
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Loss, Snapshot
 
 
@@ -67,6 +67,11 @@ async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     texts = [slot for slot, value in other.values.items() if tokens_in(value)]
     alike = {slot: value for slot, value in other.values.items() if slot not in (*other.name, *texts[:1])}
     target = await model.create(kind, other.parent, alike) if alike else None
+    # One of the texts may have to be unique. Then they share only those that the call must be given.
+    needed = {
+        slot: value for slot, value in alike.items() if slot not in texts or with_stem(mutator.form.required, slot.stem)
+    }
+    target = target or (await model.create(kind, other.parent, needed) if needed and needed != alike else None)
     if not (target and (aimed := model.aim(mutator.keys, target))):
         return
     target.is_intact = False

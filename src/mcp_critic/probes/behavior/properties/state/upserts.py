@@ -28,9 +28,15 @@ async def write_again_with_less(model: Model, kind: Kind) -> None:
     operation = kind.form.operation
     texts = (slot for slot in kind.fields if slot.shape == "text" and not (slot.is_required or kind.is_named_by(slot)))
     kept = [slot for slot in texts if field_hints.stays_if_left_out(slot.field)]
-    if not (kept and hints.may_upsert(operation) and (record := await model.create(kind)) and record.name):
+    if not (kept and hints.may_upsert(operation) and (record := await model.create(kind))):
         return
-    same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | record.name
+    # An entry for a day is named by that.
+    name = record.name or {
+        slot: value for slot, value in record.values.items() if slot.is_required and slot.shape == "date"
+    }
+    if not name:
+        return
+    same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | name
     change, made = await create_beside(model, kind, record.parent, [record], same | dict.fromkeys(kept))
     for spent in filter(None, (record, made)):
         spent.is_intact = False
