@@ -390,3 +390,33 @@ def shows_a_failed_job(server):
 def keeps_only_the_newest_note(server):
     store = Notes(server)
     store.store = lambda note: store.notes.clear() or store.notes.update({note["id"]: note})
+
+
+def leaves_its_lock(server, rolls_back=False):
+    """A failed insert is never rolled back, and each call opens a connection of its own."""
+    import sqlite3
+
+    connections = []
+
+    def connect():
+        connections.append(sqlite3.connect("/tmp/notes.db", timeout=0.05))
+        connections[-1].execute("CREATE TABLE IF NOT EXISTS notes (text CHECK (text != ''))")
+        return connections[-1]
+
+    def add(arguments):
+        try:
+            (db := connect()).execute("INSERT INTO notes VALUES (?)", [arguments["text"]])
+            db.commit()
+        except sqlite3.Error as error:
+            if rolls_back:
+                db.rollback()
+            return text(str(error), isError=True)
+        return text("Added")
+
+    schema = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+    server.tool("add_note", add, inputSchema=schema)
+    server.tool("list_notes", lambda arguments: text(json.dumps(connect().execute("SELECT * FROM notes").fetchall())))
+
+
+def rolls_back(server):
+    leaves_its_lock(server, rolls_back=True)

@@ -1,6 +1,6 @@
 """Jottings in memory, with designs that only look like faults. Each is named in a comment."""
 
-from stdio import Json, Server, integer, string
+from stdio import Json, Server, boolean, integer, string
 
 FAULTS: dict[str, tuple[list[str], str]] = {}
 server = Server("jotpad", FAULTS, "Jottings are held in memory.")
@@ -19,9 +19,10 @@ def add_jotting(title: str, output: str = "json") -> list[Json] | str:
     return shown(jottings[-1:], output)
 
 
-@server.tool("List the jottings.", output=OUTPUT)
-def list_jottings(output: str = "json") -> list[Json] | str:
-    return shown(jottings, output)
+@server.tool("List the jottings.", output=OUTPUT, desc=boolean("Also show each one's description."))
+def list_jottings(output: str = "json", desc: bool = False) -> list[Json] | str:
+    # It is no direction.
+    return shown([jotting | {"description": ""} for jotting in jottings] if desc else jottings, output)
 
 
 @server.tool(

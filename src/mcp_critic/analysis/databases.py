@@ -102,3 +102,8 @@ def disconnects(operation: Operation) -> bool:
     named = set(words(operation.name))
     closes = bool(named & _ENDING and named & {"connection", "connections"}) or {"close", "database"} <= named
     return "disconnect" in named or closes
+
+
+def is_locked_out(call: Call) -> bool:
+    """Whether SQLite turned it away although no other call was running."""
+    return "database is locked" in call.assessment.reason and not call.parallel

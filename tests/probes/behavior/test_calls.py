@@ -1,8 +1,12 @@
 """Layer 2: each fault beside the innocent servers that resemble it."""
 
+import contextlib
+
 import pytest
 
+import mcp_critic
 from tests.support.evaluating import evaluate_variant, rules_of, statuses
+from tests.support.machine import SERVERS
 
 # The variant, its findings, the tools that don't end as answered, and the verdict.
 CASES = [
@@ -14,6 +18,7 @@ CASES = [
     ("throws_on_an_enum_value", {"behavior.internal_error": "warning"}, {}, "pass"),
     ("accepts_any_type", {"behavior.bad_input_accepted": "warning"}, {}, "pass"),
     ("explains_bad_types_itself", {}, {}, "pass"),
+    ("rolls_back", {}, {"add_note": "verified", "list_notes": "verified"}, "pass"),
     ("has_a_shutdown_tool", {}, {"shutdown": "unsafe_to_call"}, "pass"),
     ("hangs", {"behavior.hang": "error"}, {"get_weather": "failed"}, "warn"),
     ("waits_by_design", {}, {"wait_for_event": "timeout"}, "pass"),
@@ -107,3 +112,13 @@ def test_a_run_that_is_out_of_time_reports_what_it_has():
         **dict.fromkeys(("get_weather", "update_note"), "timeout"),
     }
     assert (report.findings, report.layers.behavior.cause, report.recommendation) == ([], "timeout", None)
+
+
+def test_a_failed_write_that_leaves_the_database_locked_is_found_and_replayed():
+    report = evaluate_variant("leaves_its_lock")
+    (finding,) = (own for own in report.findings if own.severity == "error")
+    (case,) = (own for own in report.evidence.cases if own.id == finding.case)
+    assert (finding.rule, finding.tool) == ("behavior.lock_left", "add_note")
+    assert [len(step.arguments["text"]) > 0 for step in case.steps] == [False, True]
+    with contextlib.chdir(SERVERS):
+        assert [own.outcome for own in mcp_critic.replay(report, cases=[case.id])] == ["fails"]

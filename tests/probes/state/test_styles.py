@@ -247,7 +247,7 @@ LOOK_ALIKES = {
     "a total of groups": "twentyfifth.staffline",
     "a list of lines that is sent whole": "twentysixth.fatturino",
     "a nested record's field, and a bound from 0": "practice.fundraiser",
-    "a choice of format, and one record on every page": "practice.jotpad",
+    "a choice of format, a `desc` for descriptions, and one record on every page": "practice.jotpad",
     "a clamped number, a slug, grouped totals, a new claim and a shared tag": "practice.chorewheel",
     "a second selector beside the action": "practice.housebook",
     "a layer that the others inherit from": "quirks.layerconf",

@@ -81,6 +81,7 @@ class Engine:
 
     async def look_deeper(self) -> None:
         """Everything after the first calls."""
+        from mcp_critic.probes.behavior.locks import confirm_a_left_lock
         from mcp_critic.probes.behavior.suspicions import confirm_suspicions
 
         caller, terms = self.caller, self.caller.session.terms
@@ -95,6 +96,7 @@ class Engine:
             slow.cancel()
             await asyncio.wait([slow])
         if terms.is_isolated:
+            await confirm_a_left_lock(caller)
             await confirm_suspicions(caller, self._evidence.build())
 
     async def _vary_and_check(self, properties: "list[Property[Any]]") -> None:

@@ -14,6 +14,7 @@ import msgspec
 from mcp_critic.analysis import signs
 from mcp_critic.analysis.assessment import assess
 from mcp_critic.analysis.background import are_incidental
+from mcp_critic.analysis.databases import is_locked_out
 from mcp_critic.analysis.operations import Operation, Operations
 from mcp_critic.analysis.poisoning.injection import injected
 from mcp_critic.analysis.replies import Reply
@@ -175,6 +176,8 @@ class ToolSession:
             result, pause = await self._send(instance, request), pause * 2
         if review:
             result = replace(result, call=msgspec.structs.replace(result.call, assessment=await review(result)))
+        # Each further write would wait for the lock, and fail.
+        instance.broken |= self.is_isolated and is_locked_out(result.call)
         return self._noted(result)
 
     async def _instance_for_tasks(self, instance: Instance, result: Result) -> Instance | None:

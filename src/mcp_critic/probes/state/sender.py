@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from mcp_critic.analysis.databases import is_locked_out
 from mcp_critic.model.calls import Case, Excuse, Link
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.caller import Caller
@@ -106,6 +107,8 @@ class Sender:
             else:
                 await self.caller.record("setup", result.call.tool, [result])
             self.caller.retired.add(result.call.tool)
+            raise Interrupted
+        if is_locked_out(result.call):
             raise Interrupted
         return result
 

@@ -194,6 +194,20 @@ def _is_internal_error(case: Case) -> bool:
 
 
 @rule(
+    "behavior.lock_left",
+    "error",
+    expected="After a write that fails, the server's database takes the next one.",
+    remedy="Roll back or close the connection on every path out of the handler, as a `with` or a `finally` does.",
+)
+def lock_left(evidence: Evidence) -> Iterator[Hit]:
+    for case in (case for case in evidence.cases if case.rule == "behavior.lock_left" and case.confirmed):
+        message = (
+            f"A call that fails leaves the database locked, so that a valid call of {case.decisive.tool} fails too."
+        )
+        yield Hit(message, case.assessment.reason, case.tool, case.id)
+
+
+@rule(
     "behavior.all_calls_fail",
     "critical",
     expected="At least one tool works, or its errors name what it lacks.",

@@ -64,7 +64,8 @@ def _has_a_successor(change: Change, target: Record) -> bool:
 def _makes_a_namesake(mutator: Mutator) -> bool:
     """Whether it creates a thing of another kind, which we happened to give the record's name."""
     operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
-    is_its_own_name = wanted.key == f"given {slot.stem}" and slot.stem in NAMES
+    is_its_own_name = wanted.key.startswith("given ") and not slot.field.is_reference
+    is_its_own_name &= slot.stem in NAMES or wanted.key != f"given {slot.stem}"
     is_of_the_kind = mutator.kind.nouns.intersection([*operation.nouns, *stems(operation.said[:200])])
     return hints.adds(operation) and is_its_own_name and not is_of_the_kind
 

@@ -27,6 +27,7 @@ _PROMISED_ORDER = lazy(
     r"^(?!.*(?:first|then|\bby\b).*(?:first|then)).*?\b(newest|latest|most recent|oldest) first(?!.*then)",
     re.IGNORECASE,
 )
+_OF_ORDER = lazy(r"(?i)descend|order|sort|revers|first")
 _BY_DAY = lazy(r"(?i)\b(date|day)\b")
 _MOST_CHOICES = 6
 _ENOUGH = 4
@@ -195,7 +196,9 @@ async def _keeps_its_promised_order(listing: Listing, *, is_newest_first: bool) 
 
 
 def _directions(slot: Slot) -> list[tuple[Any, bool]]:
-    if slot.shape == "flag" and slot.stem in ("desc", "descending"):
+    # A plain `desc` may as well ask for the descriptions.
+    is_of_order = slot.stem == "descending" or (slot.stem == "desc" and _OF_ORDER.search(slot.field.prose))
+    if slot.shape == "flag" and is_of_order:
         return [(False, False), (True, True)]
     return [(choice, _DIRECTIONS[str(choice).lower()]) for choice in slot.choices if str(choice).lower() in _DIRECTIONS]
 

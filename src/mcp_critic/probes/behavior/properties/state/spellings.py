@@ -59,7 +59,9 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
         about_it = (own for own in re.split(r"[.;]", slot.field.operation.said) if slot.field.head in stems(own))
         is_verbatim = any(map(_IS_VERBATIM.search, (slot.field.prose, *about_it)))
         yield from [("indentation", f"    {between_markers(token)}")] if is_verbatim else ()
-        words = min(_LONG_WORDS, (count_of(slot.field.schema, "maxLength", _USUAL_LENGTH) - 30) // 5)
+        # Without a word on its length, a label may well be cut to fit.
+        room = count_of(slot.field.schema, "maxLength", _USUAL_LENGTH if slot.takes_words or slot.is_required else 0)
+        words = min(_LONG_WORDS, (room - 30) // 5)
         yield from [("length", between_markers(token, " ".join(["word"] * words)))] if words > 0 else ()
 
 
