@@ -75,6 +75,13 @@ FAULTS = {
     "an entry that is set by its day": ("twentyninth.gaugebook", "set_drops_note", "collateral_change", "point_set"),
     "a parent's plain id": ("twentyninth.steelman", "sources_shared", "collateral_change", "cite"),
     "a look-alike with a unique field": ("twentyninth.belongings", "move_takes_room", "collateral_change", "moveItem"),
+    "twins whose times must differ": ("thirtieth.tvattstuga", "cancel_whole_flat", "collateral_change", "avboka"),
+    "a copy that takes the entries along": (
+        "thirtieth.mashbook",
+        "clone_moves_readings",
+        "collateral_change",
+        "cloneBatch",
+    ),
 }
 
 

@@ -252,6 +252,7 @@ LOOK_ALIKES = {
     "a second selector beside the action": "practice.housebook",
     "a layer that the others inherit from": "quirks.layerconf",
     "a record for one use, and a 404 that is described": "quirks.stubhub_mock",
+    "a limit on hits that have lists of their own": "thirtieth.burrow",
     "a round that is no offset, and one motion at a time": "practice.parley",
     "a witness that takes what it shows": "quirks.relayq",
     "a number whose label is the record's name": "seventh.itinerary",

@@ -40,14 +40,18 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
     original, other = records
     name = next((slot for slot in form.slots if slot.shape == "text" and slot not in aimed[0]), None)
     names = [] if hints.may_replace(form.operation) or len(other.name) != 1 else [*other.name.values()]
+    owned = await model.belongings(original)
+    watched = {original: "the original", other: "the record that had the new name"}
+    watched |= dict.fromkeys(owned, "what belonged to the original")
+    records += owned
     original.is_intact = other.is_intact = False
     for value in (model.token(model.caller.new_marker()), *names):
         needed = (slot for slot in form.slots if slot.shape == "date" or (slot.is_required and slot not in aimed[0]))
         values = {slot: model.new_value(form, slot, original) for slot in needed} | aimed[0]
         values |= {name: value} if name else {}
-        before = await model.snapshot(original, [other])
+        before = await model.snapshot(original, [other, *owned])
         change = Change(before, values, await model.write(form, values, [original]), await model.again(before))
-        for record, whose in ((original, "the original"), (other, "the record that had the new name")):
+        for record, whose in watched.items():
             for loss in change.losses(record)[:1]:
                 message = f"It says that it copies, but {whose} is gone."
                 await accuse(

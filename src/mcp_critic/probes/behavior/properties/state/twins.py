@@ -28,6 +28,11 @@ async def aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
         return False
     owned = await model.belongings(twin) if mutator.removes else []
     target = await model.create(kind, twin.parent, twin.values, twin.marker)
+    # A time may have to be free. Then they share their texts.
+    texts = {slot: value for slot, value in twin.values.items() if tokens_in(value)}
+    has_a_time = any(slot.shape in ("date", "time") for slot in twin.values)
+    how = "differs from its target only in the id" if target else "has the same texts as its target"
+    target = target or (await model.create(kind, twin.parent, texts, twin.marker) if has_a_time else None)
     twin.is_intact = False
     if not (target and (aimed := model.aim(mutator.keys, target))):
         return False
@@ -45,14 +50,14 @@ async def aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
     result = await model.write(mutator.form, values, aimed[1])
     change = Change(theirs, values, result, await model.again(theirs) if owned else theirs)
     for loss in [loss for own in owned for loss in change.losses(own)][:1]:
-        message = "It also removed what belongs to another record, which differs from its target only in the id."
+        message = f"It also removed what belongs to another record, which {how}."
         await accuse(
             model, rules.collateral_change, result.call.tool, message, around(change, loss), [*owned, twin, target]
         )
     change = Change(before, values, result, await model.again(before))
     differences = [difference for difference in change.differences(twin) if is_its_own and difference.is_of_the_data]
     if what := next(iter(change.losses(twin)), None) or next(iter(differences), None):
-        message = "It also changed another record, which differs from its target only in the id."
+        message = f"It also changed another record, which {how}."
         await accuse(model, rules.collateral_change, result.call.tool, message, around(change, what), [twin, target])
     return True
 
