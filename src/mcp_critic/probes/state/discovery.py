@@ -175,7 +175,10 @@ async def _try_in_a_parent(
     """A plain `id` of 1 may have worked by chance, as the id of the record that it adds to."""
     ids = {slot for slot in lost.form.required if slot.field.is_reference or slot.field.kind == "integer"}
     ids -= lost.references.keys()
-    for references in [own for own in guesses if ids & own.keys() and not hints.sets(lost.form.operation)][:1]:
+    operation, has_a_choice = lost.form.operation, any(slot.choices for slot in lost.form.required)
+    # With a verb that we don't know, a choice may name the part of the record that it writes over.
+    may_add = hints.adds(operation) or not (hints.sets(operation) or hints.may_replace(operation) or has_a_choice)
+    for references in [own for own in guesses if ids & own.keys() and may_add][:1]:
         kind = Kind(lost.form, references, scopes=lost.scopes)
         if first := await model.create(kind, await model.new_parent(kind)):
             await _settle(model, search, kind, first)

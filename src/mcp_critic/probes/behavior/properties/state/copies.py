@@ -40,7 +40,8 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
     original, other = records
     name = next((slot for slot in form.slots if slot.shape == "text" and slot not in aimed[0]), None)
     names = [] if hints.may_replace(form.operation) or len(other.name) != 1 else [*other.name.values()]
-    owned = await model.belongings(original)
+    kinds = (own for own in model.layout.kinds if own.parent is original.kind and not hints.copies(own.form.operation))
+    owned = [record for kind in kinds for record in await model.some(kind, 1, original)]
     watched = {original: "the original", other: "the record that had the new name"}
     watched |= dict.fromkeys(owned, "what belonged to the original")
     records += owned
