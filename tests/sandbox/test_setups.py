@@ -272,8 +272,8 @@ def test_without_a_sandbox_the_server_still_dies_with_us(tmp_path):
     marker = f"marker-{tmp_path}"
     argv = [sys.executable, "-m", "mcp_critic", "test-command", "--no-save-report", "--sandbox", "none", "--"]
     with subprocess.Popen([*argv, *command("never_answers"), marker], cwd=SERVERS) as critic:
-        assert eventually(
-            lambda: set(processes_with(marker)) - {critic.pid} and processes_with("mcp-critic-reaper\x000\0kill")
-        )
+        # Its own reaper, since other tests have theirs.
+        reaper = "mcp-critic-reaper\x000\0kill\0-9\0-%d\0"
+        assert eventually(lambda: any(processes_with(reaper % pid) for pid in processes_with(marker)))
         critic.kill()
     assert eventually(lambda: not processes_with(marker))

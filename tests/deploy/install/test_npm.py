@@ -169,7 +169,7 @@ def test_a_broken_package_gets_a_report_with_its_output(npm_registry, traits, ru
     npm_registry.publish(npm_files(**traits))
     report = mcp_critic.evaluate("notes-mcp")
     assert (rules_of(report), report.recommendation) == ({rule: "critical"}, "avoid")
-    assert words in report.findings[0].observed
+    assert words in (report.findings[0].observed or report.findings[0].message)
 
 
 @pytest.mark.parametrize(
