@@ -160,16 +160,22 @@ def test_a_git_dependency_is_never_prepared(npm_registry):
         ({"bin": "dist/missing.js"}, "protocol.start_failed", "not found"),
         ({"files": {"index.js": NODE_SERVER.partition("\n")[2]}}, "protocol.start_failed", ".bin/notes-mcp"),
         ({"files": {"index.js": NODE_SERVER + "require('undeclared')"}}, "protocol.start_failed", "undeclared"),
-        ({"files": {"index.js": ONLY_AS_MAIN}}, "protocol.start_failed", "the link that npx uses"),
         ({"type": "module"}, "protocol.start_failed", "require is not defined"),
     ],
-    ids=["missing dependency", "missing bin", "no shebang", "undeclared dependency", "only as main", "module mix-up"],
+    ids=["missing dependency", "missing bin", "no shebang", "undeclared dependency", "module mix-up"],
 )
 def test_a_broken_package_gets_a_report_with_its_output(npm_registry, traits, rule, words):
     npm_registry.publish(npm_files(**traits))
     report = mcp_critic.evaluate("notes-mcp")
     assert (rules_of(report), report.recommendation) == ({rule: "critical"}, "avoid")
-    assert words in (report.findings[0].observed or report.findings[0].message)
+    assert words in report.findings[0].observed
+
+
+def test_a_script_that_serves_only_by_its_real_path_is_broken(npm_registry):
+    npm_registry.publish(npm_files(files={"index.js": ONLY_AS_MAIN}))
+    report = mcp_critic.evaluate("notes-mcp")
+    assert (rules_of(report), report.recommendation) == ({"protocol.start_failed": "critical"}, "avoid")
+    assert "the link that npx uses" in report.findings[0].message
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,10 @@ def is_a_moment(value: Any) -> bool:
     return bool(_MOMENT.search(str(value)))
 
 
+def is_a_day(value: Any) -> bool:
+    return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)))
+
+
 @dataclass(frozen=True)
 class Key:
     """A value by which a record may be named."""

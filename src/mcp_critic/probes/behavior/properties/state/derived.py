@@ -13,13 +13,13 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record, is_a_moment, tokens_in
+from mcp_critic.probes.state.records import Record, is_a_day, is_a_moment, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Member, View
 from mcp_critic.probes.traces.promises import mentions
 
 _MOST_FIELDS = 2
-_A_DAY, _A_NUMBER = lazy(r"\d{4}-\d\d-\d\d"), lazy(r"-?\d+(\.\d+)?")
+_A_NUMBER = lazy(r"-?\d+(\.\d+)?")
 _OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.?creat")
 
 
@@ -47,7 +47,7 @@ async def _numbers_of(model: Model, editor: Mutator, record: Record) -> tuple[Vi
 
 
 def _may_be_derived(member: Member, editor: Mutator) -> bool:
-    if _A_DAY.fullmatch(str(member.value)):
+    if is_a_day(member.value):
         return mentions(editor.form.operation.said, [str(member.location[-1])])
     is_a_number = type(member.value) in (int, float) if member.is_json else _A_NUMBER.fullmatch(member.value)
     return bool(is_a_number) and not is_a_moment(member.value)

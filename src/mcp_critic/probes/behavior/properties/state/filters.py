@@ -17,7 +17,7 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, in_ea
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.records import Kind, Record, is_a_day
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
@@ -27,7 +27,6 @@ LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "
 UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
 _OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
 _OF_ANY_DATE = promises.beginnings("day date time after before yyyy iso format first last only")
-_A_DAY = lazy(r"\d{4}-\d\d-\d\d")
 _MOST_VALUES = 3
 
 
@@ -156,7 +155,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 def _days_shown(listing: Listing, stem: str) -> dict[Record, Any]:
     """For a day that the server works out, such as that of an expiry."""
     members = {record: listing.whole.member(record, stem) for record in listing.records}
-    return {record: own.value for record, own in members.items() if own and _A_DAY.fullmatch(str(own.value))}
+    return {record: own.value for record, own in members.items() if own and is_a_day(own.value)}
 
 
 def _bounded_field(listing: Listing, slot: Slot, words: set[str], said: str) -> Slot | None:

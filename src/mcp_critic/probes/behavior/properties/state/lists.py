@@ -49,6 +49,11 @@ def listings(layout: Layout) -> list[tuple[Reader, Kind]]:
     ]
 
 
+def listed_kinds(layout: Layout, reader: Reader) -> list[Kind]:
+    """Those of which it shows all records, or all of one parent."""
+    return [kind for kind in layout.kinds if kind in reader.shows and reader.kind in (None, kind.parent)]
+
+
 def main_kinds(reader: Reader, kinds: list[Kind]) -> list[Kind]:
     """The first, if any. Of several that belong to one record, the one that the reader's options are about."""
     said = {word for slot in reader.form.optional for word in stems(slot.field.prose)} if reader.kind else set()

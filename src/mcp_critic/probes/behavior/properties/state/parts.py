@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.lists import Listing, main_kinds
+from mcp_critic.probes.behavior.properties.state.lists import Listing, listed_kinds, main_kinds
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
@@ -24,8 +24,7 @@ def _readers_of_parts(layout: Layout) -> Iterator[tuple[Reader, Kind]]:
         for own in layout.readers
         if not own.searches and (paging.range_slots(own.form) or [*paging.end_slots(own.form)])
     ):
-        kinds = [kind for kind in layout.kinds if kind in reader.shows and reader.kind in (None, kind.parent)]
-        yield from ((reader, kind) for kind in main_kinds(reader, kinds))
+        yield from ((reader, kind) for kind in main_kinds(reader, listed_kinds(layout, reader)))
 
 
 async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:

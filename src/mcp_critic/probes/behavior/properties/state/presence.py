@@ -8,6 +8,7 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.creation import create_after_a_delete
+from mcp_critic.probes.behavior.properties.state.lists import listed_kinds
 from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
 from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects, writers
@@ -75,9 +76,7 @@ async def _list_twice(model: Model, reader: Reader, record: Record) -> None:
 
 def _lists(layout: Layout) -> list[tuple[Reader, Kind]]:
     readers = [reader for reader in layout.readers if not reader.searches]
-    return [
-        (own, kind) for own in readers for kind in layout.kinds if kind in own.shows and own.kind in (None, kind.parent)
-    ]
+    return [(own, kind) for own in readers for kind in listed_kinds(layout, own)]
 
 
 def _items(view: View, record: Record) -> int:

@@ -3,7 +3,7 @@
 from mcp_critic.analysis.entries import Entry
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.lists import Listing, expecting_order, main_kinds
+from mcp_critic.probes.behavior.properties.state.lists import Listing, expecting_order, listed_kinds, main_kinds
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import hints
@@ -90,8 +90,7 @@ async def _read_a_part(model: Model, reader: Reader, kind: Kind) -> None:
 
 async def _read_again_and_again(model: Model, reader: Reader) -> None:
     """One that reverses the stored list, and not a copy, shows it the other way round each time."""
-    kinds = [own for own in model.layout.kinds if own in reader.shows and reader.kind in (None, own.parent)]
-    for kind in main_kinds(reader, kinds):
+    for kind in main_kinds(reader, listed_kinds(model.layout, reader)):
         listing = await Listing.of(model, reader, kind)
         options = [{}, *({slot: slot.choices[0]} for slot in reader.form.optional if slot.choices)]
         for values in options[:_MOST_OPTIONS]:
