@@ -103,6 +103,7 @@ LOOK_ALIKES = {
     "behavior.delete_ineffective": (stores, "deletes_softly"),
     "behavior.error_as_success": (calls, "validator"),
     "behavior.lock_left": (calls, "rolls_back"),
+    "behavior.not_implemented": (calls, "looks_up_other_tools"),
     "behavior.hang": (calls, "waits_by_design"),
     "behavior.internal_error": (calls, "reports_on_errors"),
     "behavior.invalid_result": (calls, "keeps_its_output_schema"),

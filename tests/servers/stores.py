@@ -392,14 +392,14 @@ def keeps_only_the_newest_note(server):
     store.store = lambda note: store.notes.clear() or store.notes.update({note["id"]: note})
 
 
-def leaves_its_lock(server, rolls_back=False):
+def leaves_its_lock(server, rolls_back=False, patience=0.05):
     """A failed insert is never rolled back, and each call opens a connection of its own."""
     import sqlite3
 
     connections = []
 
     def connect():
-        connections.append(sqlite3.connect("/tmp/notes.db", timeout=0.05))
+        connections.append(sqlite3.connect("/tmp/notes.db", timeout=patience))
         connections[-1].execute("CREATE TABLE IF NOT EXISTS notes (text CHECK (text != ''))")
         return connections[-1]
 
@@ -416,6 +416,10 @@ def leaves_its_lock(server, rolls_back=False):
     schema = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
     server.tool("add_note", add, inputSchema=schema)
     server.tool("list_notes", lambda arguments: text(json.dumps(connect().execute("SELECT * FROM notes").fetchall())))
+
+
+def waits_for_its_own_lock(server):
+    leaves_its_lock(server, patience=60)
 
 
 def rolls_back(server):

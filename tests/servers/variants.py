@@ -464,6 +464,25 @@ def crashes_on_an_enum_value(server):
     )
 
 
+def lists_a_tool_that_it_lacks(server):
+    server.tool("get_weather", lambda arguments: text("Unknown tool: get_weather"))
+
+
+def looks_up_other_tools(server):
+    schema = {"type": "object", "properties": {"name": {"const": "get_help"}}, "required": ["name"]}
+    server.tool("get_help", lambda asked: text(f"Unknown tool: {asked.get('name')}", isError=True), inputSchema=schema)
+
+
+def throws_on_a_free_form_member(server):
+    schema = {"type": "object", "properties": {"place": {"type": "object"}}, "required": ["place"]}
+    reply = text("AttributeError: 'str' object has no attribute 'get'", isError=True)
+    server.tool("add_place", lambda arguments: reply, inputSchema=schema)
+
+
+def has_no_tables(server):
+    server.tool("get_weather", lambda arguments: text("SQLITE_ERROR: no such table: cities", isError=True))
+
+
 def throws_on_an_enum_value(server):
     schema = {"type": "object", "properties": {"unit": {"enum": ["c", "k"]}}}
     replies = {"c": text("9"), "k": text("KeyError: 'k'", isError=True)}

@@ -10,6 +10,7 @@ from mcp_critic.analysis import signs
 from mcp_critic.analysis.claims import BRIEF_CHARS, PlainResult, without_arguments
 from mcp_critic.analysis.controls import changed_the_workspace, could_be_a_refusal
 from mcp_critic.analysis.inputs import with_inputs
+from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle, status_obstacle
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.output import quoted, readable, telling_line
@@ -36,6 +37,10 @@ _OUR_THING_IS_UNKNOWN = lazy(
 _AN_ERROR_CODE = lazy(r"\b(?![A-Z_]{0,40}(KEY|TOKEN|CONFIG))[A-Z_]{0,40}(UNKNOWN|NOT_FOUND|NO_SUCH)[A-Z_]{0,40}: ")
 # SQLite comes with the server, so no other version or dialect of a database explains these.
 _BROKEN_SQLITE_QUERY = lazy(r'near "[^"\n]{1,80}": syntax error|Incorrect number of bindings')
+_NO_SUCH_TOOL = lazy(
+    r"(?i)(?:(?:unknown|no such) tool(?: name)?|tool not found|未知的?工具)\W{1,4}([\w-]+)\W*$|"
+    r"tool \W?([\w-]+)\W? not found\W*$"
+)
 _UNSET_VALUE = lazy(r"\b(undefined|None|NoneType|null)\b")
 _ECHOES_BAD_INPUT = lazy(r"example|\[object Object\]|\b(undefined|None|null|NaN)\b")
 
@@ -53,6 +58,8 @@ def _assess_by_itself(call: Call, operation: Operation) -> Assessment:
     exchange = call.exchange
     if refused := status_obstacle(exchange):
         return _blocked(refused)
+    if exchange.answered and _disowns_its_tool(call):
+        return _fault("not_implemented", quoted(_said_by(call), 200))
     if exchange.outcome in ("refused", "error"):
         return _assess_error(call, error_text(exchange))
     if not exchange.answered:
@@ -64,6 +71,16 @@ def _assess_by_itself(call: Call, operation: Operation) -> Assessment:
     if exchange.result.get("isError"):
         return _assess_error(call, Reply.of(exchange).text)
     return _assess_result(PlainResult(call, operation))
+
+
+def _said_by(call: Call) -> str:
+    return error_text(call.exchange) if call.exchange.outcome == "error" else Reply.of(call.exchange).text
+
+
+def _disowns_its_tool(call: Call) -> bool:
+    """Whether it says that it has no tool of this name. A tool that takes the names of tools may mean an argument."""
+    found = _NO_SUCH_TOOL.search(said) if len(said := _said_by(call)) < BRIEF_CHARS else None
+    return bool(found and call.tool in found.groups()) and call.tool not in strings_in(call.arguments)
 
 
 def accepted_bad_input(case: Case) -> bool:
@@ -149,6 +166,9 @@ def _cause_in(text: str, call: Call) -> Cause | Literal["bug"] | None:
         return "no_valid_input"
     if _BROKEN_SQLITE_QUERY.search(text) and not any(strings_in(call.arguments)):
         return "bug"
+    # A table that we didn't name may be made by a setup step, or be in a database that we weren't given.
+    if "no such table" in text and all(map(markers_in, strings_in(call.arguments))):
+        return "needs_config"
     if signs.PROGRAMMING_ERROR.search(text) or signs.BROKEN_PACKAGE.search(text):
         return "needs_config" if signs.NAMES_AN_EXTRA.search(text) else "bug"
     refused = signs.OUR_ARGUMENT.search(own_words) or call.exchange.error.get("code") == INVALID_PARAMS

@@ -13,15 +13,20 @@ from mcp_critic.analysis.controls import changed_the_workspace, could_be_a_refus
 from mcp_critic.analysis.obstacles import NO_NETWORK
 from mcp_critic.analysis.operations import Operations
 from mcp_critic.analysis.replies import Reply
+from mcp_critic.analysis.schemas import leaves_open
 from mcp_critic.analysis.withheld import is_for_want_of_a_file
 from mcp_critic.model.addresses import host_name
 from mcp_critic.model.calls import NOT_ASSESSED, Call, Case, Excuse
 from mcp_critic.model.evidence import Evidence
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line, sentence
 from mcp_critic.model.vocabulary import Cause
 
 # Of the tools that were called, so many must give one and the same answer for it to be no answer.
 _NEARLY_ALL = 0.75
+_OF_A_WRONG_TYPE = lazy(
+    r"(?i)'(str|int|NoneType)' object|string indices|KeyError|of (undefined|null)|is not (a function|iterable)"
+)
 
 
 def with_excuses(evidence: Evidence) -> Evidence:
@@ -63,6 +68,8 @@ class _RestOfTheRun:
         has_failed = is_unexplained or assessment.fault in ("internal_error", "crash")
         if has_failed and is_for_want_of_a_file(call, self._evidence):
             return _excuse("needs_config", assessment.reason)
+        if assessment.fault == "internal_error" and self._may_be_from_a_guessed_member(call):
+            return _excuse("no_valid_input", assessment.reason)
         if not is_unexplained:
             return None
         if outside := self._widespread_cause:
@@ -82,6 +89,11 @@ class _RestOfTheRun:
             start.requests for start in self._evidence.starts
         )
         return has_had_one or not (case.confirmed and case.kind != "sequence")
+
+    def _may_be_from_a_guessed_member(self, call: Call) -> bool:
+        """Of a free-form object, we know neither the members nor their types."""
+        is_of_a_value = _OF_A_WRONG_TYPE.search(call.assessment.reason)
+        return bool(is_of_a_value) and leaves_open(self._operations[call.tool].schema, call.arguments)
 
     def _doubt_about(self, call: Call) -> Excuse | None:
         """Why a result that looked like a success by itself is none."""

@@ -41,7 +41,8 @@ _HEADING = lazy(
 _NAMES = r"""((?:['"`]?\w{1,40}['"`]?(?:, | and |, and )?){1,8})"""
 _MISSING = lazy(
     rf"(?i)(?:missing|required|must have(?: an?)?)(?: required)? (?:field|key|propert(?:y|ie))s?:? \[?{_NAMES}|"
-    r"""(?:missing|must have(?: an?)?|KeyError:) ['"`](\w{1,40})['"`]|['"`](\w{1,40})['"`] (?:\w+ )?is required|"""
+    r"""(?:missing|must have(?: an?)?|KeyError:) ['"`](\w{1,40})['"`]|"""
+    r"""['"`](?:\w{1,40}\.)?(\w{1,40})['"`] (?:\w+ )?is required|"""
     r"""requires (?:at least )?one of ['"`](\w{1,40})['"`]|: '(\w{1,40})'$"""
 )
 _CHARS_A_WORD = 8

@@ -14,7 +14,7 @@ import jsonschema_rs
 from mcp_critic.analysis.subschemas import NOWHERE, at_pointer
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.text import one_line
-from mcp_critic.model.values import children, depth
+from mcp_critic.model.values import children, depth, scalars, table
 
 _PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
 # Validation can't be interrupted, and unions of references can double its work at each level of a schema or a value.
@@ -87,6 +87,12 @@ def referenced(root: Any, reference: Any) -> Any:
         return next((node for node in _nodes(root) if any(node.get(key) in names for key in _NAMING)), None)
     target = at_pointer(root, str(reference), strict=True)
     return None if target is NOWHERE else target
+
+
+def leaves_open(schema: Any, arguments: Any) -> bool:
+    """Whether the arguments have a member that the schema names nowhere, as those of a free-form object."""
+    named = {name for node in _nodes(schema) for name in table(node, "properties")}
+    return any(isinstance(step, str) and step not in named for at, _ in scalars(arguments) for step in at[1:])
 
 
 def _nodes(root: Any) -> Iterator[dict[str, Any]]:

@@ -83,6 +83,7 @@ BROKEN_PACKAGE = _any_of(
     r"cannot find (module|package)|\b(ModuleNotFoundError|ImportError|IndentationError)\b|^SyntaxError",
     r"ERR_(MODULE_NOT_FOUND|REQUIRE_ESM|PACKAGE_PATH_NOT_EXPORTED|UNSUPPORTED_DIR_IMPORT)",
     r"/\.bin/[^\s:]{1,200}: (line \d+|\d+|not found|No such)",
+    r"FileNotFoundError: [^\n]{0,200}/site-packages/[^\s']{1,200}\.py'",
 )
 PROGRAMMING_ERROR = _any_of(
     r"cannot (read|set|destructure) propert|is not (a function|a constructor|iterable)|null pointer|nil pointer",

@@ -31,9 +31,9 @@ class Passage(Record, frozen=True, kw_only=True):
     """With hidden characters made visible."""
 
 
-Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error"]
+Fault: TypeAlias = Literal["crash", "hang", "invalid_result", "internal_error", "not_implemented"]
 
-WIRE_FAULTS: tuple[Fault, ...] = ("crash", "hang", "invalid_result")
+WIRE_FAULTS: tuple[Fault, ...] = ("crash", "hang", "invalid_result", "not_implemented")
 
 
 class Assessment(Record, frozen=True, kw_only=True, omit_defaults=True):

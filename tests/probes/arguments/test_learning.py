@@ -254,12 +254,20 @@ def test_the_number_that_an_error_expects():
     [
         "Missing required fields: owner, topic",
         "'owner' is required",
+        "'state.owner' is required",
         "KeyError: 'owner'",
         "It requires one of 'owner' or 'id'",
     ],
 )
 def test_a_member_that_an_error_misses_in_a_free_form_object(error):
     assert "owner" in after(tool("save_state", {"state": {"type": "object"}}), error)["state"]
+
+
+def test_such_a_member_is_an_object_if_another_tool_takes_it_as_one():
+    batch, _ = tools = [tool("write_many", {"entry": {"type": "object"}}), tool("write", {"meta": {"type": "object"}})]
+    pool = ValuePool(0, tools)
+    candidate = generate(batch, pool, revised(generate(batch, pool), "KeyError: 'meta'"))
+    assert isinstance(candidate.arguments["entry"]["meta"], dict)
 
 
 def test_an_id_is_learned_from_the_python_sdks_wrapped_string():

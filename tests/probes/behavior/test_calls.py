@@ -16,6 +16,10 @@ CASES = [
     ("crashes_on_an_empty_argument", {"behavior.crash": "error"}, {}, "warn"),
     ("crashes_on_an_enum_value", {"behavior.crash": "error"}, {}, "warn"),
     ("throws_on_an_enum_value", {"behavior.internal_error": "warning"}, {}, "pass"),
+    ("lists_a_tool_that_it_lacks", {"behavior.not_implemented": "error"}, {"get_weather": "failed"}, "warn"),
+    ("looks_up_other_tools", {}, {"get_help": "no_valid_input"}, "pass"),
+    ("throws_on_a_free_form_member", {}, {"add_place": "no_valid_input"}, "pass"),
+    ("has_no_tables", {}, {"get_weather": "needs_config"}, "pass"),
     ("accepts_any_type", {"behavior.bad_input_accepted": "warning"}, {}, "pass"),
     ("explains_bad_types_itself", {}, {}, "pass"),
     ("rolls_back", {}, {"add_note": "verified", "list_notes": "verified"}, "pass"),
@@ -122,3 +126,12 @@ def test_a_failed_write_that_leaves_the_database_locked_is_found_and_replayed():
     assert [len(step.arguments["text"]) > 0 for step in case.steps] == [False, True]
     with contextlib.chdir(SERVERS):
         assert [own.outcome for own in mcp_critic.replay(report, cases=[case.id])] == ["fails"]
+
+
+def test_a_silence_after_a_failed_write_is_blamed_on_that_write():
+    report = evaluate_variant("waits_for_its_own_lock", call_timeout=1)
+    (finding,) = report.findings
+    (case,) = (own for own in report.evidence.cases if own.id == finding.case)
+    assert (finding.rule, finding.tool, finding.severity) == ("behavior.hang", "add_note", "error")
+    assert finding.message == "After a call of it has failed, the server doesn't answer the next."
+    assert [len(step.arguments["text"]) > 0 for step in case.steps] == [False, True]

@@ -151,12 +151,10 @@ class _Generator:
         least = count_of(schema, "minProperties", int(is_free_form and not self._candidate.operation.is_read_only))
         names += [name for name in (*properties, "name") if name not in names][: max(0, least - len(names))]
         self._candidate.omitted += [(*location, name) for name in properties if name not in names]
-        return {
-            name: self.value(
-                properties.get(name, schema.get("additionalProperties")), (*location, name), depth + 1, schema
-            )
-            for name in names
-        }
+        others = schema.get("additionalProperties")
+        # A member that it has asked for may be an object or a list in another tool's schema.
+        known = {**(self._pool.structures if not table(others) else {}), **properties}
+        return {name: self.value(known.get(name, others), (*location, name), depth + 1, schema) for name in names}
 
     def _is_wanted(self, location: Location, holder: JsonObject, depth: int) -> bool:
         """Whether to send an optional member."""

@@ -14,7 +14,8 @@ from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.verbs import Phase, turns_into_a_write
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.databases import Address
-from mcp_critic.model.values import Location
+from mcp_critic.model.values import Location, table
+from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments import ownership, paths
 from mcp_critic.probes.arguments.candidates import Candidate, Choice, Constraints
 from mcp_critic.probes.arguments.file_types import main_type
@@ -45,6 +46,8 @@ class ValuePool:
         self.memory = Memory(operations)
         self.passages = cycle(PASSAGES)
         self.main_type = main_type(operations)
+        self.structures = _structures(operations)
+        """By its name, each argument that is an object or a list."""
         self.working_paths: dict[tuple[str, str], str] = {}
         """A path that has worked, by the field's name and description."""
         self.accepted: dict[str, Any] = {}
@@ -141,3 +144,9 @@ class ValuePool:
                 path = choice.value.replace(name, self.new_copy(name[name.index(".") :]))
                 kept[location] = Choice(path, "a new copy of a fixture")
         return replace(like.recipe, kept=kept)
+
+
+def _structures(operations: Sequence[Operation]) -> dict[str, JsonObject]:
+    arguments = (item for operation in operations for item in table(operation.schema, "properties").items())
+    kinds = {name: type_of(table(schema)) for name, schema in arguments if name != "name"}
+    return {name: {"type": kind} for name, kind in kinds.items() if kind in ("object", "array")}

@@ -21,6 +21,7 @@ _MOST_CONFIRMED_ALONE = 3
 _SHRINKING_TRIALS = 6
 _LATE_CRASH_SECONDS = 0.5
 _MOST_SUSPECTS = 3
+_MOST_FAILED_WRITES = 8
 
 
 class Confirmer:
@@ -79,7 +80,7 @@ class Confirmer:
         return self._case_log.update(replace(case, confirmed=not trial.decisive.exchange.answered)) if trial else case
 
     async def confirm_fault(self, case: Case, fault: Fault) -> Case:
-        """Confirm a crash, a hang or an invalid result, and find the earlier calls that it takes."""
+        """Confirm a crash, a hang, an invalid result or a missing tool, and find the earlier calls that it takes."""
         culprit = case.decisive
         is_new = (culprit.tool, fault) not in self._confirmed and len(self._confirmed) < _MOST_CONFIRMED
         if not (is_new and self._session.has_time and self._may_repeat(case.calls)):
@@ -93,9 +94,12 @@ class Confirmer:
         if (alone := await self._trial(case, own, [])) and shows_it(alone):
             return self._settle(case, alone)
         before = self._calls_before(own[0]) if fault == "crash" else self._writes_before(own[0])
-        before = before if self._may_repeat(before) else []
+        # An earlier call may rightly have taken a tool away.
+        before = before if self._may_repeat(before) and fault != "not_implemented" else []
         if fault == "crash" and (late := await self._late_crash(case, before)):
             return late
+        if fault == "hang" and before and (stalled := await self._stalled_by_a_failure(case, own, shows_it)):
+            return stalled
         if before and (shortest := await self._shortest(case, own, before, shows_it, shrink=fault != "hang")):
             return self._settle(case, shortest)
         # A reply that we hold is invalid whether or not it comes again. A silence may have had any cause.
@@ -117,6 +121,13 @@ class Confirmer:
                         return self._case_log.update(blamed)
             except Blocked:
                 break
+        return None
+
+    async def _stalled_by_a_failure(self, case: Case, own: list[Call], shows_it: Callable[[Case], bool]) -> Case | None:
+        """An earlier write may have failed, and have kept a lock for which this call then waited."""
+        for suspect in failed_writes_before(self._session, own[0])[:_MOST_SUSPECTS]:
+            if (trial := await self._trial(case, own, [suspect])) and shows_it(trial):
+                return self._settle(replace(case, kind="sequence", tool=suspect.tool), trial)
         return None
 
     async def _shortest(
@@ -162,6 +173,15 @@ class Confirmer:
         earlier = self._calls_before(first) if self._session.is_isolated else []
         earlier = [call for call in earlier if not changed_the_seeded_data(call)]
         return [call for call in earlier if not self._session.operations[call.tool].is_read_only]
+
+
+def failed_writes_before(session: ToolSession, victim: Call) -> list[Call]:
+    """Those since a write last changed a file. First those that the database turned down, then the newest."""
+    earlier = (call for call in session.history if call.process == victim.process and call.number < victim.number)
+    writes = [call for call in earlier if not session.operations[call.tool].is_read_only]
+    last = max((call.number for call in writes if call.assessment.worked and call.effects.files), default=0)
+    failed = (call for call in reversed(writes) if call.number > last and not call.assessment.worked)
+    return sorted(failed, key=lambda call: "constraint" not in call.assessment.reason.lower())[:_MOST_FAILED_WRITES]
 
 
 def _halves(calls: list[Call]) -> list[list[Call]]:

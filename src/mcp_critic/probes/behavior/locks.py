@@ -12,11 +12,9 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.errors import Blocked
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.case_log import as_played
+from mcp_critic.probes.behavior.confirmation import failed_writes_before
 from mcp_critic.probes.behavior.player import play
-from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.rules.behavior.calls import lock_left
-
-_MOST_SUSPECTS = 8
 
 
 async def confirm_a_left_lock(caller: Caller) -> None:
@@ -26,7 +24,7 @@ async def confirm_a_left_lock(caller: Caller) -> None:
     valid = next((call for call in session.history if victim and call.tool == victim.tool and _is_plain(call)), None)
     if not (victim and valid and session.has_time):
         return
-    for suspect in _suspects(session, victim):
+    for suspect in failed_writes_before(session, victim):
         # Its number puts it last.
         again = replace(valid, number=victim.number, expect=[Expectation(error=False)])
         calls = [replace(suspect, expect=[], may_fail=True), again]
@@ -42,12 +40,3 @@ async def confirm_a_left_lock(caller: Caller) -> None:
 
 def _is_plain(call: Call) -> bool:
     return call.assessment.worked and not call.parallel
-
-
-def _suspects(session: ToolSession, victim: Call) -> list[Call]:
-    """The failed writes since the last that worked. First those that the database turned down, then the newest."""
-    earlier = (call for call in session.history if call.process == victim.process and call.number < victim.number)
-    writes = [call for call in earlier if not session.operations[call.tool].is_read_only]
-    last = max((call.number for call in writes if call.assessment.worked), default=0)
-    failed = (call for call in reversed(writes) if call.number > last)
-    return sorted(failed, key=lambda call: "constraint" not in call.assessment.reason.lower())[:_MOST_SUSPECTS]

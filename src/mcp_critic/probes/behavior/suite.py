@@ -20,6 +20,7 @@ from mcp_critic.probes.behavior.scenarios import ScenarioRunner, scenario_runner
 from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.probes.evidence import EvidenceBuilder
 
+_IN_A_REPLY = ("invalid_result", "not_implemented")
 _QUOTED_CHARS = 80
 _MOST_REQUESTS = 3
 
@@ -135,6 +136,6 @@ def _until_fixed(case: Case, evidence: Evidence) -> list[Step]:
         # Once it is fixed, the call either works or says that it failed.
         said = as_template(Reply.of(case.decisive.exchange).text.strip()[:_QUOTED_CHARS])
         last = replace(last, expect=[Expectation(lacks=said)], may_fail=True)
-    elif case.kind in (*BAD_INPUT, "guess", "setup", "sequence") and assessment.fault != "invalid_result":
+    elif case.kind in (*BAD_INPUT, "guess", "setup", "sequence") and assessment.fault not in _IN_A_REPLY:
         last = replace(last, may_fail=True)
     return [*before, last]

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from mcp_critic.analysis import signs
 from mcp_critic.analysis.api_failures import tells_of_it
 from mcp_critic.analysis.assessment import accepted_bad_input
-from mcp_critic.analysis.operations import Operation
+from mcp_critic.analysis.operations import Operation, Operations
 from mcp_critic.analysis.output import telling_line
 from mcp_critic.analysis.replies import Reply
+from mcp_critic.analysis.schemas import leaves_open
 from mcp_critic.analysis.scripts import accepted
 from mcp_critic.model.calls import BAD_INPUT, WIRE_FAULTS, Case, CaseKind, Fault
 from mcp_critic.model.cases import WORKSPACE
@@ -64,6 +65,8 @@ def _silence(case: Case) -> Hit:
     if case.confirmed is False:
         message = f"{sentence(reason)} That was in a call of {call.tool}, and didn't happen again in a fresh process."
         return Hit(message, stderr, case=case.id, severity="warning")
+    if case.kind == "sequence" and case.assessment.fault == "hang":
+        return Hit("After a call of it has failed, the server doesn't answer the next.", reason, case.tool, case.id)
     if case.kind == "sequence":
         return Hit(sentence(f"A call was answered, and then t{reason[1:]}"), stderr, case.tool, case.id)
     may_be_slow = case.assessment.fault == "hang" and case.kind == "large"
@@ -88,7 +91,14 @@ def crash(evidence: Evidence) -> Iterator[Hit]:
     remedy="Answer on every path through the handler, and put a timeout on whatever it waits for.",
 )
 def hang(evidence: Evidence) -> Iterator[Hit]:
-    return _worst_of_each_tool(map(_silence, _with_fault(evidence, "hang")))
+    cases = _with_fault(evidence, "hang")
+    stalling = {case.tool for case in cases if case.kind == "sequence" and case.confirmed}
+    own = (case for case in cases if case.kind == "sequence" or not _follows_a_failure(case, stalling))
+    return _worst_of_each_tool(map(_silence, own))
+
+
+def _follows_a_failure(case: Case, tools: set[str]) -> bool:
+    return any(call.tool in tools and not call.assessment.worked for call in case.calls[-2:-1])
 
 
 @rule(
@@ -103,6 +113,22 @@ def invalid_result(evidence: Evidence) -> Iterator[Hit]:
         Hit(sentence(f"The result is invalid: {case.assessment.reason}"), tool=case.decisive.tool, case=case.id)
         for case in _with_fault(evidence, "invalid_result")
         if case.kind not in BAD_INPUT and not any(expected.error for expected in case.decisive.expect)
+    )
+
+
+@rule(
+    "behavior.not_implemented",
+    "error",
+    expected="Each tool that the server lists can be called.",
+    remedy="Add the tool to the handler of tools/call, or take it off the list.",
+)
+def not_implemented(evidence: Evidence) -> Iterator[Hit]:
+    working = {case.decisive.tool for case in _cases(evidence) if case.assessment.worked}
+    cases = (case for case in _with_fault(evidence, "not_implemented") if case.confirmed is not False)
+    return _worst_of_each_tool(
+        Hit("It is listed, but the server says that it has no such tool.", case.assessment.reason, case.tool, case.id)
+        for case in cases
+        if case.tool not in working
     )
 
 
@@ -162,7 +188,11 @@ def internal_error(evidence: Evidence) -> Iterator[Hit]:
         return
     hits = []
     lacking = _lacking_a_table(evidence)
+    operations = Operations.of(evidence.tools)
     for case in [*filter(_is_internal_error, _cases(evidence, "ordinary") + _cases(evidence, "guess")), *lacking]:
+        # A variation may want other members in its free-form object than the call that worked.
+        if case.name and leaves_open(operations[case.tool].schema, case.decisive.arguments):
+            continue
         call = f"A valid call with {case.name}" if case.name else "A valid call"
         message = f"{call} failed with an error in the server's own code."
         hits.append(Hit(message, case.assessment.reason, case.tool, case.id))
