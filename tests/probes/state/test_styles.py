@@ -259,6 +259,10 @@ LOOK_ALIKES = {
     "an edit that leaves out the unique field": "fifth.colmenas",
     "a refusal that is promised of another action": "twentyeighth.seatcount",
     "a replaced section of a record with a key like ADR-1": "fifteenth.decisions",
+    "the latest few of a list with the oldest first": "thirtyfirst.northstar",
+    "an amount that could be an id": "thirtysecond.cashjars",
+    "a revert that only its name tells": "thirtysecond.keepsake",
+    "fields that depend on others, and a create with two descriptions": "practice.linkdesk",
 }
 
 

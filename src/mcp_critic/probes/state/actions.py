@@ -19,6 +19,7 @@ async def for_its_action(model: Model, form: Form) -> Form:
     if not form.operation.action:
         return form
     needed, foreign = await _needed(model, form, form.operation.action[1]), _foreign(form)
+    foreign += await _turned_down(model, form, needed, [slot for slot in form.optional if slot not in foreign])
     slots = [
         replace(slot, is_required=True) if slot in needed else slot
         for slot in form.slots
@@ -42,6 +43,18 @@ async def _needed(model: Model, form: Form, action: str) -> dict[Slot, Any]:
             break
         values |= {slot: slot.unknown if slot.field.is_reference else slot.plain for slot in named}
     return values
+
+
+async def _turned_down(model: Model, form: Form, needed: dict[Slot, Any], slots: list[Slot]) -> list[Slot]:
+    """Given them all, a strict server names those that the action doesn't take, and nothing of our values."""
+    assert form.operation.action
+    extra = {slot: slot.plain for slot in slots if slot not in needed and not field_hints.is_a_switch(slot.field)}
+    if not extra or (result := await model.write(form, extra | needed)).worked:
+        return []
+    said = result.reply.text[:500].replace(form.operation.name, "")
+    is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list((extra | needed).values())))
+    named = named_in(extra, said) if form.operation.action[1] in said and not is_about_a_value else []
+    return [] if _OFFERS_A_CHOICE.search(said) or len({slot.name for slot in named}) < 2 else named
 
 
 def _foreign(form: Form) -> list[Slot]:

@@ -1,5 +1,6 @@
 """Learning by experiment which operations create records, which show them, and which change them."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
@@ -105,6 +106,9 @@ async def _find_mutators(model: Model) -> None:
             layout.mutators += filter(None, [await try_as_mutator(model, form)])
         return [form for form in rest if not any(own.form is form and own.has_effect for own in layout.mutators)]
 
+    for form, kind in itertools.product(layout.forms, layout.kinds):
+        if hints.edits(form.operation):
+            form.name_after(kind.form)
     refusing = await try_the_rest()
     if await drop_getters_that_write(model):
         refusing = await try_the_rest()
@@ -152,6 +156,8 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
     if any(slot.field.is_reference and awaited.intersection(slot.field.words) for slot in form.required):
         return False
     guesses = [plan.keys for plan in plans(form, samples)[:6] if plan.keys.keys() > evident.keys()]
+    # A text of several words is more likely the new record's own than another's key.
+    guesses.sort(key=lambda keys: any(slot.takes_words for slot in keys))
     needed = {slot: wanted for slot, wanted in evident.items() if slot.is_required}
     for references in [evident, *([needed] if needed != evident else []), *guesses]:
         kind = Kind(form.with_second_items(), references)

@@ -28,7 +28,7 @@ _OF_WAITING = lazy(r"(?i)delay|sleep|wait|time.?out|ttl|expir|interval|lease|loc
 NARROWS = lazy(
     r"(?is)^(?!.*(boost|rank|prefer|shared|visible)).*\b(only|filter\w*|restrict\w*|limit\w*|narrow\w*|within)\b"
 )
-RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2}
+RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2, "urgent": 3, "critical": 3}
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(
@@ -57,12 +57,13 @@ def replaces_the_items(field: Field) -> bool | None:
 def merges(field: Field) -> bool:
     """Whether an object is said to be merged into the old one."""
     said = f"{field.prose} {field.operation.description}"
-    about_it = (own for own in re.split(r"[.;]", said) if {*field.parent_words} & {*stems(own)})
-    is_merged = re.search(r"(?i)\bmerg", said) and not hints.REPLACES.search(said)
-    keeps_members = any(map(hints.KEEPS_THE_REST.search, about_it)) and not hints.REPLACES.search(said)
+    about_it = [own for own in re.split(r"[.;]", said) if {*field.parent_words} & {*stems(own)}]
+    is_merged = re.search(r"(?i)\bmerg", said) or any(map(hints.KEEPS_THE_REST.search, about_it))
+    # What it says of replacing may be about another argument.
+    is_merged_by_name = any(re.search(r"(?i)\bare merged|\bis merged", own) for own in about_it)
     return bool(
-        is_merged
-        or keeps_members
+        (is_merged and not hints.REPLACES.search(said))
+        or (is_merged_by_name and not any(re.search(r"(?i)replac|\b(not|unless|if|when)\b", own) for own in about_it))
         or re.search(r"(?i)\b(other|existing) keys (are kept|are preserved|stay|remain)", said)
     )
 
@@ -171,6 +172,11 @@ def is_meant_for_it(field: Field) -> bool:
         operation.verb != "rename" or field.words[0] == "new" or field.head in NAMES
     )
     return not operation.action or is_an_edit or operation.action[1] in _with_its_object(field)
+
+
+def goes_with(field: Field, other: str) -> bool:
+    """As in "The new title, if new_content is given"."""
+    return bool(re.search(rf"(?i)\b(if|when|with|requires?|needs?) (an? |the )?\W?{re.escape(other)}\b", field.prose))
 
 
 def is_a_place(field: Field) -> bool:

@@ -78,6 +78,15 @@ class Form:
             for slot in self.slots
         ]
 
+    def name_after(self, creator: "Form") -> None:
+        """The `description` of edit_category is for the `category_description` of a create that has both."""
+        stems = {slot.stem for slot in creator.slots}
+        for noun in self.operation.resource - creator.operation.resource:
+            self.slots = [
+                replace(slot, stands_for=f"{noun}_{slot.stem}") if {slot.stem, f"{noun}_{slot.stem}"} <= stems else slot
+                for slot in self.slots
+            ]
+
     def with_second_items(self) -> "Form":
         """With two items in each list of texts, such as tags."""
         lists = [slot for slot in self.slots if slot.is_in_a_list and slot.shape == "text" and not slot.is_required]

@@ -39,6 +39,14 @@ class Mutator:
         return [slot for slot in self.form.slots if slot not in self.keys and not self.kind.is_scoped_by(slot)]
 
     @property
+    def is_an_editor(self) -> bool:
+        """By its verb, by a promise to keep the rest, or since several of the record's fields are optional in it."""
+        operation = self.form.operation
+        own = [slot for slot in self.form.optional if with_stem(self.kind.fields, slot.stem)]
+        is_like_one = len(own) > 1 or hints.keeps_the_rest(operation)
+        return hints.edits(operation) or (is_like_one and not (operation.action or self.removes))
+
+    @property
     def text_edits(self) -> list[tuple[Slot, Slot]]:
         """Each slot that sets one of a record's single texts, with the slot by which that text was created."""
         texts = (own for own in self.kind.form.slots if own.shape == "text" and not own.is_in_a_list)

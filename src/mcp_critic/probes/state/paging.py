@@ -87,7 +87,7 @@ def end_slots(form: Form) -> Iterator[tuple[Slot, bool]]:
     """Each number that says how many to show from one end, and whether that is the last."""
     numbers = counting_slots(form)
     is_named_a_tail = len(numbers) == 1 and not {"last", "tail"}.isdisjoint(stems(repr(form.operation)))
-    is_the_last = [slot.stem for slot in numbers] == ["last"]
+    is_the_last = len(numbers) == 1 and numbers[0].stem in ("last", "latest", "recent")
     for slot in numbers if not range_slots(form) else ():
         said = f"{slot.name.replace('_', ' ')} {slot.field.prose}"
         is_a_tail = bool(_FROM_THE_END.search(said)) or is_the_last or (is_named_a_tail and slot is size_slot(form))

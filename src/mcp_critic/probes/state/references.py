@@ -10,7 +10,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.records import Key, Kind, Record, Reference, is_a_moment
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 
 _MOST_PLANS = 10
 _FIRST_SLOTS = 3
@@ -38,6 +38,8 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
         for score, first in options[slot]:
             sample = next(sample for sample in samples if sample.kind is first.kind)
             others = _other_keys(form, slot, sample, options)
+            if _is_an_amount_beside_an_id(form, slot, first.kind, others):
+                continue
             if not (sample.keys[first.key].is_inherited or _is_named_better(first, others)):
                 # The deepest thing that a call names is what it is about.
                 inherited = sum(wanted.key.startswith("parent ") for wanted in others.values())
@@ -64,6 +66,13 @@ def _is_named_better(first: Reference, others: dict[Slot, Reference]) -> bool:
     kind = first.kind
     known = {*kind.used.values(), *kind.generated_keys}
     return first.key not in known and any(own.kind is kind and own.key in known for own in others.values())
+
+
+def _is_an_amount_beside_an_id(form: Form, slot: Slot, kind: Kind, others: dict[Slot, Reference]) -> bool:
+    """Beside a `member_id`, a `cost` is no second member, though a small id would be taken for it."""
+    if slot.shape != "number" or points_at(slot, kind, form) or field_hints.is_a_place(slot.field):
+        return False
+    return any(own.field.is_reference and wanted.kind is kind for own, wanted in others.items())
 
 
 def _best_of_its_kind(options: list[tuple[int, Reference]], kind: Kind) -> Reference:
@@ -125,7 +134,7 @@ def _other_keys(
 ) -> dict[Slot, Reference]:
     found = {}
     for slot in form.slots if form.operation.action else form.required:
-        own = (wanted for _, wanted in options[slot] if wanted.kind is sample.kind and slot is not first)
+        own = (wanted for _, wanted in options[slot] if wanted.kind is sample.kind and slot.stem != first.stem)
         same = next((wanted for wanted in own if sample.keys[wanted.key].stem == slot.stem), None)
         only_names = hints.deletes(form.operation) or hints.surely_reads(form.operation)
         is_part_of_the_key = slot.stem in sample.kind.used or (only_names and slot.is_required)
@@ -158,7 +167,9 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
     words, prose = slot.field.words, stems(slot.field.prose[:80])
     nouns = kind.nouns - (form.operation.resource if hints.adds(form.operation) else frozenset())
     is_a_key = words[-1] in IDS | NAMES | nouns or slot.stem in kind.used
-    if nouns.intersection(words) and is_a_key:
+    # As in "the slug from create_page".
+    is_from_its_creator = not kind.form.operation.action and f"from {kind.form.operation.name}" in slot.field.prose
+    if (nouns.intersection(words) and is_a_key) or is_from_its_creator:
         return True
     if (slot.stem in kind.used and words[-1] in IDS and len(words) > 1) or _repeats_its_name(slot, kind):
         return True
@@ -190,6 +201,8 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
     shared = frozenset.intersection(*(sample.kind.nouns for sample in samples)) if samples[1:] else frozenset()
     for sample in samples:
         kind = sample.kind
+        if _is_an_amount_of(slot, kind):
+            continue
         nouns = kind.nouns - shared
         of_kind = 4 * bool(nouns.intersection(slot.field.words)) + 3 * bool(nouns & form.operation.resource)
         of_kind += bool(nouns & form.operation.nouns or nouns.intersection(stems(slot.field.prose[:200])))
@@ -207,6 +220,11 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                 is_no_id = slot.field.is_reference and kind.generated_keys and not (key.call or is_used or is_same)
                 score = of_kind + is_used + is_alike + is_same * (1 if bare else 4)
                 yield 0 if is_no_id else score, Reference(kind, name)
+
+
+def _is_an_amount_of(slot: Slot, kind: Kind) -> bool:
+    """A number with decimals, which such a record is created with too, is no id, though a small id would be taken."""
+    return slot.shape == "number" and slot.field.kind == "number" and bool(with_stem(kind.fields, slot.stem))
 
 
 def _fits(slot: Slot, key: Key) -> bool:

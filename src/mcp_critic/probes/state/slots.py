@@ -50,6 +50,8 @@ class Slot:
     position: int
     companions: tuple[Leaf, ...] = ()
     """What an optional object needs beside it."""
+    stands_for: str = ""
+    """The stem of the record's field that it sets, if that isn't its own."""
 
     @property
     def name(self) -> str:
@@ -58,8 +60,8 @@ class Slot:
     @cached_property
     def stem(self) -> str:
         """That of its object, where we made up the member's name. Beside `project`, `to_project` is the new one."""
-        if self.is_made_up:
-            return "_".join(self.field.parent_words)
+        if self.stands_for or self.is_made_up:
+            return self.stands_for or "_".join(self.field.parent_words)
         stem = stem_of(self.name)
         first, _, rest = stem.partition("_")
         return f"new_{rest}" if first in _DESTINATIONS and rest in map(stem_of, self.field.siblings) else stem

@@ -148,9 +148,7 @@ class Discovery:
                     yield Command(form, sources, own, after)
 
     def _earlier(self, form: Form, known: Mapping[Slot, Source], step: Form | None) -> list[Command]:
-        """Those that take the same arguments come first. `step` has been seen to be the one."""
-        if step:
-            return [own for own in self._guesser.samples if own.form is step]
+        """Those that take the same arguments come first. Before them comes `step`, which has been seen to do."""
         stems = {slot.stem for slot in form.slots}
         named = {source.command for source in known.values()}
         others = (own for own in self._guesser.samples if own.form is not form and own not in named)
@@ -161,10 +159,12 @@ class Discovery:
             shared = stems & {slot.stem for slot in own.form.slots}
             return hints.deletes(own.operation), -len(shared), not own.operation.nouns & form.operation.nouns
 
-        return sorted(possible, key=rank)[:_MOST_EARLIER]
+        steps = [own for own in self._guesser.samples if own.form is step]
+        # What has been seen to come first is waited for.
+        return [*steps, *sorted(possible, key=rank)[:_MOST_EARLIER]] if steps or not step else []
 
     async def _try(self, command: Command) -> bool:
-        """With ordinary values, then with dates in the past, and then with the least numbers."""
+        """With ordinary values, then with dates in the past, with the least numbers, and with none."""
         form, trace = command.form, self._setup if command.kind else self._setup.anew()
         dates = {slot for slot in command.fields if slot.shape == "date"} - form.modest
         with contextlib.suppress(Stuck):
@@ -176,6 +176,10 @@ class Discovery:
                 form.modest -= set() if done.worked else dates
             if not done.worked and command.amounts:
                 command.takes_least = True
+                done = await trace.send(command, aim)
+            # The fields in the schema that it shares may all be for other actions.
+            if not done.worked and form.operation.action and command.fields and _may_be_a_query(command):
+                command.fields, command.takes_least = [], False
                 done = await trace.send(command, aim)
             if done.worked:
                 self._guesser.samples[command] = done

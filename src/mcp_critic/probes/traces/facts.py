@@ -161,6 +161,7 @@ def _in_a_row(cells: list[str], header: list[str], start: str, about: frozenset[
 
 def _in_a_line(line: str, lead: str, about: frozenset[str]) -> Iterator[tuple[Place, Any]]:
     """A value is named by the label before it, as in "votes: 3", or else by the word after it, as in "3 votes"."""
+    line = re.sub(r"-([$€£])(?=\d)", r"\1-", line)
     pieces = list(_PIECE.finditer(line))
     for before, piece, after in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
         previous = before[2] if before and before[2] and not tokens_in(before[2]) else ""
@@ -190,4 +191,4 @@ def _pattern_for(value: Any) -> str:
         return rf"{re.escape(str(value))}\b"
     whole, _, fraction = f"{value:,f}".rstrip("0").partition(".")
     decimals = rf"\.{fraction}0*" if fraction else r"(?:\.0+)?"
-    return rf"(?<![\w.,-]){whole.replace(',', ',?')}{decimals}(?![.,]?\d)"
+    return rf"(?<![\w.,-]){whole.replace(',', ',?').replace('-', '-[$€£]?')}{decimals}(?![.,]?\d)"

@@ -22,7 +22,8 @@ _REFUSES = _any_of(
 )
 _FORBIDS = _any_of(
     r"\b(can't|can ?not|may not|must|never|unless|no \w+ (can|may))\b|\bat most once",
-    r"\b(can|may) (only|be \w+ (\w+ )?only)|\bonly\b[^.]{0,40}\b(can|may|if|while|when|once)\b",
+    r"\b(can|may) (only|be \w+ (\w+ )?only)",
+    r"\bonly\b(?! (needed|required|used|relevant|appl\w+))[^.]{0,40}\b(can|may|if|while|when|once)\b",
     r"\b(darf|dürfen|muss|müssen)\b|\bne (peu|doi)\w+|\bdoit\b|\bno (se )?(pued|deb|admit)\w+|\bdebe\b",
     r"\bnon (può|possono|dev)|não (pode|deve)",
 )
@@ -47,8 +48,8 @@ NOT_EMPTY = _any_of(
     r"\b(noch|leer|encore|vide|tiene|tenga|vací[oa]|ancora|vuot[oa])\b",
 )
 OVER_A_LIMIT = _any_of(
-    r"\b(full|exceed\w*|capacity|limit|enough|insufficient|more than|reached|negative|below (0|zero)|overdra\w+)\b",
-    r"\b(sold out|short|left|too (few|many|low|high|little)|cover\w*|lacks?)\b|\bmax",
+    r"\b(full|exceed\w*|capacity|limit|enough|insufficient|(more|less) than|reached|negative|below (0|zero))\b",
+    r"\b(overdra\w+|sold out|short|left|too (few|many|low|high|little)|cover\w*|lacks?)\b|\bmax",
     r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
 )
 ANY_CASE = _any_of(

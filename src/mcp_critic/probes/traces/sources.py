@@ -74,7 +74,7 @@ class Guesser:
             return options
         if known and not after and options:
             return [None, *options]
-        return [*options, None, *([] if options else self._of_any_record(form, slot))]
+        return [*options, None, *([] if options or known else self._of_any_record(form, slot))]
 
     def _of_any_record(self, form: Form, slot: Slot) -> list[Source]:
         """For a slot whose name tells nothing. It is tried only after a new value has been refused."""

@@ -1,5 +1,6 @@
 """Whether a copy of a record is its own from then on."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
@@ -12,7 +13,7 @@ from mcp_critic.probes.state.claims import accuse, around, checked, lacks, note_
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record, keys_in_reply, tokens_in
+from mcp_critic.probes.state.records import Key, Kind, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
@@ -40,8 +41,7 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
     original, other = records
     name = next((slot for slot in form.slots if slot.shape == "text" and slot not in aimed[0]), None)
     names = [] if hints.may_replace(form.operation) or len(other.name) != 1 else [*other.name.values()]
-    kinds = (own for own in model.layout.kinds if own.parent is original.kind and not hints.copies(own.form.operation))
-    owned = [record for kind in kinds for record in await model.some(kind, 1, original)]
+    owned = await _descendants(model, original)
     watched = {original: "the original", other: "the record that had the new name"}
     watched |= dict.fromkeys(owned, "what belonged to the original")
     records += owned
@@ -69,6 +69,13 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
         if value not in names and change.result.worked:
             await _compare_with_the_original(model, form, change, original)
             await _change_the_original(model, change, original)
+
+
+async def _descendants(model: Model, record: Record) -> list[Record]:
+    """One of each kind that can belong to it, and to those."""
+    kinds = (own for own in model.layout.kinds if own.parent is record.kind and not hints.copies(own.form.operation))
+    children = [child for kind in kinds for child in await model.some(kind, 1, record)]
+    return [own for child in children for own in (child, *await _descendants(model, child))]
 
 
 async def _compare_with_the_original(model: Model, form: Form, change: Change, original: Record) -> None:
@@ -127,11 +134,7 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
     }
     copying = await model.write(form, aimed[0] | names, aimed[1])
     slot, wanted = next(iter(reader.keys.items()))
-    in_reply = dict(keys_in_reply(copying)).get(wanted.key)
-    known = {str(key.value) for key in original.keys.values() if not key.is_inherited}
-    for key in (
-        ([in_reply] if in_reply and str(in_reply.value) not in known else names.values()) if copying.worked else ()
-    ):
+    for key in (_new_keys(copying, original, wanted.key) or names.values()) if copying.worked else ():
         before = await model.view(reader, original, {slot: key})
         if not (before and before.shows(earlier) and (later := await model.create(kind, original))):
             continue
@@ -144,6 +147,15 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
                 await note_held(model, form.operation.name, [earlier.creation, *results], "frame")
                 await _edit_in_the_original(model, copying, after, {slot: key}, earlier)
         return
+
+
+def _new_keys(copying: Result, original: Record, name: str) -> list[Key]:
+    """The copy's key is where the original's was in its reply. In another sentence, it has the same form."""
+    known = {str(key.value) for key in original.keys.values() if not key.is_inherited}
+    new = {own: key for own, key in keys_in_reply(copying) if str(key.value) not in known}
+    form = re.sub(r"\d+", "0", str(original.keys[name].value)) if name in original.keys else None
+    alike = [key for key in new.values() if re.sub(r"\d+", "0", str(key.value)) == form]
+    return list(dict.fromkeys([*alike[:1], *filter(None, [new.get(name)])]))
 
 
 async def _edit_in_the_original(model: Model, copying: Result, copy: View, keys: Values, item: Record) -> None:

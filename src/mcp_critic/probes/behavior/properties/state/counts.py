@@ -144,14 +144,22 @@ async def keeps_its_total(listing: Listing, whole: View, first: View) -> None:
 async def counts_its_pages(listing: Listing, values: Values, whole: View, size: Slot) -> None:
     """With a size that leaves one record for a second page, and where the whole is said to be no more than one."""
     length = listing.length(whole)
-    paths = {
-        at: value
-        for at, value in paging.outside_entries(whole)
-        if stem_of(str(at[-1])) in _PAGE_COUNTS and value in (0, 1)
-    }
+    paths = {at for at, value in paging.outside_entries(whole) if type(value) is int and value in (0, 1)}
+    paths = {at for at in paths if stem_of(str(at[-1])) in _PAGE_COUNTS} or paths & await _page_counts(
+        listing, values, length, size
+    )
     page = await listing.view({**values, size: length - 1}) if paths and length > 2 and size.takes(length - 1) else None
     for at, value in paging.outside_entries(page) if page and listing.length(page) == length - 1 else ():
         if page and at in paths and value in (0, 1):
             results = [checked(page, Expectation(path=json_path(at), equals=2))]
             message = f"Its `{at[-1]}` leaves out a last page that is not full."
             await listing.accuse(rules.wrong_listing, message, results, as_they_are=True)
+
+
+async def _page_counts(listing: Listing, values: Values, length: int, size: Slot) -> set[Location]:
+    """Under any name, a number of pages is that of the records if each has its own, and half of it for pairs."""
+    counts = []
+    for each in (1, 2):
+        page = await listing.view({**values, size: each}) if length > 3 and size.takes(each) else None
+        counts.append({at for at, value in paging.outside_entries(page) if value == length // each} if page else set())
+    return counts[0] & counts[1]

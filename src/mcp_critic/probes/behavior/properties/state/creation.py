@@ -17,6 +17,7 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Loss
+from mcp_critic.probes.traces import promises
 
 _MOST_REPEATED = 3
 _ON_A_NEW_LINE = lazy(r"(?i)\b(on|as|starting) an? (new|separate) (line|paragraph)|line of its own")
@@ -29,6 +30,7 @@ async def _create_more(model: Model, kind: Kind) -> None:
         if await _replaces(model, kind, change, [parent], "It changed the record that it adds to."):
             return
         await _starts_a_line(model, change, parent)
+        await _append_to_a_flagged_one(model, kind)
     if not (records := await model.some(kind, 1 if kind in model.layout.replacers else 2, parent)):
         return
     change, made = await create_beside(model, kind, parent, records)
@@ -50,6 +52,23 @@ async def _create_more(model: Model, kind: Kind) -> None:
         await _create_over_an_archived_one(model, kind)
         if kind is not model.layout.kinds[0]:
             await create_after_a_delete(model, kind)
+
+
+async def _append_to_a_flagged_one(model: Model, kind: Kind) -> None:
+    """A tool that only appends a text may write the record anew, and forget a flag such as `pinned`."""
+    operation = kind.form.operation
+    flags = [slot for slot in kind.parent.fields if slot.shape == "flag"] if kind.parent else []
+    flags = [slot for slot in flags if not promises.mentions(operation.said, [slot.name])]
+    only_appends = hints.appends(operation) and all(slot.shape == "text" for slot in kind.fields)
+    if not (flags and only_appends and kind.parent):
+        return
+    if parent := await model.create(kind.parent, None, {slot: not slot.default for slot in flags}):
+        change, _ = await create_beside(model, kind, parent, [parent])
+        for difference in [own for own in change.differences(parent) if own.old.given in flags][:1]:
+            message = f"It changed `{difference.old.location[-1]}` of the record that it adds to."
+            await accuse(model, rules.collateral_change, operation.name, message, around(change, difference), [parent])
+        for record in model.records:
+            record.is_intact &= parent not in record.lineage
 
 
 async def _starts_a_line(model: Model, change: Change, parent: Record) -> None:
@@ -95,6 +114,9 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
     parent = record.parent
     same = {own: value for own, value in record.values.items() if own is slot or own.shape == "choice"}
     same |= record.name if kind.is_named_by(slot) else {}
+    # A slug may be made of a day and a title.
+    slug = " ".join(str(record.keys[name].value) for name in kind.generated_keys[:1] if name in record.keys)
+    same |= {own: value for own, value in record.values.items() if own.shape == "date" and str(value)[:10] in slug}
     change, made = await create_beside(model, kind, parent, watched, same)
     for spent in filter(None, (record, made)):
         spent.is_intact = False

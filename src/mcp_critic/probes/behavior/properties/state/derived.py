@@ -25,15 +25,14 @@ _OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.
 
 def _edited_numbers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
     """Each editor's slot for a number, with the slot by which a record is created with that."""
-    for editor in (own for own in layout.mutators if own.has_effect and _is_an_editor(own)):
+    for editor in (
+        own
+        for own in layout.mutators
+        if own.has_effect and (own.is_an_editor or hints.keeps_the_rest(own.form.operation))
+    ):
         numbers = (own for own in editor.kind.fields if own.shape == "number" and own not in editor.kind.form.refused)
         found = [(editor, slot, own) for own in numbers if (slot := with_stem(editor.fields, own.stem))]
         yield from found[:_MOST_FIELDS] if not editor.after else ()
-
-
-def _is_an_editor(mutator: Mutator) -> bool:
-    """By its verb, or since it says that it changes only what it is given."""
-    return hints.edits(mutator.form.operation) or hints.keeps_the_rest(mutator.form.operation)
 
 
 async def _numbers_of(model: Model, editor: Mutator, record: Record) -> tuple[View, dict[Location, Any]] | None:
@@ -73,12 +72,20 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
     kept = {
         own: target.values.get(with_stem(target.values, own.stem) or own) for own in editor.fields if own.is_required
     }
+    # An item of a list is sent whole.
+    kept |= {
+        own: target.values[same]
+        for own in editor.fields
+        if slot.list_at and own.list_at == slot.list_at and (same := with_stem(target.values, own.stem))
+    }
     if not derived or None in (kept | {slot: new}).values():
         return
     edit = await model.write(editor.form, aimed[0] | kept | {slot: new}, aimed[1])
     if not (edit.worked and (now := await _numbers_of(model, editor, target))):
         return
     has_landed = (member := now[0].member(target, field.stem)) and member.equals(new)
+    items = (own for own in now[0].entries if field.list_at and target.marker in own.text)
+    has_landed = has_landed or any(own.members.get((field.name,)) == new for own in items)
     for at, value in derived.items() if has_landed else ():
         results = [checked(edit), checked(now[0], Member(now[0], target, at, value).expecting(value))]
         if now[1].get(at) == value:

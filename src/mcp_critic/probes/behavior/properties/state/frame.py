@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
-from mcp_critic.model.names import stems
+from mcp_critic.model.names import stems, words
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -95,7 +95,7 @@ async def _edit_records_with_other_values(model: Model, mutator: Mutator, ways: 
         slot for slot in mutator.kind.fields if slot.shape in ("choice", "flag", "number") and slot.default is None
     )
     slots = next((own for own in ways if own), None)
-    if not (slots and any(unknown) and mutator.has_effect and _is_an_editor(mutator)) or mutator.after:
+    if not (slots and any(unknown) and mutator.has_effect and mutator.is_an_editor) or mutator.after:
         return
     for _ in range(2):
         if not ((target := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, target))):
@@ -130,7 +130,8 @@ def _of_others(
     model: Model, mutator: Mutator, change: Change, named: list[Record], others: list[Record]
 ) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation, target = mutator.form.operation, named[0]
-    if hints.REACHES_FURTHER.search(operation.said) and not (hints.keeps_the_rest(operation) or hints.edits(operation)):
+    reaches_further = hints.REACHES_FURTHER.search(" ".join([*words(repr(operation)), operation.said]))
+    if reaches_further and not (hints.keeps_the_rest(operation) or hints.edits(operation)):
         return
     is_an_edit = hints.sets(operation) or any(slot in change.values for slot in _own_fields(mutator))
     names = (target.keys[key].value for key in target.kind.used.values() if key in target.keys)
@@ -202,9 +203,9 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     said = {*stems(f"{operation!r} {operation.said}")}
     for field, what in gone:
         name = field.name if field else str(what.old.location[-1]) if isinstance(what, Difference) else ""
-        if field and with_stem(left_out, field.stem) and (edited or _is_an_editor(mutator)):
+        if field and with_stem(left_out, field.stem) and (edited or mutator.is_an_editor):
             # What only this call sets, as the terms of a claim, its next call may well set anew.
-            if not (with_stem(target.kind.form.slots, field.stem) or _is_an_editor(mutator)):
+            if not (with_stem(target.kind.form.slots, field.stem) or mutator.is_an_editor):
                 continue
             if isinstance(what, Difference) and _may_be_derived(what, field, sent):
                 continue
@@ -223,14 +224,6 @@ def _only_edits(mutator: Mutator) -> bool:
     """A tool that finishes a book may take a rating and notes, and still has its own work to do without them."""
     takes_every_field = all(with_stem(mutator.fields, slot.stem) for slot in mutator.kind.fields)
     return bool(mutator.fields) and (hints.edits(mutator.form.operation) or takes_every_field)
-
-
-def _is_an_editor(mutator: Mutator) -> bool:
-    """By its verb, by a promise to keep the rest, or since it takes several of the record's fields and needs none."""
-    operation = mutator.form.operation
-    own = [slot for slot in mutator.form.optional if with_stem(mutator.kind.fields, slot.stem)]
-    is_like_one = len(own) > 1 or hints.keeps_the_rest(operation)
-    return hints.edits(operation) or (is_like_one and not (operation.action or mutator.removes))
 
 
 def _may_be_derived(what: Difference, field: Slot, sent: list[Slot]) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from mcp_critic.model.names import stems
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -17,6 +19,7 @@ from mcp_critic.probes.state.snapshots import Reader
 from mcp_critic.probes.traces import promises
 
 _MOST_FILTERS = 4
+_OF_SOME = lazy(r"(?i)\w+ (?:all |only )?(?:the )?(\w+) (\w+)\b(?! (?:first|and|or|plus)\b)")
 
 
 def _filters(reader: Reader, kind: Kind) -> list[tuple[Slot, Slot]]:
@@ -93,6 +96,36 @@ async def _list_without_the_hidden(model: Model, subject: tuple[Reader, Mutator,
         await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")
 
 
+def _of_the_flagged(layout: Layout) -> Iterator[tuple[Reader, Kind, Slot]]:
+    """Each reader that opens as "Get the enabled rules" does, with the flag of that name."""
+    for reader, kind in ((own, kind) for own in layout.readers for kind in layout.kinds if kind in own.shows):
+        opening = _OF_SOME.match(reader.form.operation.said)
+        slot = with_stem(kind.fields, opening[1].lower()) if opening and kind.nouns & {*stems(opening[2])} else None
+        if slot and slot.shape == "flag" and not with_stem(reader.form.slots, slot.stem):
+            yield reader, kind, slot
+
+
+async def _list_an_unflagged_one(model: Model, subject: tuple[Reader, Kind, Slot]) -> None:
+    reader, kind, slot = subject
+    if not (record := await model.create(kind, None, {slot: False})):
+        return
+    record.is_intact = False
+    asked = next((own for own in record.lineage if own.kind is reader.kind), None)
+    if (view := await model.view(reader, asked)) and view.shows(record) and view.has_as_an_item(record):
+        message = f"It says that it lists the {slot.name} records, but has one whose `{slot.name}` is false."
+        results = [checked(view, lacks(max(view.tokens_of(record))))]
+        await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")
+
+
+FLAGGED = Property(
+    name="flagged",
+    holds_when="A list that is said to be of the enabled or the pinned records has no others.",
+    applies_to=subjects(_of_the_flagged),
+    experiment=experiment(_list_an_unflagged_one),
+    rule=rules.wrong_listing,
+    surroundings=("isolated",),
+    look_alikes=("a list that has the pinned records first, and then the others",),
+)
 HIDING = Property(
     name="hiding",
     holds_when="A list with a switch for what is archived or done leaves such a record out unless that is on.",

@@ -31,6 +31,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         showing = [(view, outcome[1]) for view, outcome in seen if outcome and outcome[0]]
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
         is_meant = field_hints.is_meant_for_it(slot.field) or not mutator.has_effect
+        is_meant &= not any(field_hints.goes_with(slot.field, own.name) for own in mutator.fields if own not in given)
         if stale and is_meant and (showing or _was_to_be_stored(model, mutator, change, target, value)):
             (view, expectation), name = stale[0], stale[0][0].result.call.tool
             # The reading before the call may be what filled a cache.
@@ -168,13 +169,19 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
         if old & after.tokens:
             return False, has(max(tokens))
     was, member = before.member(target, stem), after.member(target, stem)
-    if not (was and member) or was.equals(value):
+    if not (was and member) or was.equals(value) or _shows_another_field(was, stem):
         return None
     if member.equals(value):
         return True, member.expecting(member.value)
     is_wrong = member.value == was.value or any(map(member.equals, slot.choices))
     is_wrong |= member.has_lost_the_fraction_of(value) and not field_hints.may_round(slot.field)
     return (False, _expecting_a_change(member, value)) if is_wrong else None
+
+
+def _shows_another_field(member: Member, stem: str) -> bool:
+    """As the `description` in a list of folders is the record's `folder_description`."""
+    fields = filter(None, map(member.record.field_with, tokens_in(member.value)))
+    return any(field.stem.removeprefix("new_") != stem and field.stem.endswith(stem) for field in fields)
 
 
 def _expecting_a_change(member: Member, value: Any) -> Expectation:

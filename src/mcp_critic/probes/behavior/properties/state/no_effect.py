@@ -88,6 +88,9 @@ def _spoilers(form: Form, keys: list[Slot], token: str) -> Iterator[dict[Slot, A
     for slot in reversed(form.slots):
         if slot not in keys and slot.takes_words and promises.refusals(form, promises.OVER_A_LIMIT):
             yield {slot: f"{token} {_LONG_TEXT}"}
+        # It was seen to refuse a made-up text, which then may have to name something.
+        if slot not in keys and slot in form.refused and slot.shape == "text":
+            yield {slot: slot.value(0, token)}
         if slot in keys[1:] or (slot.field.is_reference and slot not in keys):
             yield {slot: slot.unknown}
         elif slot.field.kind == "boolean" and slot.is_required and hints.deletes(form.operation):

@@ -265,6 +265,8 @@ async def _begins_unlike_the_whole(listing: Listing, whole: View, first: View) -
     """In a list that promises an order. The last few are a fair first page too, as of a conversation."""
     everything, shown = listing.shown(whole), {*listing.shown(first)}
     is_ordered = re.search(r"(?i)\bfirst\b|\bsorted|\border", listing.reader.form.operation.said)
+    if any(is_a_tail for _, is_a_tail in paging.end_slots(listing.reader.form)):
+        return False
     if is_ordered and listing.is_all_ours(whole) and len(shown) == _SIZE and shown != {*everything[-_SIZE:]}:
         for record in [record for record in everything[:_SIZE] if record not in shown][:1]:
             return await listing.accuse_of_cutting_first(whole, first, record)

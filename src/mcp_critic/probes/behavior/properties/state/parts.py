@@ -60,7 +60,7 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
         )
     elif view.shows(wanted) and not view.shows(other):
         await note_held(listing.model, listing.tool, results)
-    elif (
+    elif (is_a_tail and {*listing.shown(view)} == {*everything[-_FEW - 1 : -1]}) or (
         not view.shows(wanted)
         and _opens_like_the_whole(listing, view.result.reply.text) == is_a_tail
         and (is_a_tail or view.shows(other))

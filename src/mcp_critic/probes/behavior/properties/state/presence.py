@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -12,13 +13,15 @@ from mcp_critic.probes.behavior.properties.state.lists import listed_kinds
 from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
 from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects, writers
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import accuse, around, checked, has, says_done
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
+
+_OF_EVERY_ONE = lazy(r"(?i)\w+ (all|every)( the)? \w+(?![^.,]*\b(that|which|with|having|who|in use)\b)\b")
 
 
 def _says_it_lists(form: Form, kind: Kind) -> bool:
@@ -129,6 +132,26 @@ async def _list_the_bare_and_the_full(model: Model, subject: tuple[Reader, Kind]
             await accuse(model, rules.wrong_listing, tool, message, results, [full, bare])
 
 
+def _lists_of_parents(layout: Layout) -> Iterator[tuple[Form, Kind]]:
+    """Each that says it lists all of a kind, with a kind that can belong to those."""
+    for child in (own for own in layout.kinds if own.parent and not own.parent.parent):
+        forms = (own for own in layout.forms if child.parent and _says_it_lists(own, child.parent))
+        yield from ((own, child) for own in forms if _OF_EVERY_ONE.match(own.operation.said))
+
+
+async def _list_the_childless(model: Model, subject: tuple[Form, Kind]) -> None:
+    """As where a join drops a record until something belongs to it."""
+    form, kind = subject
+    reader = Reader(form, extra=paging.largest_page(form))
+    if not ((parent := await model.new_parent(kind)) and (before := await model.view(reader, None, {}))):
+        return
+    child = await model.create(kind, parent) if before.result.worked and not before.shows(parent) else None
+    if child and (after := await model.view(reader, None, {})) and after.shows(parent):
+        results = [checked(before, has(max(after.tokens_of(parent))), within=LAG_SECONDS)]
+        message = f"It says that it lists all, but leaves out a record until {child.creation.call.tool} adds to it."
+        await accuse(model, rules.wrong_listing, form.operation.name, message, results, [parent])
+
+
 def _other_creators(layout: Layout) -> Iterator[tuple[Form, Kind]]:
     """Each operation that says it adds, has the fields of a kind, and was never seen to store anything."""
     known = {own.form.operation for own in writers(layout) if isinstance(own, Kind) or own.has_effect}
@@ -174,6 +197,15 @@ FIRST_RECORD = Property(
     other_rules=(rules.wrong_listing, rules.lost_on_restart, rules.collateral_change),
     surroundings=("isolated",),
     look_alikes=("a list that is said to be cached", "a server that refuses to delete its last record"),
+)
+CHILDLESS = Property(
+    name="childless",
+    holds_when="A list that is said to be of all records has one to which nothing belongs yet.",
+    applies_to=subjects(_lists_of_parents),
+    experiment=experiment(_list_the_childless),
+    rule=rules.wrong_listing,
+    surroundings=("isolated",),
+    look_alikes=("a list of the records that have something in them",),
 )
 PRESENCE = Property(
     name="presence",

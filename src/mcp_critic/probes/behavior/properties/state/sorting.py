@@ -191,7 +191,8 @@ async def _keeps_its_promised_order(listing: Listing, *, is_newest_first: bool) 
         await listing.accuse(
             rules.wrong_listing, message, [checked(listing.whole, orders[-1].expecting(second, first))]
         )
-    elif not orders[0].inversions:
+    # Records are stored with the oldest first, so a short page of the newest was meant to be.
+    elif is_newest_first and not orders[0].inversions:
         await _cuts_before_it_sorts(listing, orders[:1])
 
 

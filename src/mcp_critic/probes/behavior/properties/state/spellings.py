@@ -90,16 +90,15 @@ async def _create_with_awkward_values(model: Model, kind: Kind) -> None:
                 return
 
 
-def _instead(snapshot: Snapshot, record: Record, slot: Slot, wrong: Any, what: str) -> Finding | None:
-    """If every reader that has the field shows `wrong` in it."""
-    members = [member for view in snapshot if (member := view.member(record, slot.stem))]
-    if members and all(re.fullmatch(rf"\W?{re.escape(str(wrong))}(\.0+)?", str(own.value)) for own in members):
-        return what, members[0].view, members[0].expecting(record.values[slot])
-    return None
-
-
 def _lost_zeros(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
-    return _instead(snapshot, record, slot, int(_DIGITS), "its leading zeros")
+    """Every reader that has the field shows a number in it. To `equals`, that would be the same value."""
+    members = [member for view in snapshot if (member := view.member(record, slot.stem))]
+    if members and all(re.fullmatch(rf"\W?{int(_DIGITS)}(\.0+)?", str(own.value)) for own in members):
+        wanted = members[0].expecting(_DIGITS)
+        is_a_number = not isinstance(members[0].value, str)
+        wanted = Expectation(about=wanted.about, path=wanted.path, matches=_DIGITS) if is_a_number else wanted
+        return "its leading zeros", members[0].view, wanted
+    return None
 
 
 def _lost_a_cent(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import words
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -14,22 +17,66 @@ from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.snapshots import Snapshot
 from mcp_critic.probes.traces import promises
 
 _OF_DESCENDANTS = r"(?i)\bsub|child|descend|nested|repl(y|ies)|below|under"
+_OF_A_CYCLE = lazy(r"(?i)descendant|cycl|circular|own (sub|child)")
 _GENERATIONS = 3
+
+
+def _parent_slot(kind: Kind) -> Slot | None:
+    free = (slot for slot in kind.form.optional if slot not in kind.references and not slot.is_in_a_list)
+    named = (own for own in free if "parent" in own.field.words or re.match(r"(?i).{0,20}\bparent", own.field.prose))
+    return next(named, None)
 
 
 def _nesting(layout: Layout) -> Iterator[tuple[Mutator, Slot]]:
     """Each mutator of a kind that takes a parent, with the slot for that."""
     for mutator in (own for own in layout.mutators if own.has_effect and not own.after):
-        kind = mutator.kind
-        free = (slot for slot in kind.form.optional if slot not in kind.references and not slot.is_in_a_list)
-        slots = [
-            slot for slot in free if "parent" in slot.field.words or re.match(r"(?i).{0,20}\bparent", slot.field.prose)
-        ]
-        if slots and (hints.deletes(mutator.form.operation) or hints.edits(mutator.form.operation)):
-            yield mutator, slots[0]
+        if (slot := _parent_slot(mutator.kind)) and (_deletes(mutator) or hints.edits(mutator.form.operation)):
+            yield mutator, slot
+
+
+def _deletes(mutator: Mutator) -> bool:
+    operation = mutator.form.operation
+    return hints.deletes(operation) or (mutator.removes and not hints.DELETING.isdisjoint(words(operation.said)[:1]))
+
+
+def _movers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
+    """Each that may give a record a new parent, with its slot for that and the creator's."""
+    for mutator in (own for own in layout.mutators if not (own.after or hints.deletes(own.form.operation))):
+        if slot := _parent_slot(mutator.kind):
+            others = mutator.form.slots if len(mutator.keys) > 1 else mutator.fields
+            others = [own for own in others if own is not next(iter(mutator.keys))]
+            moves = (own for own in others if own.field.is_reference and hints.moves(mutator.form.operation))
+            yield from [(mutator, own, slot) for own in filter(None, [with_stem(others, slot.stem), *moves])][:1]
+
+
+async def _move_under_a_descendant(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
+    """That is refused if it is promised. In any case, the records don't vanish from a list that had them."""
+    mutator, new_parent, slot = subject
+    first, wanted = next(iter(mutator.keys.items()))
+    family = await _family(model, mutator.kind, slot, wanted.key)
+    if not (family[1:] and (aimed := model.aim({first: wanted}, family[0]))):
+        return
+    root, *descendants = family
+    model.is_crowded, operation = True, mutator.form.operation
+    values = model.required_values(mutator, root) | aimed[0] | {new_parent: descendants[-1].keys.get(wanted.key)}
+    change = await model.change(mutator.form, values, [root], descendants)
+    if not (change.result.worked and change.touches(root)):
+        return
+    if promises.refusals(mutator.form, _OF_A_CYCLE):
+        message = "It says that it refuses a move under the record's own descendant, but took one."
+        results = [checked(change.result, Expectation(error=True))]
+        await accuse(model, rules.unenforced_rule, operation.name, message, results, family)
+        return
+    for before, after in change.pairs(root):
+        if before.record is None and all(map(before.shows, family)) and not any(map(after.shows, family)):
+            there = has(max(before.tokens_of(root)))
+            message = f"It moved a record under its own descendant, and {after.result.call.tool} has lost them all."
+            results = [checked(before, there), checked(change.result), checked(after, there)]
+            await accuse(model, rules.collateral_change, operation.name, message, results, family)
 
 
 async def _family(model: Model, kind: Kind, slot: Slot, key: str) -> list[Record]:
@@ -47,17 +94,20 @@ async def _work_on_a_family(model: Model, subject: tuple[Mutator, Slot]) -> None
     mutator, slot = subject
     family = await _family(model, mutator.kind, slot, next(iter(mutator.keys.values())).key)
     if family[1:]:
-        await (_delete_the_root if hints.deletes(mutator.form.operation) else _edit_a_child)(
-            model, mutator, slot, family
-        )
+        await (_delete_the_root if _deletes(mutator) else _edit_a_child)(model, mutator, slot, family)
 
 
 async def _delete_the_root(model: Model, mutator: Mutator, _: Slot, family: list[Record]) -> None:
     operation, (root, *descendants) = mutator.form.operation, family
     is_promised = re.search(_OF_DESCENDANTS, promises.taken_along(operation))
     is_due = is_promised and not hints.NOT_AT_ONCE.search(operation.said)
+    # What has lost its place in a tree is no longer listed, but may still be there.
+    getters = [own for own in model.layout.readers if own.kind is root.kind and not own.searches]
+    asked = Snapshot(filter(None, [await model.view(own, descendants[-1]) for own in getters if is_due]))
     if not (is_due and (change := await spend(model, mutator, root, descendants))):
         return
+    change.before.extend(view for view in asked if view not in change.before)
+    change.after.extend(view for view in await model.again(asked) if view not in change.after)
     for record in descendants if change.removes(root) else ():
         # Its parent's getter has gone with the parent, so any view that is as it was counts.
         pairs = sorted(change.pairs(record), key=lambda pair: not is_as_before(pair[0], pair[1], record))
@@ -98,4 +148,15 @@ TREES = Property(
     other_rules=(rules.collateral_change,),
     surroundings=("isolated",),
     look_alikes=("a delete that hands the children to their grandparent", "a soft delete"),
+)
+CYCLES = Property(
+    name="cycles",
+    holds_when="A move under the record's own descendant is refused if that is promised, and takes no records out of "
+    "their list.",
+    applies_to=subjects(_movers),
+    experiment=experiment(_move_under_a_descendant),
+    rule=rules.unenforced_rule,
+    other_rules=(rules.collateral_change,),
+    surroundings=("isolated",),
+    look_alikes=("a server that takes the move and still lists the records",),
 )

@@ -72,7 +72,7 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
             wanted = member.view, has(max(tokens_in(value))) if tokens_in(value) else member.expecting(value)
         elif not any(shown) and (view := await _shows_it_once_edited(model, snapshots[at], kind, slot)):
             wanted = view, has(max(tokens_in(value)))
-        if wanted and not await _only_clamps(model, kind, slot):
+        if wanted and not (await _only_clamps(model, kind, slot) or await _depends_on_another(model, kind, slot)):
             results = [checked(records[at].creation), checked(*wanted, within=LAG_SECONDS)]
             message = f"It reported success, but the record doesn't have the `{slot.name}` that it was given."
             await accuse(model, rules.lost_write, tool, message, results, [records[at]], name="every_field")
@@ -93,6 +93,20 @@ async def _only_clamps(model: Model, kind: Kind, slot: Slot) -> bool:
     for value in (2, 3) if slot.field.kind == "integer" else (0.25, 0.75):
         record = await model.create(kind, changes={slot: value})
         if not record or not _shown_value(await model.snapshot(record), record, slot):
+            return False
+    kind.form.refused.add(slot)
+    return True
+
+
+async def _depends_on_another(model: Model, kind: Kind, slot: Slot) -> bool:
+    """Whether it is stored, or at least looked at, where the other optional fields have their defaults."""
+    others = {own: None for own in kind.form.optional if own.stem != slot.stem and own not in kind.form.needed}
+    if others.keys().isdisjoint(kind.fields):
+        return False
+    for _ in range(2):
+        record = await model.create(kind, changes=others)
+        is_turned_down = not record and bool(tokens_in(model.writes[-1].reply.text))
+        if not (is_turned_down or (record and _shown_value(await model.snapshot(record), record, slot))):
             return False
     kind.form.refused.add(slot)
     return True

@@ -162,7 +162,9 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
     """A number that goes down by the amount can be drawn down to 0, and no further."""
     aim = await trace.aim(command)
     usual = await effect_of(trace, command, aim)
-    drawn = ((shift, slot) for shift in usual.shifts for slot in command.amounts if shift.old and shift.new)
+    # A sum over all records goes down too.
+    shifts = sorted(usual.shifts, key=lambda shift: not (shift.place.about or shift.after.query.sources))
+    drawn = ((shift, slot) for shift in shifts for slot in command.amounts if shift.old and shift.new)
     shift, slot = next(((own, slot) for own, slot in drawn if own.step == -usual.done.values[slot]), (None, None))
     if not (shift and slot and usual.done.worked) or (left := number_in(shift.new)) is None:
         return None
@@ -173,17 +175,16 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
         r"(?i)overdraft|credit l|on credit|backorder|(may|can) (go|become|be) negative", command.operation.said
     ):
         return None
+    name = f"`{shift.place.name}`" if shift.place.name else "what is left"
     too_much = usual if left < 0 else await _draw(trace, usual, slot, int(left) + 1)
     after = shift.between(too_much.before, too_much.after) if too_much else None
     if too_much and after and is_promised and (number_in(after.new) or 0) < 0:
-        return await unless_refused(
-            trace, too_much, f"It took more than there was, and `{shift.place.name}` is below 0."
-        )
+        return await unless_refused(trace, too_much, f"It took more than there was, and {name} is below 0.")
     if not too_much or too_much.done.worked or left < 2 or _KEEPS_SOME.search(command.operation.said):
         return None
     everything = await _draw(trace, usual, slot, left)
     if everything and not everything.done.worked and (rest := await _draw(trace, usual, slot, left - 1)):
-        message = f"It refuses to take all of `{shift.place.name}`, but takes all but one."
+        message = f"It refuses to take all of {name}, but takes all but one."
         results = [checked(everything.done.result, Expectation(error=False))]
         return Fault(rules.wrong_limit, command.tool, message, results) if rest.done.worked else None
     return None

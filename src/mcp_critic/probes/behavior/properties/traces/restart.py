@@ -58,7 +58,9 @@ async def _restart_after(trace: Trace, made: list[tuple[Trace, Effect]]) -> Faul
     for (_, effect), old, new in zip(made, before, after, strict=True):
         shifts = [shift.between(old, new) for shift in effect.additions]
         tool = effect.done.command.tool
-        for shift in (shift for shift in shifts if shift.old and not shift.new and shift.after.facts):
+        # A server that has lost everything is a matter for the check of the records.
+        has_kept_some = any(reading.facts for reading in new.values())
+        for shift in (shift for shift in shifts if shift.old and not shift.new and has_kept_some):
             *earlier, last = shift.undone_by()
             return Fault(
                 rules.lost_on_restart, tool, "What it added is gone after a restart.", [*earlier, restarting(last)]

@@ -26,6 +26,7 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
 _COUNTS_THE_PAST = lazy(r"(?i)\bever\b|includ\w+ (\w+ )?(delet|remov|trash|archiv)|histor|so far|lifetime|all.time")
+_UNDOES = lazy(r"(?i)(undo|revers|revert|takes? back)")
 _STRIKES_OUT = lazy(r"(?i)\b(void|retract|undo|strike|revoke|un[a-z]{3,})")
 
 
@@ -106,8 +107,15 @@ def _still_counts_it(did: Effect, undid: Effect, kept: list[Shift]) -> Fault | N
 def _gives_nothing_back(did: Effect, undid: Effect, moved: list[Shift], restored: list[Shift]) -> Fault | None:
     """It says that it frees or refunds what the first call took, and no such number is as it was."""
     second = undid.done.command
-    taken = [shift for shift in moved if (shift.step or 0) < 0]
     said = re.sub(r"(?i)\b(not|no|never|without|nothing)\b[^.;]*", "", second.operation.said)
+    taken = [shift for shift in moved if (shift.step or 0) < 0]
+    if not taken and _UNDOES.match(said) and second.after is did.done.command:
+        # Of the numbers that went up, it answers for those that it names.
+        named = (own for own in moved if promises.beginnings(own.place.name) & promises.beginnings(said))
+        for shift in (own for own in named if own not in restored and not second.amounts):
+            if not shift.between(undid.before, undid.after).step:
+                message = f"It says that it undoes {did.done.command.tool}, but `{shift.place.name}` stays as it is."
+                return _as_before_both(shift, undid, second.tool, message)
     keeps_a_part = re.search(r"(?i)\bfee|partial|percent|%|minus|less\b|penalt", said)
     if (
         taken
