@@ -69,9 +69,9 @@ def require_free(wanted: Json) -> None:
     for other in day_of(wanted["stylist"], wanted["date"]):
         begins, ends = span(other)
         reaches = start >= begins if server.fault("early_overlap_missed") else end > begins
-        if reaches and start < ends and other["status"] == "booked":
-            if other["appointmentId"] != wanted.get("appointmentId"):
-                raise Refusal(f"{other['stylist']} is busy from {clock(begins)} to {clock(ends)}")
+        is_another = other["appointmentId"] != wanted.get("appointmentId")
+        if reaches and start < ends and other["status"] == "booked" and is_another:
+            raise Refusal(f"{other['stylist']} is busy from {clock(begins)} to {clock(ends)}")
 
 
 @server.tool("Register a new client.", ADDS, **CLIENT_FIELDS)

@@ -5,8 +5,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, now, number, string
-from stdio import strings
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    now,
+    number,
+    string,
+    strings,
+)
 
 FAULTS = {
     "zero_importance_defaulted": (["store_memory"], "An importance of 0 is stored as the default, 0.5."),

@@ -64,9 +64,9 @@ def merged(old: Json, patch: Json) -> Json:
 
 def do_set(namespace: str, key: str, value: Json, if_version: int | None = None) -> Json:
     version = len(spaces.get(namespace, {}).get(key, []))
-    if if_version is not None:
-        if if_version > version if server.fault("stale_version_accepted") else if_version != version:
-            raise Refusal(f"VERSION_CONFLICT: {key} is at version {version}, not {if_version}")
+    expected = version if if_version is None else if_version
+    if expected > version if server.fault("stale_version_accepted") else expected != version:
+        raise Refusal(f"VERSION_CONFLICT: {key} is at version {version}, not {if_version}")
     spaces.setdefault(namespace, {}).setdefault(key, []).append(value)
     flush()
     return current(namespace, key)

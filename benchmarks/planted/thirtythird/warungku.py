@@ -3,8 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, array, boolean, integer, mapping, string
-from stdio import read_json, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    array,
+    boolean,
+    integer,
+    mapping,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "falsy_change_ignored": (["ubah_barang"], "A stock or price of 0, aktif false and an empty note are not saved."),

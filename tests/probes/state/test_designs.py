@@ -117,6 +117,28 @@ FAULTS = {
     "a count of pages in Czech": ("thirtysecond.pekarna", "last_page_lost", "wrong_listing", "vypis_objednavky"),
     "a total of items in Czech": ("thirtysecond.pekarna", "total_stale", "wrong_total", "uprav_objednavku"),
     "a list of the enabled": ("thirtysecond.precepts", "briefing_has_disabled", "wrong_listing", "get_briefing"),
+    "a start and a length": ("thirtythird.chairtime", "early_overlap_missed", "unenforced_rule", "bookAppointment"),
+    "the ids of a second kind": ("thirtythird.chairtime", "ids_restart_at_one", "lost_on_restart", "bookAppointment"),
+    "a choice that no record has": (
+        "thirtythird.chairtime",
+        "stylist_ignored_with_date",
+        "wrong_listing",
+        "listAppointments",
+    ),
+    "a stale version": ("thirtythird.statecrate", "stale_version_accepted", "unenforced_rule", "state"),
+    "an editor with an unknown verb": (
+        "thirtythird.tillroll",
+        "amend_leaves_balance",
+        "wrong_total",
+        "amend_transaction",
+    ),
+    "a section that takes the rest": (
+        "thirtythird.vaultlines",
+        "section_eats_rest",
+        "collateral_change",
+        "replace_section",
+    ),
+    "a text under the last heading": ("practice.headings", "appends_at_the_end", "lost_write", "append_to_section"),
     "a balance to spend": ("thirtysecond.stampcard", "exact_balance_refused", "wrong_limit", "redeem_reward"),
 }
 

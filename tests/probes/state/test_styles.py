@@ -261,6 +261,9 @@ LOOK_ALIKES = {
     "a replaced section of a record with a key like ADR-1": "fifteenth.decisions",
     "the latest few of a list with the oldest first": "thirtyfirst.northstar",
     "an amount that could be an id": "thirtysecond.cashjars",
+    "a transfer that both of its accounts list": "thirtythird.tillroll",
+    "a group with a field of the filter's name": "practice.inbox",
+    "a section that is added, or is a folder": "practice.headings",
     "a revert that only its name tells": "thirtysecond.keepsake",
     "fields that depend on others, and a create with two descriptions": "practice.linkdesk",
 }

@@ -6,9 +6,10 @@ from typing import Any
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.probes.arguments.shapes import count_of
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Kind
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 
 # Far enough apart to be told from each other, and with a mean that is whole for two, and two thirds over for three.
 _AMOUNTS = ((4, 6, 13), (17, 19, 23), (29, 31, 35))
@@ -78,6 +79,13 @@ class Command:
     @property
     def adds(self) -> bool:
         return bool(self.kind or self.lists)
+
+    @property
+    def edits(self) -> bool:
+        """By its verb, or since several of the fields that its subject was made with are optional in it."""
+        made_with = self.subject.fields if self.subject and self.subject.kind and not self.kind else []
+        own = [slot for slot in self.form.optional if with_stem(made_with, slot.stem)]
+        return hints.edits(self.operation) or (len(own) > 1 and not (self.operation.action or self.removes))
 
     @property
     def amounts(self) -> list[Slot]:

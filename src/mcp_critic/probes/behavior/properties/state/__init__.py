@@ -28,6 +28,7 @@ from mcp_critic.probes.behavior.properties.state import (
     reads,
     restart,
     search,
+    sections,
     separateness,
     separators,
     sorting,
@@ -36,6 +37,7 @@ from mcp_critic.probes.behavior.properties.state import (
     trees,
     unknown_ids,
     values,
+    versions,
 )
 
 # Lists come first, while they hold few records. They come again after changes and deletes.
@@ -62,6 +64,7 @@ STATE_PROPERTIES: list[Property[Any]] = [
     separators.SEPARATORS,
     spellings.SPELLINGS,
     passages.PASSAGES,
+    sections.SECTIONS,
     lines.LINES,
     quotes.QUOTES,
     separateness.SEPARATENESS,
@@ -74,6 +77,7 @@ STATE_PROPERTIES: list[Property[Any]] = [
     search.SEARCH,
     indexes.INDEXES,
     no_effect.NO_EFFECT,
+    versions.VERSIONS,
     batches.BATCHES,
     unknown_ids.UNKNOWN_IDS,
     namesakes.NAMESAKES,

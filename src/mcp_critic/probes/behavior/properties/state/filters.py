@@ -28,6 +28,7 @@ UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "has
 _OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
 _OF_ANY_DATE = promises.beginnings("day date time after before yyyy iso format first last only")
 _MOST_VALUES = 3
+_MOST_PAIRS = 6
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}
     values = [value for value in dict.fromkeys(known.values()) if value is not None and slot.takes(value)]
     values = [value for value in values if not field_hints.may_turn_a_filter_off(value)]
+    values += _an_unused_choice(listing, slot, values)
     is_exact = not field_hints.A_THRESHOLD.search(slot.field.prose)
     # Two filters by texts get those of two records, so that "both" and "either" differ. Neither tops the list.
     tried = values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 3)[1 + slot.position % 2 :][:1]
@@ -107,6 +109,14 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
             return None if known[record] is None else known[record] == value or (False if is_exact else None)
 
         yield _Filter({slot: value}, wants)
+
+
+def _an_unused_choice(listing: Listing, slot: Slot, used: list[Any]) -> list[Any]:
+    """Where all records have the same, another that they could have been created with shows if it filters at all."""
+    field = with_stem(listing.records[0].kind.fields, slot.stem)
+    if not (field and len(used) == 1 and {*map(str, field.choices)} == {*map(str, slot.choices)}):
+        return []
+    return [own for own in slot.choices if own not in used and not field_hints.may_turn_a_filter_off(own)][:1]
 
 
 def _asks_for_zero(listing: Listing, slot: Slot) -> bool:
@@ -213,10 +223,10 @@ async def _combine(listing: Listing, held: list[tuple[_Filter, View]]) -> None:
     for tried, view in held:
         if await _cuts_first(listing, tried, view):
             return
-    pairs = ((first, second) for (first, _), (second, _) in itertools.combinations(held, 2))
-    for first, second in itertools.islice(
-        (pair for pair in pairs if pair[0].values.keys() != pair[1].values.keys()), 3
-    ):
+    pairs = sorted(itertools.combinations(held, 2), key=lambda pair: len(pair[0][1].tokens & pair[1][1].tokens))
+    # For each two arguments, the values with the fewest records in common, which show best if one is ignored.
+    chosen = {(*first.values, *second.values): (first, second) for (first, _), (second, _) in reversed(pairs)}
+    for first, second in [pair for slots, pair in chosen.items() if len({*slots}) > 1][:_MOST_PAIRS]:
         if await _holds(listing, _both(first, second)) is None:
             return
     narrowing = [

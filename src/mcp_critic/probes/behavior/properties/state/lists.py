@@ -18,7 +18,7 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import MARKER_KEY, Kind, Record, marker_of, tokens_in
 from mcp_critic.probes.state.sender import Values
-from mcp_critic.probes.state.slots import with_stem
+from mcp_critic.probes.state.slots import stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.rules.rule import Rule
 
@@ -141,8 +141,12 @@ class Listing:
 
     def value_of(self, record: Record, stem: str, choices: Sequence[Any] = ()) -> Any:
         """What the list itself shows, or else what we gave a record that nothing has changed. None if unknown."""
+        if len(shown := self._values_shown(record, stem)) > 1:
+            return None
         if (member := self.whole.member(record, stem)) and member.is_json:
             return member.value
+        if shown:
+            return shown[0]
         text = entry.text if (entry := self.whole.entry(record)) else ""
         named = [choice for choice in choices if re.search(rf"(?<!\w){re.escape(str(choice).lower())}(?!\w)", text)]
         slot = with_stem(reversed(record.values), stem)
@@ -151,6 +155,21 @@ class Listing:
         if len(named) == 1 and str(named[0]).lower() not in others:
             return named[0]
         return record.values[slot] if slot and record.is_intact and not record.writes else None
+
+    def _values_shown(self, record: Record, stem: str) -> list[Any]:
+        """Those of each item that is the record, as both sides of a transfer are. Or else that of its group."""
+        document, own = document_of(self.whole.result.reply), self.whole.entry(record)
+        if not (own and own.is_json and own.location and isinstance(own.location[-1], int)):
+            return []
+        beside = (entry for entry in self.whole.entries if entry.location[:-1] == own.location[:-1])
+        items = [entry.node for entry in beside if entry.text.count(record.marker) == own.text.count(record.marker)]
+        outer = (own.location[: at + 1] for at, step in enumerate(own.location[:-1]) if isinstance(step, int))
+        groups = [item_at(document, location) for location in outer]
+        for nodes in (items, groups):
+            members = (item for node in nodes if isinstance(node, dict) for item in node.items())
+            if values := [value for name, value in members if stem_of(name) == stem and isinstance(value, str)]:
+                return list(dict.fromkeys(values))
+        return []
 
     def token_of(self, record: Record, like: View) -> str:
         """A word of the record's that the list shows, or would show."""

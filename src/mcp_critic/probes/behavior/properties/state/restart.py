@@ -53,15 +53,21 @@ async def _restart(model: Model, layout: Layout) -> None:
     for record in (*removed, *changed):
         if is_whole and (record in changed or change.after.showing(record)) and change.touches(record):
             await _compare(model, change, record, record.writes[-1])
-    await _create_afterwards(model, records[0])
+    # The parents come last, since a new one that takes an old id would spoil the others.
+    for record in {own.kind: own for own in reversed(records)}.values():
+        await _create_afterwards(model, record)
     # Where a tool is there to save, a change needn't do so.
-    if any(hints.saves_all(form.operation) for form in layout.forms):
-        return
-    silent = [mutator for mutator in layout.mutators if mutator.has_effect and not mutator.writes_a_file]
+    if not any(hints.saves_all(form.operation) for form in layout.forms):
+        await _restart_after_the_silent(model, records if is_on_disk else [])
+
+
+async def _restart_after_the_silent(model: Model, records: list[Record]) -> None:
+    """After each change, and each creation of such a record, that wrote to no file."""
+    silent = [mutator for mutator in model.layout.mutators if mutator.has_effect and not mutator.writes_a_file]
     for mutator in silent[:_MOST_RESTARTS]:
         await _restart_after(model, mutator)
     for kind in [own.kind for own in records if not own.creation.stored_files][:_MOST_RESTARTS]:
-        if is_on_disk and (record := await model.create(kind)):
+        if record := await model.create(kind):
             change = await _across_a_restart(model, await model.snapshot(record), record.creation)
             await _compare(model, change, record, record.creation)
 

@@ -14,7 +14,6 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     unless_refused,
 )
-from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
@@ -37,7 +36,7 @@ Limit = tuple[Command, Slot, Slot]
 
 def _limits(repertoire: Repertoire) -> Iterator[Limit]:
     for command in effective(repertoire):
-        if command.removes or command.after or hints.edits(command.operation):
+        if command.removes or command.after or command.edits:
             continue
         for slot, source in command.sources.items():
             numbers = source.command.amounts if source.command and source.command.kind else []
@@ -154,7 +153,7 @@ async def _fill_at_once(trace: Trace, limit: Limit) -> Fault | None:
 
 def _withdrawals(repertoire: Repertoire) -> Iterator[Command]:
     for command in effective(repertoire):
-        if command.moves_a_number and command.amounts and command.sources and not hints.edits(command.operation):
+        if command.moves_a_number and command.amounts and command.sources and not command.edits:
             yield command
 
 

@@ -210,7 +210,7 @@ class _Tally:
     async def _ignores_an_edit(self, sums: list[_Total]) -> Fault | None:
         trace, last = self._trace, self._calls[-1]
         editors = (own for own in trace.repertoire.followers(self._command) if self._command in own.needs)
-        for editor in (own for own in editors if hints.sets(own.operation) and not own.after):
+        for editor in (own for own in editors if (own.edits or hints.sets(own.operation)) and not own.after):
             for total in [total for total in sums if with_stem(editor.amounts, total.term[-1].stem)][:1]:
                 slots = {own: slot for own in self._command.amounts if (slot := with_stem(editor.amounts, own.stem))}
                 last.values[total.term[-1]], was = last.values[total.term[-1]] - 1, total.step_for(last)

@@ -26,6 +26,7 @@ from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 
 _AT_ONCE = 6
 _MOST_TEXTS = 4
+_LENGTHS = frozenset({"minute", "hour"})
 
 
 def _span(command: Command) -> list[Slot]:
@@ -198,13 +199,26 @@ async def _overlap(trace: Trace, command: Command) -> Fault | None:
     return await _edit_to(trace, later, _times(first), "another record's time") or await _race(trace, command, aim)
 
 
+def _is_a_length(slot: Slot, value: Any) -> bool:
+    return bool(_LENGTHS.intersection(slot.field.words)) and type(value) in (int, float) and value > 1
+
+
+def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, str]]]:
+    """By a start and an end, or else by a start and a length of more than a minute."""
+    if span := _span(first.command):
+        start, end = (first.values[slot] for slot in span)
+        for name, shares in {"surrounds": (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
+            moved = (_moved(moment, start, end, share) for moment, share in zip((start, end), shares, strict=True))
+            yield name, dict(zip(span, moved, strict=True))
+    elif any(_is_a_length(slot, first.values.get(slot, slot.default)) for slot in first.command.form.slots):
+        for slot in [slot for slot in first.own_values if slot.shape == "time"][:1]:
+            for name, minutes in {"begins before": -1, "ends after": 1}.items():
+                yield name, {slot: _moved(first.values[slot], "00:00", "00:01", minutes)}
+
+
 async def _overlap_in_part(trace: Trace, first: Done) -> Fault | None:
     command = first.command
-    if not (span := _span(command)):
-        return None
-    start, end = (first.values[slot] for slot in span)
-    for name, shares in {"surrounds": (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
-        moved = {slot: _moved(first.values[slot], start, end, own) for slot, own in zip(span, shares, strict=True)}
+    for name, moved in _partial_overlaps(first):
         effect = await effect_of(trace, command, first.aim, 0, first.own_values | moved)
         message = f"It refuses the same time, but took an overlap that {name} the other."
         if fault := await unless_refused(trace, effect, message):
