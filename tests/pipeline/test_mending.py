@@ -47,6 +47,19 @@ def test_the_pin_is_named_and_the_tests_go_on_with_it(python_index):
     assert [case.outcome for case in mcp_critic.replay(saved, cases=["c1"])] == ["passes"]
 
 
+@pytest.mark.parametrize("advice", ["helper", "'notes-mcp[server]'"])
+def test_a_broken_import_that_it_takes_for_a_missing_library(python_index, advice):
+    for version, code, at in (("1.4.0", "def old(): pass", BEFORE), ("2.0.0", "", AFTER)):
+        python_index.publish("helper", *wheel("helper", version, files={"helper.py": code}, script=False), at=at)
+    extra = '; extra == "server"' if "[" in advice else ""
+    metadata = f"Provides-Extra: server\nRequires-Dist: helper>=1{extra}\n"
+    asking = f'try:\n    from helper import old\nexcept ImportError:\n    exit("Run: pip install {advice}")\n'
+    files = {"notes_mcp.py": asking + PYTHON_SERVER}
+    python_index.publish("notes-mcp", *wheel("notes-mcp", metadata=metadata, files=files), at=RELEASE)
+    report = check("pypi:notes-mcp")
+    assert (report.recommendation, report.rerun.constraints) == ("avoid", ["helper<2"])
+
+
 def test_a_list_that_a_newer_dependency_broke_where_the_index_has_no_dates(python_index):
     lists_by_helper = PYTHON_SERVER.replace('"tools/list"', '("tools/list" if hasattr(helper, "old") else "")')
     dying = lists_by_helper.replace("-32601", "-32603")

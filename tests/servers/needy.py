@@ -67,6 +67,14 @@ def wants_a_subcommand_and_an_option(server):
     os.listdir(parser.parse_args(ARGUMENTS).data_dir)
 
 
+def wants_one_of_many_subcommands(server):
+    parser = argparse.ArgumentParser()
+    commands = parser.add_subparsers(required=True, dest="command")
+    for name in (*(f"maintenance-task-{number}" for number in range(5)), "mcp"):
+        commands.add_parser(name)
+    parser.parse_args(ARGUMENTS)
+
+
 def wants_a_folder(server):
     if not (ARGUMENTS and os.path.isdir(ARGUMENTS[0])):
         sys.exit("Usage: notes <directory>")

@@ -7,6 +7,7 @@ from mcp_critic.model.patterns import lazy
 
 # A library that only the package's developers get is one that the release forgot to require.
 _FOR_DEVELOPERS = lazy(r"(?:^|-)(?:dev|develop|development|tests?|testing|docs?|lint|examples?)(?:-|$)")
+_TO_INSTALL = lazy(r"\b(?:pip3? install|uv add) ['\"]?(\w[\w.-]{0,100})")
 _WITH_EXTRAS = lazy(r"(?<![\w.-])([\w.-]{1,100})\[([\w., -]{1,100})\]")
 
 
@@ -29,6 +30,12 @@ def serving_extra(
         return extra not in asked_for, extra not in documented, len(extras[extra])
 
     return min(filter(may_serve, extras), key=rank, default=None)
+
+
+def asks_for_what_it_has(said: str, package: str, extras: Collection[str], installed: Collection[str]) -> bool:
+    """Whether it says to install an extra or a library that is there. It has then caught an import that failed."""
+    libraries = {canonical_name(name) for name in _TO_INSTALL.findall(said)} - {canonical_name(package)}
+    return not (_named_in(said, package).isdisjoint(extras) and libraries.isdisjoint(installed))
 
 
 def _named_in(text: str, package: str) -> set[str]:

@@ -151,9 +151,8 @@ def subcommands(output: str) -> dict[str, str]:
         for row in section.replace("│", " ").splitlines()
         if row.strip() and row.split()[0] in _SERVING_NAMES
     }
-    usage = "\n".join(
-        line for line in output.splitlines() if re.search(r"usage|command|choose from", line, re.IGNORECASE)
-    )
+    # argparse wraps a long usage line, and gives its choices a line of their own.
+    usage = "\n".join(line for line in output.splitlines() if re.search(r"(?i)usage|command|choose from|^ +\{", line))
     choices = (
         name
         for group in _COMMAND_CHOICES.findall(re.sub(r"--[\w-]+[ =]\S+", "", usage))

@@ -28,7 +28,7 @@ from mcp_critic.model.errors import Blocked, SandboxError, UsageError
 from mcp_critic.model.events import ignore
 from mcp_critic.model.evidence import Breakage, Evidence
 from mcp_critic.model.installing import Restrictions
-from mcp_critic.pipeline.extras import choose_extra
+from mcp_critic.pipeline.extras import choose_extra, misses_what_is_there
 from mcp_critic.pipeline.findings import find
 from mcp_critic.pipeline.passes.network import is_dangerous
 from mcp_critic.pipeline.passes.runner import probe_launched, start_and_list
@@ -52,8 +52,9 @@ async def mend(run: Run, sandbox: Sandbox, launch: Launch) -> None:
         launch = await install_again(run, sandbox, launch)
         await probe_launched(run, sandbox, launch)
     today = run.evidence.build()
+    may_be_broken = _is_broken(today) or (_did_not_start(today) and misses_what_is_there(run))
     # With a date of the user's own, nothing is newer than they asked for.
-    if not _is_broken(today) or today.install is None or run.options.as_of:
+    if not may_be_broken or today.install is None or run.options.as_of:
         return
     search = _PinSearch(run, run.published, sandbox, launch, today)
     with contextlib.suppress(TimeoutError):

@@ -277,3 +277,20 @@ def test_an_id_is_learned_from_the_python_sdks_wrapped_string():
     said = json.dumps({"id": 4711, "title": candidate.arguments["title"]})
     pool.learn(candidate, Reply([said], {"result": said}), 1)
     assert generate(getting, pool).arguments == {"task_id": 4711}
+
+
+@pytest.mark.parametrize(
+    ("error", "kind"),
+    [("string indices must be integers, not 'str'", dict), ("unsupported operand type(s) for +: 'int' and 'str'", int)],
+)
+def test_the_type_that_an_exception_shows_where_the_schema_has_none(error, kind):
+    arguments = after(tool("add_steps", {"title": TEXT, "steps": {"type": "array", "items": {}}}), error)
+    assert (type(arguments["title"]), type(arguments["steps"][0])) == (str, kind)
+
+
+def test_each_field_that_an_error_lists_is_sent_at_its_least_length():
+    missing = [{"field": "summary", "min_length": 5}, {"field": "problem", "min_length": 90}]
+    recording = tool("record_entry", optional={"summary": TEXT, "problem": TEXT, "rule": TEXT})
+    arguments = after(recording, json.dumps({"error": "Rejected", "validation_errors": missing}))
+    assert arguments.keys() == {"summary", "problem"}
+    assert len(arguments["problem"]) >= 90

@@ -264,6 +264,8 @@ LOOK_ALIKES = {
     "a transfer that both of its accounts list": "thirtythird.tillroll",
     "a group with a field of the filter's name": "practice.inbox",
     "a section that is added, or is a folder": "practice.headings",
+    "a log of old values, and a whole file as a member": "practice.vaultlog",
+    "a reply with a time and no id": "practice.repcount",
     "a revert that only its name tells": "thirtysecond.keepsake",
     "fields that depend on others, and a create with two descriptions": "practice.linkdesk",
 }

@@ -5,6 +5,7 @@ from collections import defaultdict
 from mcp_critic.analysis.background import did_real_work
 from mcp_critic.model.calls import Call
 from mcp_critic.model.evidence import Evidence, Start
+from mcp_critic.probes.state.discovery import markers_shown_again
 from mcp_critic.sandbox.network.routes import DATABASE_PORTS
 from mcp_critic.verdicts.layers import protocol_obstacle
 from mcp_critic.verdicts.statuses import tool_results
@@ -30,7 +31,10 @@ def tools_for_the_web(evidence: Evidence) -> tuple[str, ...]:
     elif not any(tool.cause == "needs_network" for tool in results):
         lacking = [name for name in lacking if name in evidence.uncalled]
     doubtful = [tool.name for tool in results if tool.status == "answered" and _may_hide_it(calls[tool.name])]
-    return (*lacking, *doubtful) if lacking or 2 * len(doubtful) > len(results) - len(untested) else ()
+    # A store that works offline may only try the network for an extra, such as a model to rank its hits.
+    is_a_store = bool(markers_shown_again(call for case in evidence.cases for call in case.calls))
+    is_mostly_doubtful = 2 * len(doubtful) > len(results) - len(untested) and not is_a_store
+    return (*lacking, *doubtful) if lacking or is_mostly_doubtful else ()
 
 
 def _lacked_the_web(call: Call) -> bool:

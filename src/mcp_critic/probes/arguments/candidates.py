@@ -73,6 +73,8 @@ class Constraints:
     """The least lengths that an error asked for."""
     members: frozenset[Location] = frozenset()
     """Those that an error asked for in an object whose schema names none."""
+    types: Mapping[Location, str] = field(default_factory=dict)
+    """Those that an exception has shown, where the schema gives none."""
     relative: frozenset[Location] = frozenset()
     """The paths that got further as relative ones."""
     alternatives: tuple[frozenset[Location], ...] = ()
@@ -156,7 +158,7 @@ class Candidate:
     def lessons(self) -> Constraints:
         """What errors have shown about its fields that the schema doesn't tell."""
         own = self.constraints
-        return Constraints(lengths=own.lengths, members=own.members, relative=own.relative)
+        return Constraints(lengths=own.lengths, members=own.members, types=own.types, relative=own.relative)
 
     def without_long_texts(self) -> "Candidate":
         """For keeping as a pattern. Its like gets a new text anyway, so of a long one only the markers stay."""

@@ -73,6 +73,8 @@ class _Generator:
     def value(self, schema: Any, location: Location, depth: int, around: JsonObject | None = None) -> Any:
         """A value for `schema`. `around` is the object or array that holds it."""
         schema = self._flattened(schema, location, depth)
+        if shown := self._candidate.constraints.types.get(location):
+            schema = {**schema, "type": shown}
         kind = type_of(schema)
         if fixed := self._fixed(location):
             self._candidate.leaves.append(Leaf(self._field(schema, location, around), fixed))

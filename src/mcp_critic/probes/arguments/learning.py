@@ -18,7 +18,7 @@ from mcp_critic.analysis.prose import (
 from mcp_critic.analysis.verbs import is_named_for_waiting
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import Location, parse_json, scalars
+from mcp_critic.model.values import Location, item_at, parse_json, scalars
 from mcp_critic.probes.arguments import embedded
 from mcp_critic.probes.arguments.addresses import has_address, hosts_in, urls_in
 from mcp_critic.probes.arguments.alternatives import groups_in, position_in
@@ -32,6 +32,10 @@ _LONGEST_QUOTED = 300
 _MOST_ADDED = 12
 _MOST_SUGGESTED = 3
 _EXPECTED_NUMBER = lazy(r"(?i)\b(?:expected|current(?:ly)?|actual|latest)\b[^\d,.;\n]{0,20}(\d{1,9})\b")
+_WRONG_TYPES = {
+    "object": lazy(r"string indices must be|'str' object has no attribute '(get|items|keys)'"),
+    "number": lazy(r"'(int|float)' and 'str'|'str' and '(int|float)'|could not convert string to float"),
+}
 _LINGERING = frozenset({"follow", "stream", "interactive", "block", "blocking", "forever", "daemon", "background"})
 
 
@@ -43,6 +47,8 @@ def is_worth_sending(optional: Location) -> bool:
 
 def revised(candidate: Candidate, error: str) -> Constraints:
     """Constraints for the next attempt, from the error that `candidate` got."""
+    if learned := _of_another_type(candidate, error) or _with_each_listed_field(candidate, error):
+        return learned
     error, constraints = _in_words(error)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
     open_leaves = [
         leaf
@@ -74,6 +80,29 @@ def revised(candidate: Candidate, error: str) -> Constraints:
         leaf.field.location for leaf in blamed if _got_further_as_relative(leaf, candidate, said)
     }
     return replace(without(candidate, blamed), hints={**constraints.hints, **hints}, relative=relative)
+
+
+def _of_another_type(candidate: Candidate, error: str) -> Constraints | None:
+    """Where the schema gives no type, we send a text. An exception may show that it wanted an object or a number."""
+    wanted = next((kind for kind, sign in _WRONG_TYPES.items() if sign.search(error[:_READ_CHARS])), None)
+    untyped = [leaf for leaf in candidate.leaves if not {"type", "enum", "const"} & leaf.field.schema.keys()]
+    if not (wanted and untyped):
+        return None
+    constraints = without(candidate, untyped[:1])
+    return replace(constraints, types={**constraints.types, untyped[0].field.location: wanted})
+
+
+def _with_each_listed_field(candidate: Candidate, error: str) -> Constraints | None:
+    """An error in JSON may have an object for each field that it misses, with the least length of that."""
+    omitted, document = {str(at[-1]): at for at in candidate.omitted}, parse_json(error)
+    named = ((at, value) for at, value in scalars(document) if at[-1:] == ("field",) and value in omitted)
+    asked = {omitted[name]: item_at(document, at[:-1]) for at, name in named}
+    if len(asked) < 2:
+        return None
+    constraints = candidate.constraints
+    lengths = {at: own[name] for at, own in asked.items() for name in own if words(name) == ["min", "length"]}
+    lengths = {**constraints.lengths, **{at: least for at, least in lengths.items() if type(least) is int}}
+    return replace(constraints, include=constraints.include | with_parents(asked), lengths=lengths)
 
 
 def _in_words(error: str) -> str:

@@ -72,7 +72,10 @@ async def _try_a_plan(model: Model, mutator: Mutator, target: Record) -> _Outcom
             if mutator.removes:
                 await _see_if_it_renumbers(model, mutator)
             is_harmful = _harms_another(model, change, target)
-            return "wrong" if await _needs_no_key(model, mutator, change) else "harmful" if is_harmful else "exact"
+            is_by_chance = is_harmful and not _is_shown_as_its_key(change, target, wanted.key)
+            if is_by_chance or await _needs_no_key(model, mutator, change):
+                return "wrong"
+            return "harmful" if is_harmful else "exact"
         if change.result.worked and mutator.is_sure:
             outcome, mutator.works_with = "accepted", list(values)
     return outcome
@@ -90,6 +93,14 @@ def _harms_another(model: Model, change: Change, target: Record) -> bool:
     for record in harmed:
         record.is_intact = False
     return bool(harmed)
+
+
+def _is_shown_as_its_key(change: Change, target: Record, name: str) -> bool:
+    """A word of a reply in prose may be any number, unless a getter takes it or the record is shown with it."""
+    if not name.startswith("word ") or name in target.kind.used.values():
+        return True
+    texts = (entry.text for view in change.before if (entry := view.entry(target)))
+    return any(str(target.keys[name].value).casefold() in re.findall(r"[\w-]+", text) for text in texts)
 
 
 async def _needs_no_key(model: Model, mutator: Mutator, change: Change) -> bool:

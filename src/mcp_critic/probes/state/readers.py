@@ -1,7 +1,9 @@
 """Finding the operations that show a kind of record: lists, getters and searches."""
 
+import re
 from collections.abc import Iterator
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.model import Model
@@ -10,6 +12,7 @@ from mcp_critic.probes.state.references import looks_like, plans
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
+_AN_ID = lazy(r"\bid\W{1,4}([\w-]*\d[\w-]*)")
 _MOST_TRIED = 12
 _SMALL_PAGES = (1, 2, 4, 8, 16)
 _MOST_PLANS = 5
@@ -72,12 +75,23 @@ class ReaderSearch:
         kind = record.kind
         for form in forms:
             await self._try_list(form, record)
+        if await self._only_a_list_tells_the_id(record):
+            kind.keys[:] = (name for name in kind.keys if not name.startswith("word "))
         if not any(record.keys[name].call for name in kind.keys if name in record.keys):
             await self._take_listed_keys(record, other)
         for form in forms:
             is_list = any(reader.form is form and reader.kind is None for reader in self._readers)
             if not await self._try_search(form, record, other) and not is_list:
                 await self._try_getter(form, record, other)
+
+    async def _only_a_list_tells_the_id(self, record: Record) -> bool:
+        """The reply to a create may have numbers that differ from one record to the next, such as a time, and no id."""
+        for reader in self._model.lists_of(record.kind)[:1]:
+            view = await self._model.view(reader, record.parent if reader.kind else None)
+            entry = view.entry(record) if view else None
+            if entry and not entry.is_json and (listed := _AN_ID.search(entry.text)):
+                return not re.search(rf"(?i)(?<![\w:.-]){re.escape(listed[1])}(?![\w:-])", record.creation.reply.text)
+        return False
 
     async def _take_listed_keys(self, record: Record, other: Record) -> None:
         for each in (record, other):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -291,10 +291,12 @@ class Change:
 
     def touches(self, record: Record) -> bool:
         """Whether anything about it is shown differently, times aside."""
-        is_new = any(marker_of(token) == record.marker for token in self.gains())
-        return bool(
-            is_new or self.removes(record) or self.losses(record) or self.differences(record) or self.added(record)
-        )
+        # A search also finds our word in another record that the call has made.
+        plain = [Snapshot(view for view in views if not view.reader.searches) for views in (self.before, self.after)]
+        own = replace(self, before=plain[0], after=plain[1]) if plain[0].showing(record) else self
+        is_new = any(marker_of(token) == record.marker for token in own.gains())
+        has_lost_some = self.removes(record) or self.losses(record)
+        return bool(is_new or has_lost_some or own.differences(record) or own.added(record))
 
     def added(self, record: Record) -> set[tuple[Location, Any]]:
         """The members that its entries have gained or changed to, other than times."""

@@ -55,7 +55,8 @@ def install_script_failed(evidence: Evidence) -> Iterator[Hit]:
 )
 def start_failed(evidence: Evidence) -> Iterator[Hit]:
     failure = failed_start(as_installed_today(evidence))
-    if failure and failure[1] is None:
+    # A pin that mends it outweighs what the server itself puts the failure down to.
+    if failure and (failure[1] is None or evidence.breakage):
         start = failure[0]
         said = telling_line(start_output(start))
         message = _how_it_failed(start) + (f": {said}" if said else "")

@@ -126,6 +126,9 @@ def _should_show(reading: Reading, like: Candidate, subject: Focus, creators: di
         return False
     if any(_is_filter(leaf.field.schema, leaf.choice.value) for leaf in reading.candidate.of_origin("given")):
         return False
+    # A list of virtual edges is for the tool that adds those, and not for the one that adds edges.
+    if writer.nouns < reader.nouns and any(reader.nouns == own.operation.nouns for own in creators.values()):
+        return False
     # It shows the same field of the thing that is being changed.
     fields = {leaf.field.head for leaf in like.of_origin("plant")} | writer.resource
     for marker in subject:

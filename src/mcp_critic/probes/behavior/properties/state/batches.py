@@ -141,9 +141,13 @@ async def _leave_the_second_blank(model: Model, kind: Kind) -> None:
 async def _change_two(model: Model, mutator: Mutator) -> None:
     slot, operation = next(iter(mutator.keys)), mutator.form.operation
     for is_spoiled in (False, True):
-        records = [record for _ in range(2) if (record := await model.create(mutator.kind))]
+        first = await model.create(mutator.kind)
+        records = list(filter(None, [first, first and await model.create(mutator.kind, first.parent)]))
         calls = [(model.aim(mutator.keys, record) or ({}, []))[0] for record in records]
         if len(calls) < 2 or not all(calls):
+            return
+        # One call can name only one parent.
+        if any(calls[1][own].value != key.value for own, key in calls[0].items() if own.list_at != slot.list_at):
             return
         for values, record in zip(calls, records, strict=True):
             slots = next((own for own in variants(mutator) if own), [])

@@ -163,7 +163,9 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
     stem = slot.stem.removeprefix("new_")
     if tokens := tokens_in(value):
         field = with_stem(target.values, stem)
-        old = tokens_in(target.values[field]) if field else set()
+        # What another tool has set under that name may be for another part of the record.
+        is_the_same = field is slot or with_stem(target.kind.form.slots, stem)
+        old = tokens_in(target.values[field]) if field and is_the_same else set()
         if shown := tokens & {*after.tokens, *(tokens_in(after.result.call.arguments) if after.shows(target) else ())}:
             return True, has(min(shown))
         if old & after.tokens:
@@ -179,9 +181,9 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
 
 
 def _shows_another_field(member: Member, stem: str) -> bool:
-    """As the `description` in a list of folders is the record's `folder_description`."""
-    fields = filter(None, map(member.record.field_with, tokens_in(member.value)))
-    return any(field.stem.removeprefix("new_") != stem and field.stem.endswith(stem) for field in fields)
+    """As a folder's `description` is the record's `folder_description`, and a file's `content` has several fields."""
+    fields = {field.stem for field in filter(None, map(member.record.field_with, tokens_in(member.value)))}
+    return len(fields) > 1 or any(own.removeprefix("new_") != stem and own.endswith(stem) for own in fields)
 
 
 def _expecting_a_change(member: Member, value: Any) -> Expectation:

@@ -120,6 +120,13 @@ class Listing:
             return len(self.shown(view))
         return len(item_at(document_of(view.result.reply), entry.location[:-1]))
 
+    def hits(self, view: View) -> int:
+        """How many items of its outermost list hold our records. That is what a limit counts."""
+        shown = self.shown(view)
+        locations = (entry.location if (entry := view.entry(record)) else () for record in shown)
+        places = [next((step for step in location if isinstance(step, int)), None) for location in locations]
+        return len(shown) if None in places else len({*places})
+
     def is_all_ours(self, view: View) -> bool:
         return self.length(view) == len(self.shown(view))
 

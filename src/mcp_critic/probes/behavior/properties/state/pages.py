@@ -135,7 +135,7 @@ async def _ends_a_range(listing: Listing, end: Slot) -> bool:
 async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: View) -> bool:
     shown, everything = listing.shown(first), listing.shown(whole)
     # In a getter's reply, the limit may be for another of its lists.
-    if len(shown) > _SIZE and len(paging.lists_in(first)) <= 1 and not _are_within_one_hit(first, shown):
+    if listing.hits(first) > _SIZE and len(paging.lists_in(first)) <= 1:
         rule = rules.argument_ignored if len(shown) == len(everything) > _SIZE + 1 else rules.wrong_listing
         results = [checked(first, lacks(min(first.tokens_of(shown[-1]))))]
         return await listing.accuse(rule, f"With `{size.name}` {_SIZE}, it lists more than that.", results)
@@ -150,13 +150,6 @@ async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: Vi
             rules.wrong_listing, message, [checked(whole, expectation), checked(first, expectation)]
         )
     return False
-
-
-def _are_within_one_hit(view: View, records: list[Record]) -> bool:
-    """Whether they are all inside one item of a list, which is what a limit then counts."""
-    locations = [entry.location for entry in map(view.entry, records) if entry]
-    indexes = [[step for step in location if isinstance(step, int)] for location in locations]
-    return len(indexes) == len(records) and all(own and own[0] == indexes[0][0] for own in indexes)
 
 
 async def _page_numbers(listing: Listing, values: Values, whole: View, first: View, size: Slot) -> list[Slot]:

@@ -50,7 +50,7 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     if not (view and view.result.worked):
         return
     results = [checked(view, has(max(listing.whole.tokens_of(wanted))))]
-    if is_a_tail and len(listing.shown(view)) == _FEW + 1 and await _is_off_by(1, listing, slot, everything):
+    if is_a_tail and listing.hits(view) == _FEW + 1 and await _is_off_by(1, listing, slot, everything):
         extra = checked(view, lacks(max(listing.whole.tokens_of(everything[-_FEW - 1]))))
         await listing.accuse(rules.wrong_listing, f"With `{slot.name}` {_FEW}, it shows {_FEW + 1} records.", [extra])
     elif is_a_tail and listing.shown(view) == [wanted] and await _is_off_by(-1, listing, slot, everything):

@@ -180,6 +180,8 @@ async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) ->
     other = await model.create(record.kind, record.parent) if fields and not reader.form.operation.action else None
     for slot, field in fields if other else ():
         assert other
+        if other.values.get(field) == record.values[field]:
+            continue
         ours, theirs = [await model.view(reader, record, {slot: own.values.get(field)}) for own in (record, other)]
         words = ours.tokens_of(record) & theirs.tokens if ours and theirs and field in other.values else set()
         if ours and theirs and words:
