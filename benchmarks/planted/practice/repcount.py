@@ -6,19 +6,27 @@ from stdio import Refusal, Server, integer, string
 
 FAULTS = {"delete_does_nothing": (["delete_workout"], "The workout stays.")}
 server = Server("repcount", FAULTS, "Everything is held in memory.")
-workouts: dict[int, str] = {}
+workouts: dict[int, tuple[str, str]] = {}
 ids = itertools.count(1)
 
 
-@server.tool("Log a workout.", name=string("What you did."))
-def log_workout(name: str) -> str:
-    workouts[id := next(ids)] = name
+@server.tool("Log a workout.", name=string("What you did."), notes=string("How it went."))
+def log_workout(name: str, notes: str = "") -> str:
+    workouts[id := next(ids)] = name, notes
     return f"Logged '{name}' at {id - 1:02}:00."
 
 
 @server.tool("List the workouts with their ids.")
 def list_workouts() -> str:
-    return "\n".join(f"ID {id}: '{name}'" for id, name in workouts.items()) or "None yet."
+    return "\n".join(f"ID {id}: '{name}'\n  Notes: {notes}" for id, (name, notes) in workouts.items()) or "None yet."
+
+
+@server.tool("Rename a workout.", id=integer("Its id."), name=string("Its new name."))
+def update_workout(id: int, name: str = "") -> str:
+    if id not in workouts:
+        raise Refusal(f"There is no workout {id}.")
+    workouts[id] = name or workouts[id][0], workouts[id][1]
+    return "Updated."
 
 
 @server.tool("Delete a workout.", id=integer("Its id."))

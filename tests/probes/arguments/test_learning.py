@@ -294,3 +294,8 @@ def test_each_field_that_an_error_lists_is_sent_at_its_least_length():
     arguments = after(recording, json.dumps({"error": "Rejected", "validation_errors": missing}))
     assert arguments.keys() == {"summary", "problem"}
     assert len(arguments["problem"]) >= 90
+
+
+def test_a_text_that_it_looked_for_as_a_file_gives_way_to_a_file():
+    arguments = after(tool("ingest", {"source": TEXT}), "source not found: /sandbox/workspace/%s")
+    assert arguments == {"source": "/sandbox/workspace/notes.txt"}

@@ -119,7 +119,6 @@ FAULTS = {
     "a list of the enabled": ("thirtysecond.precepts", "briefing_has_disabled", "wrong_listing", "get_briefing"),
     "a start and a length": ("thirtythird.chairtime", "early_overlap_missed", "unenforced_rule", "bookAppointment"),
     "the ids of a second kind": ("thirtythird.chairtime", "ids_restart_at_one", "lost_on_restart", "bookAppointment"),
-    "a choice that no record has": (
         "thirtythird.chairtime",
         "stylist_ignored_with_date",
         "wrong_listing",

@@ -54,3 +54,11 @@ def test_whether_an_empty_value_has_a_meaning_of_its_own(said, has_one):
 def test_whether_a_search_should_lose_a_record(said, is_hidden):
     hider = Operation({"name": "shelve_note", "description": said})
     assert hints.hides_from_a_search(hider, Operation({"name": "search_notes"})) is is_hidden
+
+
+@pytest.mark.parametrize(
+    ("said", "is_for_some"),
+    [("bug: how to reproduce it", True), ("Only for bugs", True), ("How the bug or the chore came up", False)],
+)
+def test_whether_a_field_is_for_only_some_types_of_record(said, is_for_some):
+    assert field_hints.is_for_some_choices(labels(said), ["bug", "chore"]) is is_for_some

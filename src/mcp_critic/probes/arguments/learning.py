@@ -15,7 +15,8 @@ from mcp_critic.analysis.prose import (
     proposed_in,
     quoted_in,
 )
-from mcp_critic.analysis.verbs import is_named_for_waiting
+from mcp_critic.analysis.verbs import Phase, is_named_for_waiting
+from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.names import stems, words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, item_at, parse_json, scalars
@@ -47,8 +48,9 @@ def is_worth_sending(optional: Location) -> bool:
 
 def revised(candidate: Candidate, error: str) -> Constraints:
     """Constraints for the next attempt, from the error that `candidate` got."""
-    if learned := _of_another_type(candidate, error) or _with_each_listed_field(candidate, error):
-        return learned
+    for read in (_of_another_type, _with_each_listed_field, _with_a_file):
+        if learned := read(candidate, error):
+            return learned
     error, constraints = _in_words(error)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
     open_leaves = [
         leaf
@@ -103,6 +105,16 @@ def _with_each_listed_field(candidate: Candidate, error: str) -> Constraints | N
     lengths = {at: own[name] for at, own in asked.items() for name in own if words(name) == ["min", "length"]}
     lengths = {**constraints.lengths, **{at: least for at, least in lengths.items() if type(least) is int}}
     return replace(constraints, include=constraints.include | with_parents(asked), lengths=lengths)
+
+
+def _with_a_file(candidate: Candidate, error: str) -> Constraints | None:
+    """It may have looked for a file with our text as its name."""
+    texts = (leaf for leaf in candidate.of_origin("plant") if not leaf.field.is_path)
+    paths = [leaf for leaf in texts if f"{WORKSPACE}/{leaf.choice.value}" in error]
+    if not (paths and signs.NO_SUCH_THING.search(error[:_READ_CHARS])) or candidate.operation.phase == Phase.DELETE:
+        return None
+    constraints = without(candidate, paths)
+    return replace(constraints, pinned={**constraints.pinned, paths[0].field.location: f"{WORKSPACE}/notes.txt"})
 
 
 def _in_words(error: str) -> str:

@@ -186,8 +186,7 @@ async def _try_in_a_parent(
     may_add = hints.adds(operation) or not (hints.sets(operation) or hints.may_replace(operation) or has_a_choice)
     for references in [own for own in guesses if ids & own.keys() and may_add][:1]:
         kind = Kind(lost.form, references, scopes=lost.scopes)
-        if first := await model.create(kind, await model.new_parent(kind)):
-            await _settle(model, search, kind, first)
+        await _settle_anew(model, search, kind)
         # With a guess for its key, what it replaces proves nothing.
         if kind in model.layout.replacers:
             model.layout.replacers.remove(kind)
@@ -204,6 +203,10 @@ async def _try_in_one_place(model: Model, search: ReaderSearch, kind: Kind) -> N
     search.forget(kind)
     layout.replacers[:] = (own for own in layout.replacers if own is not kind)
     kind.form.refused |= {*selectors}
+    await _settle_anew(model, search, kind)
+
+
+async def _settle_anew(model: Model, search: ReaderSearch, kind: Kind) -> None:
     if first := await model.create(kind, await model.new_parent(kind)):
         await _settle(model, search, kind, first)
 

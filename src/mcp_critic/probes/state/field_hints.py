@@ -1,6 +1,7 @@
 """What a definition says in words about one argument."""
 
 import re
+from collections.abc import Iterable
 
 from mcp_critic.analysis.fields import IDS, NAMES, Field
 from mcp_critic.analysis.operations import Operation, description
@@ -172,6 +173,13 @@ def is_meant_for_it(field: Field) -> bool:
         operation.verb != "rename" or field.words[0] == "new" or field.head in NAMES
     )
     return not operation.action or is_an_edit or operation.action[1] in _with_its_object(field)
+
+
+def is_for_some_choices(field: Field, choices: Iterable[object]) -> bool:
+    """As in "bug: how to reproduce it", or in "Only for bugs", beside a `type` that has such a choice."""
+    named = "|".join(re.escape(choice) for choice in choices if isinstance(choice, str))
+    patterns = (rf"^(for )?({named})s?\b[\w ,/]{{0,30}}:", rf"\bonly for ({named})s?\b", rf"\b({named})s? only\b")
+    return bool(named and re.search("|".join(patterns), field.prose, re.IGNORECASE))
 
 
 def goes_with(field: Field, other: str) -> bool:

@@ -225,10 +225,14 @@ class Model(Sender):
         return record
 
     async def take_listed_keys(self, record: Record) -> None:
-        for reader in self.lists_of(record.kind)[:1]:
+        lists = self.lists_of(record.kind)
+        for reader in [own for own in lists if own.tells_ids][:1] or lists[:1]:
             view = await self.view(reader, record.parents[0] if reader.kind else None)
             if view and (entry := view.entry(record)):
-                record.keys |= keys_in_entry(entry, max(view.tokens_of(record)), view.result)
+                # Of an entry with several lines, the first has the id.
+                tokens = sorted(view.tokens_of(record) & tokens_in(entry.text), key=entry.text.find)
+                token = tokens[0] if reader.tells_ids and tokens else max(view.tokens_of(record))
+                record.keys |= keys_in_entry(entry, token, view.result)
                 await self.caller.record("setup", view.result.call.tool, [view.result])
 
     def lists_of(self, kind: Kind) -> list[Reader]:

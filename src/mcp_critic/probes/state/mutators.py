@@ -61,21 +61,21 @@ async def _try_a_plan(model: Model, mutator: Mutator, target: Record) -> _Outcom
         if form.operation.name in model.caller.retired or not (aimed := model.aim(mutator.keys, target)):
             break
         change = await model.change(form, aimed[0] | values, aimed[1], ())
+        slot, wanted = next(iter(mutator.keys.items()))
+        if change.result.worked and not (_has_hit(change, target) or _is_shown_as_its_key(change, target, wanted.key)):
+            _harms_another(model, change, target)
+            return "wrong"
         if change.result.worked and change.touches(target):
             await model.count_as_reached(change.result)
             mutator.removes, mutator.has_effect, mutator.is_sure = change.removes(target), True, True
             mutator.works_with = list(values)
             mutator.writes_a_file = bool(change.result.stored_files)
             target.is_intact = False
-            slot, wanted = next(iter(mutator.keys.items()))
             kind.is_keyed_by_place |= wanted.key in kind.generated_keys and field_hints.is_a_place(slot.field)
             if mutator.removes:
                 await _see_if_it_renumbers(model, mutator)
             is_harmful = _harms_another(model, change, target)
-            is_by_chance = is_harmful and not _is_shown_as_its_key(change, target, wanted.key)
-            if is_by_chance or await _needs_no_key(model, mutator, change):
-                return "wrong"
-            return "harmful" if is_harmful else "exact"
+            return "wrong" if await _needs_no_key(model, mutator, change) else "harmful" if is_harmful else "exact"
         if change.result.worked and mutator.is_sure:
             outcome, mutator.works_with = "accepted", list(values)
     return outcome
@@ -95,9 +95,14 @@ def _harms_another(model: Model, change: Change, target: Record) -> bool:
     return bool(harmed)
 
 
+def _has_hit(change: Change, target: Record) -> bool:
+    """By its words, which nothing else changes."""
+    return bool(change.removes(target) or change.losses(target) or change.gains() & change.after.tokens_of(target))
+
+
 def _is_shown_as_its_key(change: Change, target: Record, name: str) -> bool:
     """A word of a reply in prose may be any number, unless a getter takes it or the record is shown with it."""
-    if not name.startswith("word ") or name in target.kind.used.values():
+    if not name.startswith("word ") or name in target.kind.used.values() or target.keys[name].is_unguessable:
         return True
     texts = (entry.text for view in change.before if (entry := view.entry(target)))
     return any(str(target.keys[name].value).casefold() in re.findall(r"[\w-]+", text) for text in texts)

@@ -86,10 +86,11 @@ class ReaderSearch:
 
     async def _only_a_list_tells_the_id(self, record: Record) -> bool:
         """The reply to a create may have numbers that differ from one record to the next, such as a time, and no id."""
-        for reader in self._model.lists_of(record.kind)[:1]:
+        for reader in self._model.lists_of(record.kind):
             view = await self._model.view(reader, record.parent if reader.kind else None)
             entry = view.entry(record) if view else None
             if entry and not entry.is_json and (listed := _AN_ID.search(entry.text)):
+                reader.tells_ids = True
                 return not re.search(rf"(?i)(?<![\w:.-]){re.escape(listed[1])}(?![\w:-])", record.creation.reply.text)
         return False
 

@@ -126,6 +126,9 @@ def _possible_keys(form: Form, options: dict[Slot, list[tuple[int, Reference]]])
     optional = sorted((slot for slot in form.optional if options[slot]), key=lambda slot: -options[slot][0][0])
     if required and not form.operation.action:
         return required
+    # With a made-up value in the id that it needs, a call would hit some record, whatever else it is given.
+    if not form.operation.action and any(slot.field.is_reference for slot in form.required):
+        return []
     return required + [slot for slot in optional if form.operation.action or options[slot][0][0] > 2][:_FIRST_SLOTS]
 
 

@@ -35,6 +35,8 @@ class Reader:
     """What makes it show as much as it can."""
     shows: set[Kind] = field(default_factory=set)
     searches: bool = False
+    tells_ids: bool = False
+    """Whether it labels them as such, in prose."""
 
     def __repr__(self) -> str:
         return repr(self.form)

@@ -17,7 +17,7 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, in_ea
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record, is_a_day
+from mcp_critic.probes.state.records import Kind, Record, is_a_day, marker_of, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
@@ -301,6 +301,10 @@ async def _holds(listing: Listing, tried: _Filter) -> View | None:
         if not await replace(listing, records=extra[:1]).accuse(rule, message, results):
             await listing.accuse(rule, message, results)
     elif missing:
+        # A text that no reader shows may be one that such a record doesn't keep.
+        asked = {token for token in tokens_in([*tried.values.values()]) if marker_of(token) == missing[0].marker}
+        if asked - whole.tokens and asked - (await listing.model.snapshot(missing[0])).tokens_of(missing[0]):
+            return whole
         expectation = has(max(whole.tokens_of(missing[0])))
         message = f"Filtered by {tried.name}, it leaves out a record that matches."
         await listing.accuse(rules.wrong_listing, message, [checked(whole, expectation), checked(view, expectation)])

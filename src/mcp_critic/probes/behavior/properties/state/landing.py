@@ -65,10 +65,12 @@ def _has_a_successor(change: Change, target: Record) -> bool:
 def _makes_a_namesake(mutator: Mutator) -> bool:
     """Whether it creates a thing of another kind, which we happened to give the record's name."""
     operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
-    is_its_own_name = wanted.key.startswith("given ") and not slot.field.is_reference
-    is_its_own_name &= slot.stem in NAMES or wanted.key != f"given {slot.stem}"
-    is_of_the_kind = mutator.kind.nouns.intersection([*operation.nouns, *stems(operation.said[:200])])
-    return hints.adds(operation) and is_its_own_name and not is_of_the_kind
+    if not hints.adds(operation) or slot.field.is_reference or not wanted.key.startswith("given "):
+        return False
+    # A field that both calls have ties them together, unless it is as common as `name`.
+    shares_a_field = wanted.key == f"given {slot.stem}" and slot.stem not in NAMES
+    names_the_kind = mutator.kind.nouns.intersection([*operation.nouns, *stems(operation.said[:200])])
+    return not (shares_a_field or names_the_kind)
 
 
 async def _check_the_old_items(model: Model, change: Change, target: Record, slot: Slot) -> None:
@@ -175,6 +177,9 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
         return None
     if member.equals(value):
         return True, member.expecting(member.value)
+    # In "Weight: 9 reps x 80 lb", the label is not that of the next number.
+    if not member.is_json and after.times(str(value)) > before.times(str(value)):
+        return None
     is_wrong = member.value == was.value or any(map(member.equals, slot.choices))
     is_wrong |= member.has_lost_the_fraction_of(value) and not field_hints.may_round(slot.field)
     return (False, _expecting_a_change(member, value)) if is_wrong else None

@@ -13,6 +13,7 @@ from mcp_critic.model.names import stems
 from mcp_critic.model.values import item_at
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import accuse, checked, has
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
@@ -161,7 +162,10 @@ class Listing:
         others = {str(value).lower() for own, value in record.values.items() if own is not slot}
         if len(named) == 1 and str(named[0]).lower() not in others:
             return named[0]
-        return record.values[slot] if slot and record.is_intact and not record.writes else None
+        types = (choice for own in record.values if own is not slot for choice in own.choices)
+        if not slot or field_hints.is_for_some_choices(slot.field, types):
+            return None
+        return record.values[slot] if record.is_intact and not record.writes else None
 
     def _values_shown(self, record: Record, stem: str) -> list[Any]:
         """Those of each item that is the record, as both sides of a transfer are. Or else that of its group."""

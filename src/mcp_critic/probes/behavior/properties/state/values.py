@@ -62,7 +62,8 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
         held += [shown[0]] if shown[0] else []
         if await _stored_otherwise(model, snapshots, records, slot):
             return
-        if all(shown) or SECRET_NAME.search(slot.name):
+        choices = (choice for own in kind.form.slots if own is not slot for choice in own.choices)
+        if all(shown) or SECRET_NAME.search(slot.name) or field_hints.is_for_some_choices(slot.field, choices):
             continue
         at = shown.index(None)
         members = [_empty_or_named(snapshot, record, slot) for snapshot, record in zip(snapshots, records, strict=True)]
