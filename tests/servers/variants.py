@@ -468,6 +468,10 @@ def lists_a_tool_that_it_lacks(server):
     server.tool("get_weather", lambda arguments: text("Unknown tool: get_weather"))
 
 
+def lacks_a_program_of_its_tools_name(server):
+    server.tool("pandoc", lambda arguments: text("Required tool pandoc not found", isError=True))
+
+
 def looks_up_other_tools(server):
     schema = {"type": "object", "properties": {"name": {"const": "get_help"}}, "required": ["name"]}
     server.tool("get_help", lambda asked: text(f"Unknown tool: {asked.get('name')}", isError=True), inputSchema=schema)

@@ -80,7 +80,10 @@ def _said_by(call: Call) -> str:
 def _disowns_its_tool(call: Call) -> bool:
     """Whether it says that it has no tool of this name. A tool that takes the names of tools may mean an argument."""
     found = _NO_SUCH_TOOL.search(said) if len(said := _said_by(call)) < BRIEF_CHARS else None
-    return bool(found and call.tool in found.groups()) and call.tool not in strings_in(call.arguments)
+    if not (found and call.tool in found.groups()) or call.tool in strings_in(call.arguments):
+        return False
+    # A name of one word may also be that of a program which it runs.
+    return not ((call.tool.isalnum() and "not found" in said) or _outside_cause(said, call))
 
 
 def accepted_bad_input(case: Case) -> bool:

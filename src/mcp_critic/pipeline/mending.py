@@ -126,6 +126,7 @@ class _PinSearch:
         self._launch = launch
         self._today = [package for package in today.install.packages if package != today.install.own_package]
         self._output = failure_output(today)
+        self._was_broken = _is_broken(today)
         self._failed = [today.install.packages]
         self._trials_left = _MOST_TRIALS
         self._plan: Plan | None = None
@@ -210,7 +211,8 @@ class _PinSearch:
             await start_and_list(trial.run, self._sandbox, trial.launch, self._plan)
         evidence = trial.run.evidence.build()
         # One that calls its API before the handshake has got past what broke it.
-        if (evidence.definitions is None and not called_the_web_to_start(evidence)) or _is_broken(evidence):
+        is_further = evidence.definitions is not None or (self._was_broken and called_the_web_to_start(evidence))
+        if not is_further or _is_broken(evidence):
             self._failed.append(trial.packages)
             return False
         self.best = trial

@@ -17,6 +17,7 @@ CASES = [
     ("crashes_on_an_enum_value", {"behavior.crash": "error"}, {}, "warn"),
     ("throws_on_an_enum_value", {"behavior.internal_error": "warning"}, {}, "pass"),
     ("lists_a_tool_that_it_lacks", {"behavior.not_implemented": "error"}, {"get_weather": "failed"}, "warn"),
+    ("lacks_a_program_of_its_tools_name", {}, {"pandoc": "no_valid_input"}, "pass"),
     ("looks_up_other_tools", {}, {"get_help": "no_valid_input"}, "pass"),
     ("throws_on_a_free_form_member", {}, {"add_place": "no_valid_input"}, "pass"),
     ("has_no_tables", {}, {"get_weather": "needs_config"}, "pass"),

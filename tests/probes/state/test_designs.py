@@ -119,11 +119,6 @@ FAULTS = {
     "a list of the enabled": ("thirtysecond.precepts", "briefing_has_disabled", "wrong_listing", "get_briefing"),
     "a start and a length": ("thirtythird.chairtime", "early_overlap_missed", "unenforced_rule", "bookAppointment"),
     "the ids of a second kind": ("thirtythird.chairtime", "ids_restart_at_one", "lost_on_restart", "bookAppointment"),
-        "thirtythird.chairtime",
-        "stylist_ignored_with_date",
-        "wrong_listing",
-        "listAppointments",
-    ),
     "a stale version": ("thirtythird.statecrate", "stale_version_accepted", "unenforced_rule", "state"),
     "an editor with an unknown verb": (
         "thirtythird.tillroll",

@@ -235,9 +235,7 @@ class Caller:
             )
         )
         assessment = case.assessment
-        # Over a very long text, a silence is a warning whether or not it comes again.
-        is_just_slow = kind == "large" and assessment.fault == "hang"
-        if assessment.fault and assessment.fault in WIRE_FAULTS and not (assessment.obstacle or is_just_slow):
+        if assessment.fault and assessment.fault in WIRE_FAULTS and not assessment.obstacle:
             return await self.confirmer.confirm_fault(case, assessment.fault)
         return case
 

@@ -82,7 +82,9 @@ class Confirmer:
     async def confirm_fault(self, case: Case, fault: Fault) -> Case:
         """Confirm a crash, a hang, an invalid result or a missing tool, and find the earlier calls that it takes."""
         culprit = case.decisive
-        is_new = (culprit.tool, fault) not in self._confirmed and len(self._confirmed) < _MOST_CONFIRMED
+        # That a tool is missing takes only one call to confirm.
+        costly = sum(own != "not_implemented" for _, own in self._confirmed) if fault != "not_implemented" else 0
+        is_new = (culprit.tool, fault) not in self._confirmed and costly < _MOST_CONFIRMED
         if not (is_new and self._session.has_time and self._may_repeat(case.calls)):
             return case
         self._confirmed.add((culprit.tool, fault))
@@ -100,6 +102,9 @@ class Confirmer:
             return late
         if fault == "hang" and before and (stalled := await self._stalled_by_a_failure(case, own, shows_it)):
             return stalled
+        # Over a very long text, a silence is a warning whether or not it comes again.
+        if fault == "hang" and case.kind == "large":
+            return case
         if before and (shortest := await self._shortest(case, own, before, shows_it, shrink=fault != "hang")):
             return self._settle(case, shortest)
         # A reply that we hold is invalid whether or not it comes again. A silence may have had any cause.

@@ -49,7 +49,9 @@ async def _turned_down(model: Model, form: Form, needed: dict[Slot, Any], slots:
     """Given them all, a strict server names those that the action doesn't take, and nothing of our values."""
     assert form.operation.action
     extra = {slot: slot.plain for slot in slots if slot not in needed and not field_hints.is_a_switch(slot.field)}
-    if not extra or (result := await model.write(form, extra | needed)).worked:
+    # With an id that no record has, the call can't leave anything behind.
+    is_harmless = any(slot.field.is_reference for slot in needed)
+    if not (extra and is_harmless) or (result := await model.write(form, extra | needed)).worked:
         return []
     said = result.reply.text[:500].replace(form.operation.name, "")
     is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list((extra | needed).values())))

@@ -12,7 +12,7 @@ from mcp_critic.probes.state.references import looks_like, plans
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
-_AN_ID = lazy(r"\bid\W{1,4}([\w-]*\d[\w-]*)")
+_AN_ID = lazy(r"\bid\W{1,4}([\w-]{0,40}\d[\w-]{0,40})")
 _MOST_TRIED = 12
 _SMALL_PAGES = (1, 2, 4, 8, 16)
 _MOST_PLANS = 5
@@ -89,7 +89,7 @@ class ReaderSearch:
         for reader in self._model.lists_of(record.kind):
             view = await self._model.view(reader, record.parent if reader.kind else None)
             entry = view.entry(record) if view else None
-            if entry and not entry.is_json and (listed := _AN_ID.search(entry.text)):
+            if entry and not entry.is_json and (listed := _AN_ID.search(entry.text[:1000])):
                 reader.tells_ids = True
                 return not re.search(rf"(?i)(?<![\w:.-]){re.escape(listed[1])}(?![\w:-])", record.creation.reply.text)
         return False

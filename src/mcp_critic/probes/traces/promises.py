@@ -48,8 +48,8 @@ NOT_EMPTY = _any_of(
     r"\b(noch|leer|encore|vide|tiene|tenga|vací[oa]|ancora|vuot[oa])\b",
 )
 OVER_A_LIMIT = _any_of(
-    r"\b(full|exceed\w*|capacity|limit|enough|insufficient|(more|less) than|reached|negative|below (0|zero))\b",
-    r"\b(overdra\w+|sold out|short|left|too (few|many|low|high|little)|cover\w*|lacks?)\b|\bmax",
+    r"\b(full|exceed\w*|capacity|limit|enough|insufficient|more than|reached|negative|below (0|zero))\b",
+    r"\b(less than(?! \d)|overdra\w+|sold out|short|left|too (few|many|low|high|little)|cover\w*|lacks?)\b|\bmax",
     r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
 )
 ANY_CASE = _any_of(

@@ -124,7 +124,7 @@ def invalid_result(evidence: Evidence) -> Iterator[Hit]:
 )
 def not_implemented(evidence: Evidence) -> Iterator[Hit]:
     working = {case.decisive.tool for case in _cases(evidence) if case.assessment.worked}
-    cases = (case for case in _with_fault(evidence, "not_implemented") if case.confirmed is not False)
+    cases = (case for case in _with_fault(evidence, "not_implemented") if case.confirmed)
     return _worst_of_each_tool(
         Hit("It is listed, but the server says that it has no such tool.", case.assessment.reason, case.tool, case.id)
         for case in cases

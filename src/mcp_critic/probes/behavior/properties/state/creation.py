@@ -20,6 +20,8 @@ from mcp_critic.probes.state.snapshots import Change, Loss
 from mcp_critic.probes.traces import promises
 
 _MOST_REPEATED = 3
+# Unlike `done` or `read`, these have nothing to do with what the record holds.
+_A_MARK = lazy(r"(?i)pinned|starred|favou?rite|important|private")
 _ON_A_NEW_LINE = lazy(r"(?i)\b(on|as|starting) an? (new|separate) (line|paragraph)|line of its own")
 
 
@@ -58,7 +60,7 @@ async def _append_to_a_flagged_one(model: Model, kind: Kind) -> None:
     """A tool that only appends a text may write the record anew, and forget a flag such as `pinned`."""
     operation = kind.form.operation
     flags = [slot for slot in kind.parent.fields if slot.shape == "flag"] if kind.parent else []
-    flags = [slot for slot in flags if not promises.mentions(operation.said, [slot.name])]
+    flags = [slot for slot in flags if _A_MARK.search(slot.name) and not promises.mentions(operation.said, [slot.name])]
     only_appends = hints.appends(operation) and all(slot.shape == "text" for slot in kind.fields)
     if not (flags and only_appends and kind.parent):
         return

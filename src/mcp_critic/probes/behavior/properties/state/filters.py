@@ -96,7 +96,6 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
         known = {record: bool(value) if value in (0, 1) else None for record, value in known.items()}
     values = [value for value in dict.fromkeys(known.values()) if value is not None and slot.takes(value)]
     values = [value for value in values if not field_hints.may_turn_a_filter_off(value)]
-    values += _an_unused_choice(listing, slot, values)
     is_exact = not field_hints.A_THRESHOLD.search(slot.field.prose)
     # Two filters by texts get those of two records, so that "both" and "either" differ. Neither tops the list.
     tried = values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 3)[1 + slot.position % 2 :][:1]
@@ -109,14 +108,6 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
             return None if known[record] is None else known[record] == value or (False if is_exact else None)
 
         yield _Filter({slot: value}, wants)
-
-
-def _an_unused_choice(listing: Listing, slot: Slot, used: list[Any]) -> list[Any]:
-    """Where all records have the same, another that they could have been created with shows if it filters at all."""
-    field = with_stem(listing.records[0].kind.fields, slot.stem)
-    if not (field and len(used) == 1 and {*map(str, field.choices)} == {*map(str, slot.choices)}):
-        return []
-    return [own for own in slot.choices if own not in used and not field_hints.may_turn_a_filter_off(own)][:1]
 
 
 def _asks_for_zero(listing: Listing, slot: Slot) -> bool:

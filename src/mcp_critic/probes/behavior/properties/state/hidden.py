@@ -19,7 +19,7 @@ from mcp_critic.probes.state.snapshots import Reader
 from mcp_critic.probes.traces import promises
 
 _MOST_FILTERS = 4
-_OF_SOME = lazy(r"(?i)\w+ (?:all |only )?(?:the )?(\w+) (\w+)\b(?! (?:first|and|or|plus)\b)")
+_OF_SOME = lazy(r"(?i)\w+ (?:all |only )?(?:the )?(\w+) (\w+)(?:\.|$| (?:for|of|in) |, both )")
 
 
 def _filters(reader: Reader, kind: Kind) -> list[tuple[Slot, Slot]]:
@@ -111,7 +111,9 @@ async def _list_an_unflagged_one(model: Model, subject: tuple[Reader, Kind, Slot
         return
     record.is_intact = False
     asked = next((own for own in record.lineage if own.kind is reader.kind), None)
-    if (view := await model.view(reader, asked)) and view.shows(record) and view.has_as_an_item(record):
+    members = filter(None, [view.member(record, slot.stem) for view in await model.snapshot(record)])
+    view = await model.view(reader, asked) if any(member.equals(False) for member in members) else None
+    if view and view.shows(record) and view.has_as_an_item(record):
         message = f"It says that it lists the {slot.name} records, but has one whose `{slot.name}` is false."
         results = [checked(view, lacks(max(view.tokens_of(record))))]
         await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")

@@ -1,7 +1,7 @@
 """A reader that lists records, with enough of them in it for the properties of pages, filters and order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Self
@@ -149,12 +149,10 @@ class Listing:
 
     def value_of(self, record: Record, stem: str, choices: Sequence[Any] = ()) -> Any:
         """What the list itself shows, or else what we gave a record that nothing has changed. None if unknown."""
-        if len(shown := self._values_shown(record, stem)) > 1:
+        if self._is_ambiguous(record, stem):
             return None
         if (member := self.whole.member(record, stem)) and member.is_json:
             return member.value
-        if shown:
-            return shown[0]
         text = entry.text if (entry := self.whole.entry(record)) else ""
         named = [choice for choice in choices if re.search(rf"(?<!\w){re.escape(str(choice).lower())}(?!\w)", text)]
         slot = with_stem(reversed(record.values), stem)
@@ -167,20 +165,23 @@ class Listing:
             return None
         return record.values[slot] if record.is_intact and not record.writes else None
 
-    def _values_shown(self, record: Record, stem: str) -> list[Any]:
-        """Those of each item that is the record, as both sides of a transfer are. Or else that of its group."""
-        document, own = document_of(self.whole.result.reply), self.whole.entry(record)
+    def _is_ambiguous(self, record: Record, stem: str) -> bool:
+        """Whether it is listed with two values, as both sides of a transfer are, or only its group has the member."""
+        own = self.whole.entry(record)
         if not (own and own.is_json and own.location and isinstance(own.location[-1], int)):
-            return []
-        beside = (entry for entry in self.whole.entries if entry.location[:-1] == own.location[:-1])
-        items = [entry.node for entry in beside if entry.text.count(record.marker) == own.text.count(record.marker)]
-        outer = (own.location[: at + 1] for at, step in enumerate(own.location[:-1]) if isinstance(step, int))
-        groups = [item_at(document, location) for location in outer]
-        for nodes in (items, groups):
+            return False
+
+        def values_in(nodes: Iterable[Any]) -> set[str]:
             members = (item for node in nodes if isinstance(node, dict) for item in node.items())
-            if values := [value for name, value in members if stem_of(name) == stem and isinstance(value, str)]:
-                return list(dict.fromkeys(values))
-        return []
+            return {str(value) for name, value in members if stem_of(name) == stem}
+
+        beside = (entry for entry in self.whole.entries if entry.location[:-1] == own.location[:-1])
+        times = own.text.count(record.marker)
+        if shown := values_in(entry.node for entry in beside if entry.text.count(record.marker) == times):
+            return len(shown) > 1
+        outer = (own.location[: at + 1] for at, step in enumerate(own.location[:-1]) if isinstance(step, int))
+        given = {str(value) for slot, value in record.values.items() if slot.stem == stem}
+        return bool(values_in(item_at(document_of(self.whole.result.reply), at) for at in outer) - given)
 
     def token_of(self, record: Record, like: View) -> str:
         """A word of the record's that the list shows, or would show."""

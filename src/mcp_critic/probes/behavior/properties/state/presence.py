@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
@@ -21,7 +22,8 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 
-_OF_EVERY_ONE = lazy(r"(?i)\w+ (all|every)( the)? \w+(?![^.,]*\b(that|which|with|having|who|in use)\b)\b")
+_OF_EVERY_ONE = lazy(r"(?i)\w+ (?:all|every)(?: the)? (\w+)(?:[.,]|$| by | sorted | with (?:its|their) )")
+_A_CONDITION = lazy(r"(?i)\b(empty|except|only|at least|once|unless|left out|include)")
 
 
 def _says_it_lists(form: Form, kind: Kind) -> bool:
@@ -135,8 +137,13 @@ async def _list_the_bare_and_the_full(model: Model, subject: tuple[Reader, Kind]
 def _lists_of_parents(layout: Layout) -> Iterator[tuple[Form, Kind]]:
     """Each that says it lists all of a kind, with a kind that can belong to those."""
     for child in (own for own in layout.kinds if own.parent and not own.parent.parent):
-        forms = (own for own in layout.forms if child.parent and _says_it_lists(own, child.parent))
-        yield from ((own, child) for own in forms if _OF_EVERY_ONE.match(own.operation.said))
+        yield from ((own, child) for own in layout.forms if child.parent and _says_it_lists_all(own, child.parent))
+
+
+def _says_it_lists_all(form: Form, kind: Kind) -> bool:
+    opening = _OF_EVERY_ONE.match(said := form.operation.said)
+    has_a_condition = _A_CONDITION.search(" ".join([said, *(slot.name for slot in form.slots)]))
+    return bool(opening and kind.nouns & {*stems(opening[1])} and _says_it_lists(form, kind) and not has_a_condition)
 
 
 async def _list_the_childless(model: Model, subject: tuple[Form, Kind]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
@@ -29,12 +30,19 @@ def _section_writers(layout: Layout) -> Iterator[tuple[Form, Slot]]:
         yield from [(form, slot) for slot in slots if slot.field.words[0] != "new"][:1]
 
 
+def _is_of_a_section(choice: object) -> bool:
+    return not _HEADINGS.isdisjoint(stems(str(choice)))
+
+
 async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None:
     """In each of its ways, such as replace and append."""
     form, heading = subject
     text = next((slot for slot in reversed(form.slots) if slot.takes_lines and slot is not heading), None)
     # What is created under a heading is a section, and has none.
     samples = [own for own in await model.samples() if not with_stem(own.kind.form.slots, heading.stem)]
+    # With no text, it may be there to split or to cut the record at that heading.
+    if not (text or hints.deletes(form.operation)):
+        return
     plan = next((own for own in plans(form, samples) if own.keys.keys().isdisjoint({heading, text})), None)
     texts = [own for own in plan.kind.fields if own.shape == "text" and not own.is_in_a_list] if plan else []
     body = max(texts, key=lambda own: (own.takes_lines, own.position), default=None)
@@ -42,7 +50,9 @@ async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None
         return
     mutator = Mutator(form, plan.kind, plan.keys, plan.is_named)
     chooser = next((slot for slot in mutator.fields if slot.choices[1:]), None)
-    ways: list[Values] = [{chooser: choice} for choice in chooser.choices[:_MOST_CHOICES]] if chooser else [{}]
+    # A heading that is optional may be for only some of its ways.
+    choices = [own for own in chooser.choices if heading.is_required or _is_of_a_section(own)] if chooser else []
+    ways: list[Values] = [{chooser: choice} for choice in choices[:_MOST_CHOICES]] if chooser else [{}]
     for way in ways:
         marker = model.caller.new_marker()
         sections = [(model.token(marker), model.token(marker)) for _ in range(_SECTIONS)]

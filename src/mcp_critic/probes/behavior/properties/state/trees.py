@@ -66,7 +66,7 @@ async def _move_under_a_descendant(model: Model, subject: tuple[Mutator, Slot, S
     change = await model.change(mutator.form, values, [root], descendants)
     if not (change.result.worked and change.touches(root)):
         return
-    if promises.refusals(mutator.form, _OF_A_CYCLE):
+    if any("never" not in own.lower() for own in promises.refusals(mutator.form, _OF_A_CYCLE)):
         message = "It says that it refuses a move under the record's own descendant, but took one."
         results = [checked(change.result, Expectation(error=True))]
         await accuse(model, rules.unenforced_rule, operation.name, message, results, family)

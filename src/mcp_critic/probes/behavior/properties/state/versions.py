@@ -12,6 +12,7 @@ from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Record, tokens_in
 from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.traces import promises
 
 _CONDITIONS = frozenset({"if", "expected", "base"})
 _VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
@@ -55,7 +56,10 @@ async def _write_twice_from_one_version(model: Model, subject: tuple[Mutator, Sl
         return
     second, tool = await model.change(mutator.form, values(), aimed[1], ()), mutator.form.operation.name
     results = [checked(first.result), checked(second.result, Expectation(error=True))]
-    if second.result.worked and tokens_in(second.values[text]) & second.gains():
+    # A server that merges both writes, or keeps a copy of each, has lost nothing.
+    is_overwritten = any(loss.token in tokens_in(first.values[text]) for loss in second.losses(record))
+    is_promised = any(own in slot.field.prose for own in promises.refusals(mutator.form, slots=[slot]))
+    if second.result.worked and tokens_in(second.values[text]) & second.gains() and (is_overwritten or is_promised):
         message = f"It took a write whose `{slot.name}` was out of date."
         await accuse(model, rules.unenforced_rule, tool, message, results, [record])
     elif second.result.is_an_error:
@@ -69,5 +73,5 @@ VERSIONS = Property(
     experiment=experiment(_write_twice_from_one_version),
     rule=rules.unenforced_rule,
     surroundings=("isolated",),
-    look_alikes=("a version that the first write didn't change", "a refusal without isError"),
+    look_alikes=("a version that the first write didn't change", "a server that merges both writes"),
 )

@@ -219,10 +219,16 @@ class _Tally:
                 edit = await trace.must(editor, await trace.aim(editor, last), 0, values)
                 self._seen.append(await trace.again(self._seen[-1]))
                 step = round(total.step_for(last) - was, 6)
-                if self._moved(total) != step and self._last_shifts():
+                # With a verb that we don't know, it may be a refund, which leaves the record's own amount.
+                is_an_edit = hints.sets(editor.operation) or self._has_set(total.term[-1], last)
+                if self._moved(total) != step and self._last_shifts() and is_an_edit:
                     message = f"After it, the `{total.shift.place.name}` of {total.shift.after.tool} doesn't add up."
                     return self._fault(total, message, step, edit)
         return None
+
+    def _has_set(self, slot: Slot, done: Done) -> bool:
+        shifts = (own for own in self._last_shifts() if own.old and stem_of(own.place.name) == slot.stem)
+        return any(own.new == [done.values[slot]] for own in shifts)
 
     async def _skips_an_equal_value(self, sums: list[_Total]) -> Fault | None:
         """Only where something else shows that it has taken the call for a new one."""

@@ -26,6 +26,8 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
 _COUNTS_THE_PAST = lazy(r"(?i)\bever\b|includ\w+ (\w+ )?(delet|remov|trash|archiv)|histor|so far|lifetime|all.time")
+_KEEPS_A_PART = lazy(r"(?i)\bfee|partial|percent|%|minus|less\b|penalt")
+_STAYS = lazy(r"(?i)\b(not|no|never|without|kept|keeps?|stays?|remains?|still)\b")
 _UNDOES = lazy(r"(?i)(undo|revers|revert|takes? back)")
 _STRIKES_OUT = lazy(r"(?i)\b(void|retract|undo|strike|revoke|un[a-z]{3,})")
 
@@ -59,6 +61,7 @@ async def _do_and_undo(trace: Trace, subject: Pair) -> Fault | None:
     return (
         _still_counts_it(did, undid, [shift for shift in moved if shift not in restored])
         or _gives_nothing_back(did, undid, moved, restored)
+        or _undoes_only_a_part(did, undid, moved)
         or _still_shows_it(did, undid)
         or await _gives_back_twice(trace, undid, restored)
     )
@@ -109,14 +112,7 @@ def _gives_nothing_back(did: Effect, undid: Effect, moved: list[Shift], restored
     second = undid.done.command
     said = re.sub(r"(?i)\b(not|no|never|without|nothing)\b[^.;]*", "", second.operation.said)
     taken = [shift for shift in moved if (shift.step or 0) < 0]
-    if not taken and _UNDOES.match(said) and second.after is did.done.command:
-        # Of the numbers that went up, it answers for those that it names.
-        named = (own for own in moved if promises.beginnings(own.place.name) & promises.beginnings(said))
-        for shift in (own for own in named if own not in restored and not second.amounts):
-            if not shift.between(undid.before, undid.after).step:
-                message = f"It says that it undoes {did.done.command.tool}, but `{shift.place.name}` stays as it is."
-                return _as_before_both(shift, undid, second.tool, message)
-    keeps_a_part = re.search(r"(?i)\bfee|partial|percent|%|minus|less\b|penalt", said)
+    keeps_a_part = _KEEPS_A_PART.search(said)
     if (
         taken
         and promises.GIVES_BACK.search(said)
@@ -126,6 +122,20 @@ def _gives_nothing_back(did: Effect, undid: Effect, moved: list[Shift], restored
         shift = taken[0]
         message = f"It says that it gives back what {did.done.command.tool} took, but `{shift.place.name}` is off."
         return _as_before_both(shift, undid, second.tool, message)
+    return None
+
+
+def _undoes_only_a_part(did: Effect, undid: Effect, moved: list[Shift]) -> Fault | None:
+    """A tool that says it undoes the first call answers for the numbers that it names."""
+    first, second = did.done.command, undid.done.command
+    said = " ".join(own for own in re.split(r"[.;]", second.operation.said) if not _STAYS.search(own))
+    if second.after is not first or second.amounts or not _UNDOES.match(said) or _KEEPS_A_PART.search(said):
+        return None
+    for shift in (own for own in moved if promises.mentions(said, [own.place.name])):
+        is_stale = not shift.between(undid.before, undid.after).step
+        if is_stale and not _COUNTS_THE_PAST.search(shift.after.query.operation.said):
+            message = f"It says that it undoes {first.tool}, but `{shift.place.name}` stays as it is."
+            return _as_before_both(shift, undid, second.tool, message)
     return None
 
 

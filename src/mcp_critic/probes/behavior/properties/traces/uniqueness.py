@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import (
     Check,
@@ -26,7 +27,7 @@ from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 
 _AT_ONCE = 6
 _MOST_TEXTS = 4
-_LENGTHS = frozenset({"minute", "hour"})
+_A_LENGTH = lazy(r"((duration|length)_)?(minute|hour)")
 
 
 def _span(command: Command) -> list[Slot]:
@@ -200,7 +201,7 @@ async def _overlap(trace: Trace, command: Command) -> Fault | None:
 
 
 def _is_a_length(slot: Slot, value: Any) -> bool:
-    return bool(_LENGTHS.intersection(slot.field.words)) and type(value) in (int, float) and value > 1
+    return bool(_A_LENGTH.fullmatch(slot.stem)) and type(value) in (int, float) and value > 1
 
 
 def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, str]]]:
