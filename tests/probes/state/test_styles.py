@@ -266,6 +266,7 @@ LOOK_ALIKES = {
     "a section that is added, or is a folder": "practice.headings",
     "a log of old values, and a whole file as a member": "practice.vaultlog",
     "a reply with a time and no id": "practice.repcount",
+    "a transfer that fills a page of two": "thirtyfourth.pennywort",
     "a revert that only its name tells": "thirtysecond.keepsake",
     "fields that depend on others, and a create with two descriptions": "practice.linkdesk",
 }

@@ -140,9 +140,9 @@ async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: Vi
         results = [checked(first, lacks(min(first.tokens_of(shown[-1]))))]
         return await listing.accuse(rule, f"With `{size.name}` {_SIZE}, it lists more than that.", results)
     is_all_ours = listing.is_all_ours(whole) and document_of(whole.result.reply) is not None
-    if (is_all_ours or (shown == everything[:1] and listing.begins_with_ours(whole))) and len(shown) < min(
-        _SIZE, len(everything)
-    ):
+    # A transfer may be two items of the list.
+    is_short = listing.length(first) < min(_SIZE, len(everything))
+    if is_short and (is_all_ours or (shown == everything[:1] and listing.begins_with_ours(whole))):
         missing = next(record for record in everything if record not in shown)
         expectation = has(min(whole.tokens_of(missing)))
         message = f"With `{size.name}` {_SIZE}, it lists fewer than that, although there are more."
