@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from mcp_critic.analysis.claims import BRIEF_CHARS
 from mcp_critic.analysis.controls import changed_the_workspace
+from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.model.calls import Call, Case
 from mcp_critic.model.effects import NO_EFFECTS, Effects
@@ -97,3 +98,12 @@ def are_incidental(hosts: Sequence[str], outside: Effects, history: Sequence[Cal
 def did_real_work(call: Call) -> bool:
     """A brief or empty success may be a failure that was swallowed."""
     return changed_the_workspace(call) or len(Reply.of(call.exchange).text) > BRIEF_CHARS
+
+
+def markers_shown_again(calls: Iterable[Call]) -> set[str]:
+    """Those that were in the reply of a call which hadn't sent them."""
+    return {
+        marker
+        for call in calls
+        for marker in {*markers_in(Reply.of(call.exchange).text)} - {*markers_in(call.arguments)}
+    }

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from mcp_critic.analysis.background import did_real_work
+from mcp_critic.analysis.background import did_real_work, markers_shown_again
 from mcp_critic.model.calls import Call
 from mcp_critic.model.evidence import Evidence, Start
-from mcp_critic.probes.state.discovery import markers_shown_again
 from mcp_critic.sandbox.network.routes import DATABASE_PORTS
 from mcp_critic.verdicts.layers import protocol_obstacle
 from mcp_critic.verdicts.statuses import tool_results

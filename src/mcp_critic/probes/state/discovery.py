@@ -1,12 +1,10 @@
 """Learning by experiment which operations create records, which show them, and which change them."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.operations import Operation
-from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.debug import log
 from mcp_critic.model.calls import Call
@@ -123,15 +121,6 @@ def _may_create(form: Form) -> bool:
     lists = {slot.list_at for slot in form.slots if len(slot.list_at or ()) == 1 and not slot.is_in_a_list}
     is_other |= hints.moves(operation) or len(lists) > 1
     return not is_other and not hints.says_it_reads(operation) and any(slot.shape == "text" for slot in form.slots)
-
-
-def markers_shown_again(calls: Iterable[Call]) -> set[str]:
-    """Those that were in the reply of a call which hadn't sent them."""
-    return {
-        marker
-        for call in calls
-        for marker in {*markers_in(Reply.of(call.exchange).text)} - {*markers_in(call.arguments)}
-    }
 
 
 def _promise(form: Form, shown: set[str], forms: list[Form]) -> tuple[int, bool, bool, int]:

@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Self
 
+from mcp_critic.analysis.background import markers_shown_again
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.errors import Blocked
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.discovery import discover, forms_of, markers_shown_again
+from mcp_critic.probes.state.discovery import discover, forms_of
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.sender import Interrupted
