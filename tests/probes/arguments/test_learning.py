@@ -299,3 +299,9 @@ def test_each_field_that_an_error_lists_is_sent_at_its_least_length():
 def test_a_text_that_it_looked_for_as_a_file_gives_way_to_a_file():
     arguments = after(tool("ingest", {"source": TEXT}), "source not found: /sandbox/workspace/%s")
     assert arguments == {"source": "/sandbox/workspace/notes.txt"}
+
+
+def test_the_target_of_a_sync_is_not_inside_its_source():
+    arguments = after(tool("sync_directories", {"source_dir": TEXT, "target_dir": TEXT}))
+    assert arguments["source_dir"] == "/sandbox/workspace/documents"
+    assert not arguments["target_dir"].startswith(arguments["source_dir"])

@@ -22,7 +22,7 @@ _CONVERTING = frozenset({"convert", "export", "import"})
 def new_style(field: Field) -> Style | None:
     """Whether the field names a file or a folder that the tool is to make. None if it does not."""
     operation, words = field.operation, set(field.words)
-    moves = operation.verb in ("move", "rename", "copy")
+    moves = operation.verb in ("move", "rename", "copy") or _is_one_of_two_folders(field)
     # In export_csv(path, csv_path), the second is the output.
     is_exported = "export" in operation.nouns and bool(set(types_about(field.name)) & set(types_about(operation.name)))
     is_output = bool(words & OUTPUT_WORDS) or (moves and bool(words & {"to", "target"})) or is_exported
@@ -32,6 +32,12 @@ def new_style(field: Field) -> Style | None:
     if not (is_output or (makes_it and is_the_subject and not words & (REPOSITORY_WORDS | ENDS_OF_A_MOVE))):
         return None
     return "folder" if wants_folder(field) else "file"
+
+
+def _is_one_of_two_folders(field: Field) -> bool:
+    """As the source or the target of a sync. A target inside its source would be copied into itself without end."""
+    ends = [name for name in field.siblings if {*stems(name)} & ENDS_OF_A_MOVE and {*stems(name)} & FOLDER_WORDS]
+    return len(ends) == 2 and field.name in ends
 
 
 def new_path(field: Field, name: str) -> str:
@@ -47,7 +53,7 @@ def takes_away(field: Field, main_type: str | None) -> bool:
 
 def existing_paths(field: Field, files: list[str], *, is_taken_away: bool) -> list[str]:
     """The paths to offer, likeliest first. `files` are the workspace's files that may suit the field."""
-    folders = [SPARE_FOLDER] if is_taken_away else ["", FOLDER]
+    folders = [SPARE_FOLDER] if is_taken_away else [FOLDER] if _is_one_of_two_folders(field) else ["", FOLDER]
     if REPOSITORY_WORDS & {*field.words, *stems(field.operation.name)}:
         if field.head in ("file", "filename") or {"file", "path"} <= {*field.words}:
             return [TEXT_FILE, f"{WORKSPACE}/{REPOSITORY}/{TEXT_FILE}"]
