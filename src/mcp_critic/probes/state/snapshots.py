@@ -8,6 +8,7 @@ from typing import Any
 
 from mcp_critic.analysis.entries import CURRENCY, WORD_MEMBER, Entry, document_of, entries
 from mcp_critic.model.cases import Expectation, as_template
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, scalars
 from mcp_critic.probes.arguments.memory import json_path
@@ -78,6 +79,12 @@ class View:
     def may_have_a_past(self) -> bool:
         """Whether it may show old values as part of a record's history."""
         return bool(_A_HISTORY.search(self.result.reply.text))
+
+    def has_as_an_event(self, record: Record) -> bool:
+        """Whether its entry is in a list of what has happened, and not one of such records."""
+        steps = entry.location if (entry := self.entry(record)) else ()
+        names = [step for step in steps if isinstance(step, str) and record.kind.nouns.isdisjoint(stems(step))]
+        return any(map(_A_HISTORY.search, names))
 
     def tokens_of(self, record: Record) -> set[str]:
         return set(self._tokens_by_marker.get(record.marker, ()))

@@ -36,7 +36,8 @@ async def _check(model: Model, subject: Kind | Mutator) -> None:
 
 def _members(snapshot: Snapshot, record: Record, slot: Slot) -> list[Member]:
     stem = slot.stem.removeprefix("new_")
-    return [member for view in snapshot.showing(record) if (member := view.member(record, stem))]
+    views = (view for view in snapshot.showing(record) if not view.has_as_an_event(record))
+    return [member for view in views if (member := view.member(record, stem))]
 
 
 def _shown_value(snapshot: Snapshot, record: Record, slot: Slot) -> tuple[View, Expectation] | None:
@@ -265,7 +266,7 @@ async def _set_falsy_values(model: Model, mutator: Mutator) -> None:
         if first.result.worked and _shown_value(first.after, target, slot) and not is_needed:
             second = await model.change(form, aimed[0] | required | {slot: falsy}, aimed[1], ())
             kept = _shown_value(second.after, target, slot)
-            if kept and says_done(model, second.result, target):
+            if kept and not kept[0].has_as_an_event(target) and says_done(model, second.result, target):
                 members = _members(second.after, target, slot)
                 wanted = Expectation(lacks=kept[1].contains) if falsy == "" else _falsy_expectation(members[0], falsy)
                 results = [checked(first.result), checked(second.result), checked(kept[0], wanted, within=LAG_SECONDS)]
