@@ -17,6 +17,7 @@ _SWITCHES = frozenset(
     | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
 )
 _PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
+_VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
 _A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _OF_FALSE = lazy(r"(?i)\b(if|when|with|=)\W*false|otherwise|without (it|this)|\bunless\b|false\W+(only|is a|means)")
@@ -33,7 +34,9 @@ RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2, "urgent": 3, "critical":
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
 EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(
-    r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|tot en met|on or (after|before)"
+    r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|tot en met|on or (after|before)|"
+    r"inkl|\b(från|till) och med|\b(fra|til) og med|včetně|włącznie|mukaan luk|\bdahil|termasuk|"
+    r"включительно|含む|包含|포함"
 )
 ITS_OWN_TIME = lazy(r"(?i)creat|added|modif|updat|changed|saved|logged|recorded")
 A_THRESHOLD = lazy(
@@ -191,6 +194,10 @@ def is_a_place(field: Field) -> bool:
     """Whether a number is the place of an item among others."""
     is_named_so = not _PLACES.isdisjoint(field.words) or _A_PLACE.search(field.prose)
     return field.kind in ("integer", "number") and bool(is_named_so)
+
+
+def is_a_version(field: Field) -> bool:
+    return not _VERSIONS.isdisjoint(field.words)
 
 
 def is_a_passage(field: Field) -> bool:

@@ -36,8 +36,8 @@ REPLACES = lazy(
 )
 _OR_ELSE = lazy(r"(?i)[^.]{0,60}\bor \w+ (it|its|the|your|an existing|that)\b")
 KEEPS_THE_REST = lazy(
-    r"\b(left out|omit\w*|not (given|provided|passed|specified|sent)|others?|unspecified|the rest)\b[^.]{0,50}"
-    r"\b(keep|kept|unchanged|untouched|stay|remain|preserv|left (alone|as))|\bonly (the )?(\w+ ){0,3}"
+    r"\b(left out|leave (it )?out|omit\w*|not (given|provided|passed|specified|sent)|others?|unspecified|the rest)\b"
+    r"[^.]{0,50}\b(keep|kept|unchanged|untouched|stay|remain|preserv|left (alone|as))|\bonly (the )?(\w+ ){0,3}"
     r"(given|provided|pass|specified|supplied|send|give)|\bpartial",
     re.IGNORECASE,
 )
@@ -98,7 +98,9 @@ def _opening(operation: Operation, length: int) -> str:
 
 
 def deletes(operation: Operation) -> bool:
-    return bool(_verbs(operation) & DELETING or _DELETES.search(_opening(operation, 60)))
+    """A verb such as prune or cancel leaves it to the description."""
+    verbs = _verbs(operation) | (_opening_verbs(operation) if operation.phase == Phase.DELETE else set())
+    return bool(verbs & DELETING or _DELETES.search(_opening(operation, 60)))
 
 
 def empties(deleter: Operation, creator: Operation) -> bool:

@@ -30,6 +30,7 @@ from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _SHORTEST_PAGE = 10
 _MOST_SOUGHT = 4
+_FREE_DAYS = 200
 
 
 class Model(Sender):
@@ -166,6 +167,9 @@ class Model(Sender):
         if not with_stem(target.values, slot.stem):
             had += [slot.default] if slot.choices[1:] else [bool(slot.default)] if slot.shape == "flag" else []
         turns = () if slot in form.refused else range(1, 5)
+        # A booking can be moved only to a day that is free. Records get theirs from the first turn on.
+        if slot.shape == "date" and slot.is_required and any(own.shape == "time" for own in form.required):
+            turns = range(-1 - len(self.writes) % _FREE_DAYS, 0) if turns else ()
         options = (slot.value(turn, self.token(target.marker), is_modest=is_modest) for turn in turns)
         return next((value for value in options if value not in had), slot.plain)
 

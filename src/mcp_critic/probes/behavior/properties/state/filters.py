@@ -129,7 +129,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     is_lower, rest = bool(LOWER.intersection(words)), [word for word in words if word not in LOWER | UPPER]
     rest = rest[:-1] if slot.shape == "date" and words[1:] and words[-1] == "by" else rest
     is_a_guess = len(rest) == len(words)
-    if is_a_guess and not (slot.shape == "date" and field_hints.INCLUSIVE.search(slot.field.prose)):
+    if is_a_guess and not (slot.shape == "date" and _includes_its_day(slot, listing.reader)):
         return
     dates = [own for own in listing.records[0].kind.fields if own.shape == slot.shape == "date"]
     if len(dates) == 2 and "overlap" in said and not is_a_guess and {*rest} <= {"date", "time"}:
@@ -151,6 +151,13 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
         return None if is_a_guess else bool(known[record] > bound) == is_lower
 
     yield _Filter({slot: bound}, wants, is_a_guess)
+
+
+def _includes_its_day(slot: Slot, reader: Reader) -> bool:
+    """By its own description, or by what the tool's says of a range whose ends are described alike."""
+    ends = [own.field.prose for own in reader.form.optional if own.shape == "date"]
+    said = reader.form.operation.said if ends == [slot.field.prose] * 2 else ""
+    return bool(field_hints.INCLUSIVE.search(f"{slot.field.prose} {said}"))
 
 
 def _days_shown(listing: Listing, stem: str) -> dict[Record, Any]:
@@ -214,11 +221,8 @@ async def _combine(listing: Listing, held: list[tuple[_Filter, View]]) -> None:
     for tried, view in held:
         if await _cuts_first(listing, tried, view):
             return
-    pairs = sorted(itertools.combinations(held, 2), key=lambda pair: len(pair[0][1].tokens & pair[1][1].tokens))
-    # For each two arguments, the values with the fewest records in common, which show best if one is ignored.
-    chosen = {(*first.values, *second.values): (first, second) for (first, _), (second, _) in reversed(pairs)}
-    for first, second in [pair for slots, pair in chosen.items() if len({*slots}) > 1][:_MOST_PAIRS]:
-        if await _holds(listing, _both(first, second)) is None:
+    for both in _in_pairs(held)[:_MOST_PAIRS]:
+        if await _holds(listing, both) is None:
             return
     narrowing = [
         (tried, view) for tried, view in held if 1 < len(listing.shown(view)) < len(listing.shown(listing.whole))
@@ -228,6 +232,16 @@ async def _combine(listing: Listing, held: list[tuple[_Filter, View]]) -> None:
     for tried, view in held if not narrowing else ():
         if listing.shown(view) and await contradicts_itself(listing, view, tried.values):
             return
+
+
+def _in_pairs(held: list[tuple[_Filter, View]]) -> list[_Filter]:
+    """For each two arguments, the values with the fewest records in common, which show best if one is ignored."""
+    pairs = sorted(itertools.combinations(held, 2), key=lambda pair: len(pair[0][1].tokens & pair[1][1].tokens))
+    chosen: dict[frozenset[Slot], _Filter] = {}
+    for (first, _), (second, _) in pairs:
+        if first.values.keys() != second.values.keys():
+            chosen.setdefault(frozenset({*first.values, *second.values}), _both(first, second))
+    return [*chosen.values()]
 
 
 async def _cuts_first(listing: Listing, tried: _Filter, view: View) -> bool:

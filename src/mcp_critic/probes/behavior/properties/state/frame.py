@@ -194,6 +194,10 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     if hints.deletes(operation):
         yield from _more_than_the_item(change, target, gone)
         return
+    for field, what in gone:
+        slot = with_stem(left_out, field.stem) if field else None
+        if slot and isinstance(what, Loss) and hints.KEEPS_THE_REST.search(slot.field.prose):
+            yield target, f"It changed `{slot.name}`, which the call left out.", what
     # To set a status is to replace that, and no text.
     sets_one_value = operation.verb == "set" and not any(slot.shape == "text" for slot in mutator.fields)
     if hints.may_replace(operation) and not (keeps or (sets_one_value and not hints.says_it_replaces(operation))):

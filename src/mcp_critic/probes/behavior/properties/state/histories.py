@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import experiment, rewrite, subjects
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
@@ -33,14 +33,7 @@ async def _add_to_its_past(model: Model, record: Record, nth: int) -> Result | N
         # The latest may be meant by date.
         dates = {slot: child.form.value(slot, nth * TURNS_A_YEAR, "") for slot in child.fields if slot.shape == "date"}
         return made.creation if (made := await model.create(child, record, dates)) else None
-    for editor in (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.after):
-        edits = [slot for slot, _ in editor.text_edits if not kind.is_named_by(slot)]
-        if edits and (aimed := model.aim(editor.keys, record)):
-            values = model.required_values(editor, record) | {edits[0]: model.new_value(editor.form, edits[0], record)}
-            return await model.write(editor.form, aimed[0] | values, aimed[1])
-    if made := await model.create(kind, record.parent, record.name) if record.name else None:
-        made.is_intact = False
-    return made.creation if made else None
+    return await rewrite(model, record)
 
 
 async def _read_the_last_few(model: Model, subject: tuple[Form, Slot]) -> None:

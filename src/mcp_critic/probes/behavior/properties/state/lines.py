@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
@@ -32,12 +32,9 @@ def _parts(reader: Reader) -> Iterator[tuple[Values, range]]:
 
 async def _read_some_lines(model: Model, reader: Reader) -> None:
     assert reader.kind
-    texts = [slot for slot in reader.kind.fields if slot.shape == "text" and not reader.kind.is_named_by(slot)]
-    # In a list, each item may be one line, whatever it holds.
-    texts = [slot for slot in texts if not slot.is_in_a_list]
     marker = model.caller.new_marker()
     lines = [model.token(marker) for _ in range(_LINES)]
-    for body in sorted(texts, key=lambda slot: (not slot.is_required, not slot.takes_lines, -slot.position))[:1]:
+    for body in filter(None, [body_of(reader.kind)]):
         record = await model.create(reader.kind, None, {body: "\n".join(lines)}, marker)
         if not (record and (whole := await model.view(reader, record)) and whole.tokens.issuperset(lines)):
             return

@@ -54,7 +54,8 @@ async def _work_on_a_namesake(model: Model, subject: tuple[Kind, Slot]) -> None:
                 return
     for form in (form for form in model.layout.forms if hints.deletes(form.operation)):
         slot = next((own for own in form.slots if own.name == part.name), None)
-        if slot and part in kind.scopes and form.required in ([], [slot]) and not form.operation.action:
+        is_for_it = part.name in form.operation.own_part if form.operation.action else part in kind.scopes
+        if slot and is_for_it and form.required in ([], [slot]):
             await _spares_it(model, form, {slot: other}, record, part)
 
 

@@ -1,6 +1,7 @@
 """Whether a reader that is asked for the first or the last few records, or for a range of them, shows those."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -31,6 +32,9 @@ async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
     reader, kind = subject
     if not (listing := await Listing.of(model, reader, kind)):
         return
+    # The last few of all records are not those of one parent.
+    if listing.parent and (stranger := await model.create(kind, await model.new_parent(kind))):
+        listing = replace(listing, records=[*listing.records, stranger])
     for slot, is_a_tail in paging.end_slots(reader.form):
         await _read_an_end(listing, slot, is_a_tail=is_a_tail)
     if slots := paging.range_slots(reader.form):

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.references import ways_to_name
@@ -177,45 +177,6 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
             return
 
 
-def _reorderers(layout: Layout) -> Iterator[tuple[Kind | Mutator, Slot]]:
-    """For records without a parent: what inserts one at a place, or moves one there."""
-    for kind in (kind for kind in layout.kinds if not kind.parent):
-        movers = (own for own in layout.mutators if own.kind is kind and hints.moves(own.form.operation))
-        writers: list[Kind | Mutator] = [kind, *movers]
-        for subject in writers:
-            free = subject.form.optional if isinstance(subject, Kind) else subject.fields
-            yield from [(subject, slot) for slot in free if field_hints.is_a_place(slot.field)][:1]
-
-
-async def _keep_the_others_in_order(model: Model, subject: tuple[Kind | Mutator, Slot]) -> None:
-    """The list may begin with records that aren't ours, so only the order of the others can be judged."""
-    writer, slot = subject
-    kind, operation = writer if isinstance(writer, Kind) else writer.kind, writer.form.operation
-    place, reader = paging.first_place(slot), next(iter(model.lists_of(kind)), None)
-    if place is None or not reader or hints.may_replace(operation) or re.search("(?i)swap", operation.said):
-        return
-    if len(await model.some(kind, _ITEMS)) < _ITEMS or not (last := await model.create(kind)):
-        return
-    before = await model.view(reader, None)
-    if isinstance(writer, Kind):
-        await model.create(kind, None, {slot: place})
-    elif aimed := model.aim(writer.keys, last):
-        await model.write(writer.form, aimed[0] | {slot: place}, aimed[1])
-    result, after = model.writes[-1], await model.view(reader, None)
-    if not (before and after and result.worked and before.shows(last) and after.shows(last)):
-        return
-    others = _order(
-        before, [own for own in model.records if own.kind is kind and own is not last and not own.is_copied]
-    )
-    order = Expectation(matches="(?s)" + ".*".join(own.marker for own in others[:2]), ignore_case=True)
-    results = [checked(before, order), checked(result), checked(after, order)]
-    if _order(after, others[:2]) == others[:2]:
-        await note_held(model, operation.name, results, "frame")
-    else:
-        message = f"It displaced the record that was at `{slot.name}`."
-        await accuse(model, rules.collateral_change, operation.name, message, results, [*others[:_ITEMS], last])
-
-
 def _order(view: View, items: list[Record]) -> list[Record]:
     text = view.result.reply.text.casefold()
     return sorted(filter(view.shows, items), key=lambda item: text.find(item.marker))
@@ -245,13 +206,4 @@ PLACING = Property(
     rule=rules.lost_write,
     surroundings=("isolated",),
     look_alikes=("a place that is described as the one before or after the item",),
-)
-REORDERING = Property(
-    name="reordering",
-    holds_when="When a record is inserted at the top of a list, or moved there, the others stay and keep their order.",
-    applies_to=subjects(_reorderers),
-    experiment=experiment(_keep_the_others_in_order),
-    rule=rules.collateral_change,
-    surroundings=("isolated",),
-    look_alikes=("a move that is said to swap",),
 )

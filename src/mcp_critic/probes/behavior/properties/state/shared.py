@@ -9,6 +9,7 @@ from mcp_critic.analysis.replies import Reply, quoted
 from mcp_critic.model.calls import Call, Case
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.text import one_line, sentence
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.layout import Layout, Mutator
@@ -145,6 +146,25 @@ async def call_with(
     target.is_intact &= not change.touches(target)
     target.writes = writes
     return change, [*aimed[1], *others]
+
+
+def body_of(kind: Kind) -> Slot | None:
+    """The field with a record's main text. In a list, each item may be one line, whatever it holds."""
+    texts = (own for own in kind.fields if own.shape == "text" and not (kind.is_named_by(own) or own.is_in_a_list))
+    return min(texts, key=lambda own: (not own.takes_lines, not own.is_required, -own.position), default=None)
+
+
+async def rewrite(model: Model, record: Record) -> Result | None:
+    """Give its main text a new value: by an edit, or else by setting the record again."""
+    kind, body = record.kind, body_of(record.kind)
+    editors = (own for own in model.layout.mutators if own.kind is kind and own.has_effect and not own.after)
+    for editor, slot in ((own, slot) for own in editors for slot, field in own.text_edits if field is body):
+        if aimed := model.aim(editor.keys, record):
+            values = model.required_values(editor, record) | {slot: model.new_value(editor.form, slot, record)}
+            return await model.write(editor.form, aimed[0] | values, aimed[1])
+    if made := await model.create(kind, record.parent, record.name, record.marker) if record.name else None:
+        model.records.remove(made)
+    return made.creation if made else None
 
 
 async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Record]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
-from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
@@ -34,23 +33,25 @@ def _parent_slot(kind: Kind) -> Slot | None:
 def _nesting(layout: Layout) -> Iterator[tuple[Mutator, Slot]]:
     """Each mutator of a kind that takes a parent, with the slot for that."""
     for mutator in (own for own in layout.mutators if own.has_effect and not own.after):
-        if (slot := _parent_slot(mutator.kind)) and (_deletes(mutator) or hints.edits(mutator.form.operation)):
+        if (slot := _parent_slot(mutator.kind)) and (
+            hints.deletes(mutator.form.operation) or hints.edits(mutator.form.operation)
+        ):
             yield mutator, slot
-
-
-def _deletes(mutator: Mutator) -> bool:
-    operation = mutator.form.operation
-    return hints.deletes(operation) or (mutator.removes and not hints.DELETING.isdisjoint(words(operation.said)[:1]))
 
 
 def _movers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
     """Each that may give a record a new parent, with its slot for that and the creator's."""
     for mutator in (own for own in layout.mutators if not (own.after or hints.deletes(own.form.operation))):
-        if slot := _parent_slot(mutator.kind):
-            others = mutator.form.slots if len(mutator.keys) > 1 else mutator.fields
-            others = [own for own in others if own is not next(iter(mutator.keys))]
-            moves = (own for own in others if own.field.is_reference and hints.moves(mutator.form.operation))
-            yield from [(mutator, own, slot) for own in filter(None, [with_stem(others, slot.stem), *moves])][:1]
+        if (slot := _parent_slot(mutator.kind)) and (new_parent := _destination(mutator, slot)):
+            yield mutator, new_parent, slot
+
+
+def _destination(mutator: Mutator, parent: Slot) -> Slot | None:
+    """The slot that is named as the creator's, or else any further id that a move takes."""
+    target = next(iter(mutator.keys))
+    slots = [own for own in (mutator.form.slots if len(mutator.keys) > 1 else mutator.fields) if own is not target]
+    ids = (own for own in slots if own.field.is_reference and hints.moves(mutator.form.operation))
+    return with_stem(slots, parent.stem) or next(ids, None)
 
 
 async def _move_under_a_descendant(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
@@ -94,7 +95,9 @@ async def _work_on_a_family(model: Model, subject: tuple[Mutator, Slot]) -> None
     mutator, slot = subject
     family = await _family(model, mutator.kind, slot, next(iter(mutator.keys.values())).key)
     if family[1:]:
-        await (_delete_the_root if _deletes(mutator) else _edit_a_child)(model, mutator, slot, family)
+        await (_delete_the_root if hints.deletes(mutator.form.operation) else _edit_a_child)(
+            model, mutator, slot, family
+        )
 
 
 async def _delete_the_root(model: Model, mutator: Mutator, _: Slot, family: list[Record]) -> None:

@@ -87,11 +87,26 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
             await accuse(model, rules.phantom_delete, operation.name, message, results, [])
         if change.gains():
             target.is_intact = False
+            await _look_for_a_new_record(model, change, mutator)
             return
         if not number and hints.sets(operation) and await _claims_an_update(model, change, mutator, target):
             message = "Asked to change what doesn't exist, it answered that it had."
             results = [checked(result, Expectation(error=True))]
             await accuse(model, rules.phantom_update, operation.name, message, results, [])
+
+
+async def _look_for_a_new_record(model: Model, change: Change, mutator: Mutator) -> None:
+    """An edit that is said to be of an existing record makes none under an id that the server never handed out."""
+    operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
+    is_promised = re.search(r"(?i)\bexisting\b", operation.said) and not re.search(r"(?i)creat|\badd", operation.said)
+    is_an_edit = hints.edits(operation) and not hints.may_upsert(operation)
+    if is_promised and is_an_edit and wanted.key in mutator.kind.generated_keys:
+        lists = model.lists_of(mutator.kind)
+        for view in (own for own in change.after if own.reader in lists and not own.may_have_a_past):
+            for token in sorted(change.gains() & view.tokens & tokens_in(change.result.call.arguments))[:1]:
+                message = f"Given a `{slot.name}` that no record has, it created one."
+                results = [checked(change.result), checked(view, lacks(token))]
+                await accuse(model, rules.collateral_change, operation.name, message, results, [])
 
 
 async def _claims_an_update(model: Model, change: Change, mutator: Mutator, target: Record) -> bool:

@@ -7,6 +7,7 @@ from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
@@ -15,13 +16,14 @@ from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
 
 _CONDITIONS = frozenset({"if", "expected", "base"})
-_VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
 
 
 def _conditional_writers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
     """Each with a slot such as `expected_version`, and one for a text."""
     for mutator in (own for own in layout.mutators if not (own.removes or own.after)):
-        named = [own for own in mutator.fields if _CONDITIONS & {*own.field.words} and _VERSIONS & {*own.field.words}]
+        named = [
+            own for own in mutator.fields if _CONDITIONS & {*own.field.words} and field_hints.is_a_version(own.field)
+        ]
         texts = [own for own in mutator.fields if own.shape == "text" and own not in named]
         texts = [own for own in texts if own in mutator.works_with or own.is_planted]
         yield from [(mutator, slot, text) for slot in named for text in texts[:1]][:1]

@@ -1,0 +1,132 @@
+"""The order of a list whose records have no parent, such as a queue, when one is inserted, moved or edited."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.lists import Listing
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state.claims import accuse, checked, note_held
+from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.snapshots import View
+
+_MIDDLE = 2
+_KEEPS_ITS_PLACE = lazy(r"(?i)\b(keeps?|preserv\w+|without (chang|los)ing) (its|their|the) (place|position|order)\b")
+_IS_BESIDE = lazy(r"(?i)swap|exchang|\b(before|after)\b")
+
+
+def _in_order(records: list[Record]) -> Expectation:
+    return Expectation(matches="(?s)" + ".*".join(own.marker for own in records), ignore_case=True)
+
+
+def _is_a_mover(mutator: Mutator) -> bool:
+    operation = mutator.form.operation
+    return hints.moves(operation) or bool(re.match(r"(?i)\W*move", operation.said))
+
+
+def _reorderers(layout: Layout) -> Iterator[tuple[Kind | Mutator, Slot | None]]:
+    """What inserts a record at a place or moves one there, with its slot; and an editor that says it moves none."""
+    for kind in (kind for kind in layout.kinds if not kind.parent):
+        mutators = [own for own in layout.mutators if own.kind is kind and not own.after]
+        writers: list[Kind | Mutator] = [kind, *filter(_is_a_mover, mutators)]
+        for subject in writers:
+            free = subject.form.optional if isinstance(subject, Kind) else subject.fields
+            yield from [(subject, slot) for slot in free if field_hints.is_a_place(slot.field)][:1]
+        editors = (own for own in mutators if own.is_an_editor and own.has_effect)
+        yield from ((own, None) for own in editors if _KEEPS_ITS_PLACE.search(own.form.operation.said))
+
+
+async def _reorder(model: Model, subject: tuple[Kind | Mutator, Slot | None]) -> None:
+    writer, slot = subject
+    kind, operation = writer if isinstance(writer, Kind) else writer.kind, writer.form.operation
+    reader = next(iter(model.lists_of(kind)), None)
+    if not (reader and (listing := await Listing.of(model, reader, kind)) and listing.shown(listing.whole)[3:]):
+        return
+    if slot is None:
+        await _edit_in_place(listing, writer) if isinstance(writer, Mutator) else None
+        return
+    first, said = paging.first_place(slot), f"{operation.said} {slot.field.prose}"
+    if first is None or hints.may_replace(operation) or re.search("(?i)swap", said):
+        return
+    # At the top first, which shows that the list is in the order of these places.
+    for old, new in ((-1, 0), (0, _MIDDLE)) if isinstance(writer, Mutator) else ((-1, 0),):
+        moved = listing.shown(listing.whole)[old] if isinstance(writer, Mutator) else None
+        if not (outcome := await _put(listing, writer, moved, {slot: first + new})):
+            return
+        result, after = outcome
+        if await _displaces(listing, result, after, moved, slot) or not moved:
+            return
+        listing = replace(listing, whole=after)
+        if (place := listing.shown(after).index(moved)) != new:
+            if new and listing.is_all_ours(after) and not _IS_BESIDE.search(said):
+                wanted = [own for own in listing.shown(after) if own is not moved][: _MIDDLE + 1]
+                results = [checked(result), checked(after, _in_order([*wanted[:new], moved, *wanted[new:]]))]
+                message = f"Given {first + new} as `{slot.name}`, it put the record in place {first + place}."
+                await accuse(model, rules.lost_write, operation.name, message, results, listing.records, name="placing")
+            return
+        if not listing.begins_with_ours(after):
+            return
+
+
+async def _put(
+    listing: Listing, writer: Kind | Mutator, moved: Record | None, place: dict[Slot, int]
+) -> tuple[Result, View] | None:
+    model = listing.model
+    if isinstance(writer, Kind):
+        await model.create(writer, None, place)
+    elif moved and (aimed := model.aim(writer.keys, moved)):
+        moved.writes.append(await model.write(writer.form, aimed[0] | place, aimed[1]))
+    else:
+        return None
+    result, after = model.writes[-1], await listing.view({})
+    return (result, after) if result.worked and after and (not moved or after.shows(moved)) else None
+
+
+async def _displaces(listing: Listing, result: Result, after: View, moved: Record | None, slot: Slot) -> bool:
+    """The list may begin with records that aren't ours, so only the order of the others is judged here."""
+    others = [own for own in listing.shown(listing.whole) if own is not moved][:_MIDDLE]
+    results = [checked(listing.whole, _in_order(others)), checked(result), checked(after, _in_order(others))]
+    if [own for own in listing.shown(after) if own in others] == others:
+        await note_held(listing.model, result.call.tool, results, "frame")
+        return False
+    message = f"It displaced the record that was at `{slot.name}`."
+    await accuse(listing.model, rules.collateral_change, result.call.tool, message, results, listing.records)
+    return True
+
+
+async def _edit_in_place(listing: Listing, editor: Mutator) -> None:
+    """Of a text that the list can't be sorted by without the record's leaving its place."""
+    model, (target, following, *_) = listing.model, listing.shown(listing.whole)
+    slots = next((own for own in variants(editor) if own and all(slot.shape == "text" for slot in own)), None)
+    if not (slots and (aimed := model.aim(editor.keys, target))):
+        return
+    values = {slot: model.new_value(editor.form, slot, target) for slot in slots}
+    result, after = await model.write(editor.form, aimed[0] | values, aimed[1]), await listing.view({})
+    target.is_intact = False
+    if after and [own for own in listing.shown(after) if own in (target, following)] == [following, target]:
+        order = _in_order([target, following])
+        results = [checked(listing.whole, order), checked(result), checked(after, order)]
+        message = "It says that the record keeps its place, but moved it."
+        await accuse(model, rules.collateral_change, result.call.tool, message, results, [target, following])
+
+
+REORDERING = Property(
+    name="reordering",
+    holds_when="A record that is inserted in a list, or moved in it, comes to that place, and the others stay and keep "
+    "their order. An edit that is said to keep a record's place does.",
+    applies_to=subjects(_reorderers),
+    experiment=experiment(_reorder),
+    rule=rules.collateral_change,
+    other_rules=(rules.lost_write,),
+    surroundings=("isolated",),
+    look_alikes=("a move that is said to swap", "a place that is described as the one before or after the record"),
+)

@@ -1,0 +1,115 @@
+"""Whether a tool that goes back to an earlier version of a record brings back the right one."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mcp_critic.model.names import words
+from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.behavior.caller import LAG_SECONDS
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import experiment, rewrite, subjects
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state.claims import accuse, checked, has, note_held
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.references import plans
+from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.snapshots import Reader, View
+
+_EDITS = 3
+_REVERTING = frozenset({"revert", "rollback", "rewind", "undo", "restore"})
+_A_VERSION = lazy(r"(?i)(?<![a-z_])(?:current_?)?(?:version|revision|rev|v)\W{0,4}(\d{1,6})(?![\d.]\d)")
+_ONE_STEP = lazy(r"(?i)\b(last|latest|most recent|previous|one (version|step|revision))\b")
+# As in git, to revert a revision may be to undo it.
+_UNDOES_IT = lazy(r"(?i)\b(undo\w*|before|prior to|steps?|ago|index)\b")
+
+
+@dataclass(frozen=True)
+class _Version:
+    """What a record's getter showed after one write."""
+
+    write: Result
+    view: View
+
+    @property
+    def tokens(self) -> set[str]:
+        return tokens_in(self.write.call.arguments) & self.view.tokens
+
+    @property
+    def number(self) -> int | None:
+        """As the getter tells it, or else the reply to the write."""
+        told = ({*_A_VERSION.findall(result.reply.text)} for result in (self.view.result, self.write))
+        return next((int(min(numbers)) for numbers in told if len(numbers) == 1), None)
+
+
+def _reverters(layout: Layout) -> Iterator[tuple[Form, Slot | None]]:
+    """Each with its slot for a version. Without one, it must say that it goes back one step."""
+    for form in (form for form in layout.forms if layout.kinds and not hints.says_it_reads(form.operation)):
+        named = {*words(repr(form).replace("roll_back", "rollback"))} & _REVERTING
+        slot = next((own for own in paging.counting_slots(form) if field_hints.is_a_version(own.field)), None)
+        if named and slot and not _UNDOES_IT.search(f"{form.operation.said} {slot.field.prose}"):
+            yield form, slot
+        elif named - {"restore"} and not slot and _ONE_STEP.search(form.operation.said):
+            yield form, None
+
+
+async def _history_of(model: Model, getter: Reader, record: Record) -> list[_Version]:
+    """Nothing unless the getter shows only the text of the moment."""
+    versions: list[_Version] = []
+    write: Result | None = record.creation
+    while write and (view := await model.view(getter, record)):
+        versions.append(_Version(write, view))
+        write = await rewrite(model, record) if len(versions) <= _EDITS else None
+    is_whole = len(versions) > _EDITS and all(own.tokens for own in versions)
+    return versions if is_whole and not any(own.tokens <= versions[-1].view.tokens for own in versions[:-1]) else []
+
+
+async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
+    form, slot = subject
+    samples = [own for own in await model.samples() if not hints.appends(own.kind.form.operation)]
+    plan = next((own for own in plans(form, samples) if slot not in own.keys), None)
+    getters = (own for own in model.layout.readers if plan and own.kind is plan.kind and plan.kind in own.shows)
+    getter = next((own for own in getters if not own.searches), None)
+    if not (plan and getter and (record := await model.create(plan.kind))):
+        return
+    record.is_intact = False
+    if not ((versions := await _history_of(model, getter, record)) and (aimed := model.aim(plan.keys, record))):
+        return
+    numbers = [own.number for own in versions]
+    if slot and (numbers[0] is None or numbers != [*range(numbers[0], numbers[0] + len(versions))]):
+        return
+    wanted = versions[1] if slot else versions[-2]
+    values = {own: model.new_value(form, own, record) for own in form.required} | aimed[0]
+    result = await model.write(form, values | ({slot: wanted.number} if slot else {}), aimed[1])
+    if not (result.worked and (now := await model.view(getter, record))):
+        return
+    shown = [own for own in versions[:-1] if own.tokens - versions[-1].view.tokens <= now.tokens]
+    expectation = has(max(wanted.tokens - versions[-1].view.tokens))
+    results = [
+        *(checked(own.write) for own in versions),
+        checked(result),
+        checked(now, expectation, within=LAG_SECONDS),
+    ]
+    if shown == [wanted]:
+        await model.count_as_reached(result)
+        await note_held(model, form.operation.name, results)
+    elif len(shown) == 1 and not re.search(r"(?i)\b(first|original|initial)\b", form.operation.said):
+        asked = f"Given {wanted.number} as `{slot.name}`" if slot else "Asked to go back one version"
+        message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."
+        await accuse(model, rules.lost_write, form.operation.name, message, results, [record])
+
+
+REVERTS = Property(
+    name="reverts",
+    holds_when="A tool that goes back to a version of a record brings back that very text, and an undo the one before.",
+    applies_to=subjects(_reverters),
+    experiment=experiment(_go_back),
+    rule=rules.lost_write,
+    surroundings=("isolated",),
+    look_alikes=("a revert that undoes the revision which it is given", "a number of steps to go back"),
+)

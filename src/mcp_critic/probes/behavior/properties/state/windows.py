@@ -1,0 +1,65 @@
+"""Whether a part of a record's text, asked for by an offset and a length in characters, is that part."""
+
+import re
+from collections.abc import Iterator
+
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
+from mcp_critic.probes.state import paging
+from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.snapshots import Reader
+
+_WORDS, _SKIPPED, _WANTED = 16, 5, 7
+_LENGTHS = frozenset({"length", "max", "limit", "count", "size"})
+
+
+def _getters_of_windows(layout: Layout) -> Iterator[tuple[Reader, Slot, Slot]]:
+    """Each with its slots for the offset and the length."""
+    for reader in (own for own in layout.readers if own.kind in own.shows and not own.searches):
+        numbers = paging.counting_slots(reader.form)
+        offset = next((own for own in numbers if {"offset", "skip", *paging.STARTS} & {*own.field.words}), None)
+        length = next((own for own in numbers if own is not offset and _LENGTHS & {*own.field.words}), None)
+        said = " ".join(f"{own.name} {own.field.prose}" for own in filter(None, (offset, length)))
+        if offset and length and re.search(r"(?i)char|byte", said) and not re.search(r"(?i)\blines?\b", said):
+            yield reader, offset, length
+
+
+async def _read_a_window(model: Model, subject: tuple[Reader, Slot, Slot]) -> None:
+    """What the server puts before the text moves every window alike, so two windows are compared."""
+    reader, offset, length = subject
+    assert reader.kind
+    marker = model.caller.new_marker()
+    words = [model.token(marker) for _ in range(_WORDS)]
+    step, body = len(words[0]) + 1, body_of(reader.kind)
+    if not (body and offset.takes(_SKIPPED * step) and length.takes(_WANTED * step)):
+        return
+    if not (record := await model.create(reader.kind, None, {body: " ".join(words)}, marker)):
+        return
+    record.is_intact = False
+    size = {length: _WANTED * step}
+    head, middle = [await model.view(reader, record, own) for own in (size, {**size, offset: _SKIPPED * step})]
+    if not (head and middle and middle.result.worked and words[0] in head.tokens and words[-1] not in head.tokens):
+        return
+    last = max(at for at, word in enumerate(words) if word in head.tokens)
+    inside, outside = words[last + _SKIPPED - 1], words[last + _SKIPPED + 2]
+    results = [checked(head, has(words[last])), checked(middle, has(inside), lacks(outside))]
+    if inside in middle.tokens and outside not in middle.tokens:
+        await note_held(model, reader.form.operation.name, [record.creation, *results], "excerpt")
+    else:
+        message = f"With `{offset.name}` and `{length.name}`, it shows another part of the text than was asked for."
+        await accuse(model, rules.wrong_excerpt, reader.form.operation.name, message, results, [record])
+
+
+WINDOWS = Property(
+    name="windows",
+    holds_when="A part of a record's text that is asked for by an offset and a length is as long from any offset.",
+    applies_to=subjects(_getters_of_windows),
+    experiment=experiment(_read_a_window),
+    rule=rules.wrong_excerpt,
+    surroundings=("isolated",),
+    look_alikes=("a heading that the server puts before the text", "a cut at the nearest word"),
+)
