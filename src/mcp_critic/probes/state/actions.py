@@ -11,6 +11,7 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.slots import Slot, named_in, with_stem
 
 _MOST_REFUSALS = 5
+_IS_NOT_TAKEN = lazy(r"(?i)(not|n't) (take|accept|use|allow|support|expect)|unexpected|takes no")
 _OFFERS_A_CHOICE = lazy(r"(?i)at least|one of|either|\bor\b|nothing to|\bno (fields?|changes?)|\boptional")
 
 
@@ -28,15 +29,19 @@ async def for_its_action(model: Model, form: Form) -> Form:
     return replace(form, slots=slots, blank=form.arguments(needed))
 
 
+async def _complaint(model: Model, form: Form, values: dict[Slot, Any]) -> str:
+    """What it says of that call's arguments. Nothing if it took them, speaks of our values, or offers a choice."""
+    result = await model.write(form, values)
+    said = result.reply.text[:500].replace(form.operation.name, "")
+    is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list(values.values())))
+    return "" if result.worked or is_about_a_value or _OFFERS_A_CHOICE.search(said) else said
+
+
 async def _needed(model: Model, form: Form, action: str) -> dict[Slot, Any]:
     """It is called with nothing, and then with each argument that a refusal names, until one is about our values."""
     values: dict[Slot, Any] = {}
     for _ in range(_MOST_REFUSALS):
-        result = await model.write(form, values)
-        said = result.reply.text[:500].replace(form.operation.name, "")
-        is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list(values.values())))
-        if result.worked or is_about_a_value or _OFFERS_A_CHOICE.search(said):
-            break
+        said = await _complaint(model, form, values)
         # In "delete needs an id", an argument `delete` is not meant.
         named = [slot for slot in named_in(form.optional, said) if slot not in values and slot.name != action]
         if not named:
@@ -46,17 +51,20 @@ async def _needed(model: Model, form: Form, action: str) -> dict[Slot, Any]:
 
 
 async def _turned_down(model: Model, form: Form, needed: dict[Slot, Any], slots: list[Slot]) -> list[Slot]:
-    """Given them all, a strict server names those that the action doesn't take, and nothing of our values."""
+    """Given them all, a strict server names those that the action doesn't take: at once, or one after another."""
     assert form.operation.action
     extra = {slot: slot.plain for slot in slots if slot not in needed and not field_hints.is_a_switch(slot.field)}
-    # With an id that no record has, the call can't leave anything behind.
-    is_harmless = any(slot.field.is_reference for slot in needed)
-    if not (extra and is_harmless) or (result := await model.write(form, extra | needed)).worked:
-        return []
-    said = result.reply.text[:500].replace(form.operation.name, "")
-    is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list((extra | needed).values())))
-    named = named_in(extra, said) if form.operation.action[1] in said and not is_about_a_value else []
-    return [] if _OFFERS_A_CHOICE.search(said) or len({slot.name for slot in named}) < 2 else named
+    # A delete in an empty server, and a call with an id that no record has, can't leave anything behind.
+    is_harmless = hints.deletes(form.operation) or any(slot.field.is_reference for slot in needed)
+    refused: list[Slot] = []
+    while extra and is_harmless:
+        said = await _complaint(model, form, extra | needed)
+        named = named_in(extra, said) if form.operation.action[1] in said else []
+        if len({slot.name for slot in named}) < (1 if _IS_NOT_TAKEN.search(said) else 2):
+            break
+        refused += named
+        extra = {slot: value for slot, value in extra.items() if slot not in named}
+    return refused
 
 
 def _foreign(form: Form) -> list[Slot]:

@@ -192,7 +192,7 @@ def goes_with(field: Field, other: str) -> bool:
 
 def is_a_place(field: Field) -> bool:
     """Whether a number is the place of an item among others."""
-    is_named_so = not _PLACES.isdisjoint(field.words) or _A_PLACE.search(field.prose)
+    is_named_so = (not _PLACES.isdisjoint(field.words) and field.head not in IDS) or _A_PLACE.search(field.prose)
     return field.kind in ("integer", "number") and bool(is_named_so)
 
 

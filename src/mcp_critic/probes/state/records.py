@@ -58,6 +58,10 @@ class Key:
         """Whether the server made it up, and it is too long for a record of another kind to have by chance."""
         return bool(self.call) and len(str(self.value)) > _LONGEST_GUESSABLE
 
+    def has_the_form_of(self, other: Any) -> bool:
+        """Whether the two differ only in their numbers."""
+        return len({re.sub(r"\d+", "0", str(value)) for value in (self.value, other)}) == 1
+
 
 @dataclass(frozen=True)
 class Reference:

@@ -116,8 +116,7 @@ def _has_the_form_of(slot: Slot, wanted: Reference, samples: Sequence[Record]) -
 
 def looks_like(slot: Slot, key: Key) -> bool:
     """Whether its example or its pattern gives a text like a key that the server has made up, such as INC-7."""
-    ours, theirs = (re.sub(r"\d+", "0", str(value)) for value in (slot.plain, key.value))
-    return ours == theirs and bool(re.search(r"[^\W\d]", ours))
+    return key.has_the_form_of(slot.plain) and bool(re.search(r"[^\W\d]", str(slot.plain)))
 
 
 def _possible_keys(form: Form, options: dict[Slot, list[tuple[int, Reference]]]) -> list[Slot]:

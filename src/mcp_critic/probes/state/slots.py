@@ -140,8 +140,11 @@ class Slot:
 
     @property
     def unknown(self) -> str | int:
-        """A key that no record has."""
-        return ABSENT if self.field.kind == "string" else UNKNOWN_NUMBER
+        """A key that no record has. It keeps to a pattern, or the server wouldn't look for it."""
+        if self.field.kind != "string":
+            return UNKNOWN_NUMBER
+        nines = re.sub(r"\d", "9", self._code(ABSENT)) if self.shape == "code" else ABSENT
+        return nines if self.takes(nines) else ABSENT
 
     def takes(self, value: Any) -> bool:
         return value in self.choices if self.choices else fits(value, self.field.schema, self.field.kind)

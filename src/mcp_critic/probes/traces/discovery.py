@@ -12,10 +12,10 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
-from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.promises import mentions, refusals
 from mcp_critic.probes.traces.sources import Guesser
 from mcp_critic.probes.traces.trace import Stuck, Trace
+from mcp_critic.probes.traces.transitions import states_in
 
 _MOST_FORMS = 24
 _MOST_QUERIES = 12
@@ -225,7 +225,7 @@ class Discovery:
             command.removes = hints.deletes(command.operation) or (lost > len(gained) and not command.fields)
             if len(gained) > lost and not command.removes:
                 command.lists = {names[:-1] or names or ("",) for names in gained}
-            command.states = dict(_states(shifts))
+            command.states = dict(states_in(shifts))
             # Without an effect, its reply may have been a refusal in words that we can't read.
             if shifts:
                 await self._model.count_as_reached(done.result)
@@ -275,31 +275,3 @@ def _fields(form: Form, sources: Mapping[Slot, Source], *, is_known_to_write: bo
     usable = [] if hints.may_read(form.operation) and not (form.operation.action or is_known_to_write) else usable
     wanted = [slot for slot in usable if form.operation.action or slot.shape in ("number", "date", "time")]
     return [slot for slot in free if slot.is_required or slot in wanted] or usable[:1]
-
-
-def _states(shifts: list[Shift]) -> Iterator[tuple[str, str]]:
-    """A flag is its name when it is true, and that name after "not" when it is false."""
-    for shift in shifts:
-        old, new = (next(iter(values), None) for values in (shift.old, shift.new))
-        if isinstance(old, bool) and isinstance(new, bool) and shift.place.words:
-            word = shift.place.words[-1]
-            yield (word, f"not {word}") if old else (f"not {word}", word)
-        elif (
-            isinstance(old, str)
-            and isinstance(new, str)
-            and old != new
-            and not tokens_in([old, new])
-            and (old + new).isascii()
-        ):
-            yield from [(old.lower(), new.lower())] if not any(map(str.isdigit, old + new)) else ()
-    words = [shift for shift in shifts if not shift.place.names and isinstance((shift.old or shift.new)[0], str)]
-    for lost, gained in itertools.product(words, repeat=2):
-        if (
-            lost.old
-            and gained.new
-            and isinstance(gained.new[0], str)
-            and lost.old[0] != gained.new[0]
-            and lost.place.about == gained.place.about
-            and len(words) <= _MOST_QUERIES
-        ):
-            yield lost.old[0], gained.new[0]

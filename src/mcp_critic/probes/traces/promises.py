@@ -15,10 +15,12 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return lazy("|".join(patterns), re.IGNORECASE)
 
 
-# Each has English first, and then German, French, Spanish, Italian and Portuguese.
+# Each has English first, and then German, French, Spanish, Italian and Portuguese. A few go on with further languages.
 _REFUSES = _any_of(
     r"\b(fails?|errors?|(?<!\ba )(?<!\bthe )(refus|reject)\w+|not allowed)\b",
     r"schlägt fehl|abgelehnt|échoue|\bfalla\b|rechaz|fallisce|rifiut|\bfalha\b|recus",
+    r"misluk|geweigerd|weigert|misslyckas|mislykkes|odmawia|odrzuc|selže|odmít|epäonnistu|reddedil|hata verir|ditolak",
+    r"\bgagal|отклон|失败|失敗|拒绝|拒否|실패",
 )
 _FORBIDS = _any_of(
     r"\b(can't|can ?not|may not|must|never|unless|no \w+ (can|may))\b|\bat most once",
@@ -38,7 +40,9 @@ _REPEATED = _any_of(
     r"\balready\b|\btwice\b|\bonce\b(?! (it|the|a|an|they)\b| \w+ed\b)|second time|\bduplicate|\btaken\b|\bin use\b",
     r"\b(bereits|schon|déjà|già|já|ya)\b|repetirse|una (sola )?(vez|volta)|nur einmal|une seule fois",
 )
-OVERLAPS = _any_of(r"overlap|\bclash|double.book|überschneid|chevauch|solap|superpon|sovrappo|sobrep")
+OVERLAPS = _any_of(
+    r"overlap|\bclash|double.book|überschneid|chevauch|solap|superpon|sovrappo|sobrep|överlapp|重叠|重複"
+)
 _IN_ORDER = _any_of(r"\b(after|before|earlier|later|preced\w+|nach|vor|avant|après|antes|después|posterior|anterior)\b")
 _ITSELF = _any_of(
     r"\b(itself|themselves|two different|must (be )?differ\w*|the same)\b|verschieden|distint[oa]s|lui-même"
@@ -51,6 +55,7 @@ OVER_A_LIMIT = _any_of(
     r"\b(full|exceed\w*|capacity|limit|enough|insufficient|more than|reached|negative|below (0|zero))\b",
     r"\b(less than(?! \d)|overdra\w+|sold out|short|left|too (few|many|low|high|little)|cover\w*|lacks?)\b|\bmax",
     r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
+    r"onvoldoende|räcker|brakuje|nedostat|nestačí|riitä|yetersiz|tidak cukup|недостаточ|不足|부족",
 )
 ANY_CASE = _any_of(
     r"case.?insensitiv|not case.?sensitive|(ignor\w+|regard(less of| to)|in any|whatever( its| the)?) (letter )?case",
@@ -148,17 +153,35 @@ def taken_along(deleter: Operation) -> str:
     return "" if _KEEPS.search(said) else said
 
 
-def leaves_out(query: Operation, old: str, new: str) -> bool:
-    """Whether it says that it shows nothing in the state `new`, or only what is in the state `old`."""
-    state, said = re.escape(new.removeprefix("not ")[:6]), query.said
+def _exclusion(old: str, new: str) -> str:
+    """A pattern for saying that nothing in the state `new` is meant, or only what is in the state `old`."""
+    state, first = re.escape(new.removeprefix("not ")[:6]), re.escape(old) or "$^"
     if new.startswith("not "):
-        return bool(re.search(rf"(?i)^\w+ (all |only )?(the )?{state}|only {state}", said))
+        return rf"(?i)^\w+ (all |only )?(the )?{state}|only {state}"
     excluded = (
         rf"\b{state}\w* (\w+ ){{0,3}}((are|is|do|does) ?(not|n't|never|left out|excluded|ignored|hidden|skipped))",
-        rf"\b(exclud\w+|without|except|ignor\w+|leav\w+ out|not counting|(are|is) not|aren't) (\w+ )?{state}",
-        rf"^\w+ (all |only )?(of )?(the )?{re.escape(old)} \w|\bonly (the )?{re.escape(old)} \w+ (are|count)",
+        rf"\b(exclud\w+|without|except|ignor\w+|leav\w+ out|not counting|(are|is) not|aren't) "
+        rf"(\w+ (or |and )?)?{state}",
+        rf"^\w+ (all |only )?(of )?(the )?{first} \w|\bonly (the )?{first} \w+ (are|count)",
     )
-    return bool(re.search("|".join(excluded), said, re.IGNORECASE))
+    return f"(?i){'|'.join(excluded)}"
+
+
+def leaves_out(query: Operation, old: str, new: str) -> bool:
+    return bool(re.search(_exclusion(old, new), query.said))
+
+
+def clause_that_leaves_out(sentence: str, old: str, new: str) -> str:
+    """Of a sentence about totals, as in "the cost of the open ones". Nothing if it has none."""
+    of_the_first = (
+        rf"(?i)(\b(cost|value|sum|total|amount) of (the |all )?|^ ?){re.escape(old) or '$^'} (?!and\b|or\b)\w"
+    )
+    clauses = re.split(r"[,:]", sentence.strip())
+    for before, clause in zip(["", *clauses], clauses, strict=False):
+        if re.search(_exclusion(old, new), clause.strip()) or re.search(of_the_first, clause):
+            # In "and outstanding_cost, the cost of…", it explains the name before it.
+            return f"{before} {clause}" if re.search(r"_\w+$", before) else clause
+    return ""
 
 
 def is_unconditional(refusal: str) -> bool:

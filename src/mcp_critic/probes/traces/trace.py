@@ -87,10 +87,12 @@ class Trace:
         self.done: list[Done] = []
         self._is_careful = is_careful
         self._readings = Observation()
+        self._fixed: Values = {}
 
-    def anew(self) -> "Trace":
-        """One in the same process, with things of its own."""
+    def anew(self, values: Values | None = None) -> "Trace":
+        """One in the same process, with things of its own. Its calls get `values` in those slots."""
         other = Trace(self.model, self.repertoire, is_careful=self._is_careful)
+        other._fixed = values or {}
         other._readings = self._readings
         return other
 
@@ -164,6 +166,7 @@ class Trace:
         if dates := [slot for slot in command.fields if slot.shape == "date"]:
             day = self.model.next_turn(form)
             values |= {slot: form.value(slot, day, "") for slot in dates}
+        values |= {slot: value for slot, value in self._fixed.items() if slot in values}
         return values | {slot: _key_of(source, aim[slot]) for slot, source in command.sources.items()}
 
     async def _keep(self, done: Done, marker: str) -> None:

@@ -1,6 +1,5 @@
 """Whether a copy of a record is its own from then on."""
 
-import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
@@ -103,7 +102,8 @@ async def _change_the_original(model: Model, copying: Change, original: Record) 
     adders = [
         own for own in mutators if not (own.removes or own.after) and any(slot.is_planted for slot in own.works_with)
     ]
-    for mutator in [own for own in adders if not own.text_edits][:1]:
+    keeping = [own for own in adders if not any(map(original.kind.is_named_by, own.works_with))]
+    for mutator in sorted(keeping, key=lambda own: bool(own.text_edits))[:1]:
         reader, control = next(iter(model.lists_of(original.kind)), None), await model.create(original.kind)
         if not (reader and control and all([await model.prepare(mutator, own) for own in (original, control)])):
             return
@@ -153,8 +153,7 @@ def _new_keys(copying: Result, original: Record, name: str) -> list[Key]:
     """The copy's key is where the original's was in its reply. In another sentence, it has the same form."""
     known = {str(key.value) for key in original.keys.values() if not key.is_inherited}
     new = {own: key for own, key in keys_in_reply(copying) if str(key.value) not in known}
-    form = re.sub(r"\d+", "0", str(original.keys[name].value)) if name in original.keys else None
-    alike = [key for key in new.values() if re.sub(r"\d+", "0", str(key.value)) == form]
+    alike = [key for key in new.values() if name in original.keys and key.has_the_form_of(original.keys[name].value)]
     return list(dict.fromkeys([*alike[:1], *filter(None, [new.get(name)])]))
 
 

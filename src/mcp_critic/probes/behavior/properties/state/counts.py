@@ -145,9 +145,10 @@ async def counts_its_pages(listing: Listing, values: Values, whole: View, size: 
     """With a size that leaves one record for a second page, and where the whole is said to be no more than one."""
     length = listing.length(whole)
     paths = {at for at, value in paging.outside_entries(whole) if type(value) is int and value in (0, 1)}
-    paths = {at for at in paths if stem_of(str(at[-1])) in _PAGE_COUNTS} or paths & await _page_counts(
-        listing, values, length, size
-    )
+    if named := {at for at in paths if stem_of(str(at[-1])) in _PAGE_COUNTS}:
+        paths = named
+    elif paths:
+        paths &= await _page_counts(listing, values, length, size)
     page = await listing.view({**values, size: length - 1}) if paths and length > 2 and size.takes(length - 1) else None
     for at, value in paging.outside_entries(page) if page and listing.length(page) == length - 1 else ():
         if page and at in paths and value in (0, 1):

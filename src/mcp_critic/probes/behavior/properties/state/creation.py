@@ -4,7 +4,8 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects
+from mcp_critic.probes.behavior.properties.state.after_deletes import create_after_a_delete, delete_two_of_a_parent
+from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
     overwrite,
@@ -54,6 +55,7 @@ async def _create_more(model: Model, kind: Kind) -> None:
         await _create_over_an_archived_one(model, kind)
         if kind is not model.layout.kinds[0]:
             await create_after_a_delete(model, kind)
+            await delete_two_of_a_parent(model, kind)
 
 
 async def _append_to_a_flagged_one(model: Model, kind: Kind) -> None:
@@ -180,42 +182,6 @@ async def _was_stored(model: Model, record: Record) -> bool:
     if record.marker in map(marker_of, tokens_in(list(record.values.values()))):
         return bool((await model.snapshot(record)).showing(record))
     return says_done(model, record.creation, record)
-
-
-async def create_after_a_delete(model: Model, kind: Kind) -> None:
-    """An id that is made from the number of records is one that is still in use. No earlier delete may confuse that."""
-    removers = (mutator for mutator in model.layout.mutators if mutator.kind is kind and mutator.removes)
-    remover = min(removers, key=lambda mutator: not hints.deletes(mutator.form.operation), default=None)
-    if kind.is_keyed_by_place or not (remover and kind.generated_keys):
-        return
-    parent = await model.new_parent(kind)
-    first, newest = [await model.create(kind, parent) for _ in range(2)]
-    if not (first and newest and (deleted := await spend(model, remover, first)) and deleted.result.worked):
-        return
-    change, made = await create_beside(model, kind, newest.parent, [newest])
-    siblings = (own for own in model.records if own.kind is kind and own not in (first, made))
-    ids = [own.keys.get(kind.generated_keys[0]) for own in siblings if own.parent is newest.parent]
-    # Which record it hits depends on all that came before. With only these, it is the newest.
-    if not (
-        made and (new := made.keys.get(kind.generated_keys[0])) and any(key and key.value == new.value for key in ids)
-    ):
-        return
-    tool, setup = kind.form.operation.name, [*map(checked, (first.creation, newest.creation, deleted.result))]
-    for before, after in list(change.pairs(newest))[:1]:
-        kept = has(max(before.tokens_of(newest)))
-        results = [*setup, checked(before, kept), checked(made.creation), checked(after, kept)]
-        message = "After a delete, a new record took the place of another."
-        if await accuse(model, rules.collateral_change, tool, message, results, []):
-            return
-    setup.append(checked(made.creation))
-    message = "After a delete, a new record got the id of another."
-    getters = (view for view in await model.snapshot(made) if view.record is made and not view.reader.searches)
-    if view := next(getters, None):
-        await accuse(model, rules.collateral_change, tool, message, [*setup, checked(view, lacks(newest.marker))], [])
-    elif (removal := await spend(model, remover, made, [newest])) and removal.result.worked:
-        newest.is_intact = False
-        for loss in removal.losses(newest)[:1]:
-            await accuse(model, rules.collateral_change, tool, message, [*setup, *around(removal, loss)], [])
 
 
 CREATION = Property(

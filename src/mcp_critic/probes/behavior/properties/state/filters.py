@@ -99,6 +99,7 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     is_exact = not field_hints.A_THRESHOLD.search(slot.field.prose)
     # Two filters by texts get those of two records, so that "both" and "either" differ. Neither tops the list.
     tried = values[:_MOST_VALUES] if slot.shape in ("choice", "flag") else (values * 3)[1 + slot.position % 2 :][:1]
+    tried += _unused_choices(listing, slot, values)[:1] if len(values) == 1 else []
     for value in [*tried, 0] if tried and _asks_for_zero(listing, slot) else tried:
         # A flag that is false unless given may only be a way to narrow the list.
         if value is False and slot.default is False:
@@ -108,6 +109,13 @@ def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:
             return None if known[record] is None else known[record] == value or (False if is_exact else None)
 
         yield _Filter({slot: value}, wants)
+
+
+def _unused_choices(listing: Listing, slot: Slot, used: list[Any]) -> list[Any]:
+    """Only where a record is created with the same ones, since a filter's own choice may stand for several."""
+    field = with_stem(listing.records[0].kind.form.required, slot.stem)
+    others = (own for own in slot.choices if own not in used and not field_hints.may_turn_a_filter_off(own))
+    return [*others] if field and {*field.choices} == {*slot.choices} else []
 
 
 def _asks_for_zero(listing: Listing, slot: Slot) -> bool:

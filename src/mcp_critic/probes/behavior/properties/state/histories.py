@@ -6,7 +6,7 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, rewrite, subjects
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import paging
+from mcp_critic.probes.state import hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
@@ -29,7 +29,9 @@ def _histories(layout: Layout) -> Iterator[tuple[Form, Slot]]:
 async def _add_to_its_past(model: Model, record: Record, nth: int) -> Result | None:
     """By an entry of its own, by an edit, or by setting it again."""
     layout, kind = model.layout, record.kind
-    if child := next((own for own in layout.kinds if own.parent is kind), None):
+    if child := next(
+        (own for own in layout.kinds if own.parent is kind and not hints.copies(own.form.operation)), None
+    ):
         # The latest may be meant by date.
         dates = {slot: child.form.value(slot, nth * TURNS_A_YEAR, "") for slot in child.fields if slot.shape == "date"}
         return made.creation if (made := await model.create(child, record, dates)) else None

@@ -1,14 +1,13 @@
 """Whether a reader that is asked for the first or the last few records, or for a range of them, shows those."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import Listing, listed_kinds, main_kinds
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import paging
-from mcp_critic.probes.state.claims import checked, has, lacks, note_held
+from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
@@ -32,11 +31,10 @@ async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
     reader, kind = subject
     if not (listing := await Listing.of(model, reader, kind)):
         return
-    # The last few of all records are not those of one parent.
-    if listing.parent and (stranger := await model.create(kind, await model.new_parent(kind))):
-        listing = replace(listing, records=[*listing.records, stranger])
     for slot, is_a_tail in paging.end_slots(reader.form):
         await _read_an_end(listing, slot, is_a_tail=is_a_tail)
+        if is_a_tail and listing.parent:
+            await _add_to_another_parent(listing, slot, kind)
     if slots := paging.range_slots(reader.form):
         await _read_a_range(listing, *slots)
 
@@ -71,6 +69,19 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     ):
         end = "last" if is_a_tail else "first"
         await listing.accuse(rules.wrong_listing, f"With `{slot.name}`, it doesn't show the {end} records.", results)
+
+
+async def _add_to_another_parent(listing: Listing, slot: Slot, kind: Kind) -> None:
+    """The last few of all records are not those of one parent."""
+    model, other = listing.model, await listing.model.new_parent(kind)
+    newest = await model.create(kind, listing.parent)
+    before = await listing.view({slot: 1}) if slot.takes(1) else None
+    stranger = await model.create(kind, other) if other and newest and before and before.shows(newest) else None
+    if newest and before and stranger and (after := await listing.view({slot: 1})) and not after.tokens_of(newest):
+        there = has(max(before.tokens_of(newest)))
+        results = [checked(before, there), checked(stranger.creation), checked(after, there)]
+        message = f"It takes the last `{slot.name}` of all records, before it keeps to those that it was asked for."
+        await accuse(model, rules.wrong_listing, listing.tool, message, results, [newest])
 
 
 async def _is_off_by(error: int, listing: Listing, slot: Slot, everything: list[Record]) -> bool:

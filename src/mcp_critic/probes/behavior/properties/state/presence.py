@@ -9,15 +9,15 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.creation import create_after_a_delete
+from mcp_critic.probes.behavior.properties.state.after_deletes import create_after_a_delete, delete_after_a_delete
 from mcp_critic.probes.behavior.properties.state.lists import listed_kinds
 from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
 from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects, writers
 from mcp_critic.probes.state import hints, paging
-from mcp_critic.probes.state.claims import accuse, around, checked, has, says_done
+from mcp_critic.probes.state.claims import accuse, checked, has, says_done
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.layout import Layout, Mutator
+from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
@@ -52,21 +52,9 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
             if deleter.writes_a_file and not change.result.call.effects.files and model.session.can_reopen:
                 await check_after_a_restart(model, change, record)
             await create_after_a_delete(model, kind)
-            await _delete_after_a_delete(model, deleter)
+            await delete_after_a_delete(model, deleter)
             # A fault of a list is shown with fewer calls in a server that has had no deletes.
             model.is_crowded = True
-
-
-async def _delete_after_a_delete(model: Model, deleter: Mutator) -> None:
-    """An id that is used as a place is right only until the first record has gone."""
-    records = await model.some(deleter.kind, 3) if deleter.kind.generated_keys else []
-    if not (records and (change := await spend(model, deleter, records[0], records[1:]))):
-        return
-    first, *others = records
-    for loss in [loss for own in others for loss in change.losses(own) if change.after.showing(first)][:1]:
-        loss.record.is_intact, tool = False, deleter.form.operation.name
-        message = "After an earlier delete, it removed another record than the one that it was given."
-        await accuse(model, rules.collateral_change, tool, message, around(change, loss), [], setup=model.writes)
 
 
 async def _list_twice(model: Model, reader: Reader, record: Record) -> None:

@@ -73,7 +73,9 @@ async def _prune(model: Model, pruner: _Pruner) -> None:
     switches = {slot: False for slot in form.slots if field_hints.is_dry_run(slot.field)}
     if not bound.takes(limit) or (bound.shape == "date" and not is_a_day(limit)):
         return
-    change = await model.change(form, keys | switches | {bound: limit}, named, [*records, *strangers])
+    change = await model.change(
+        form, keys | switches | {bound: limit}, named, [*records, *filter(None, [other]), *strangers]
+    )
     model.is_crowded = True
     await _compare(model, change, bound, records, strangers)
 

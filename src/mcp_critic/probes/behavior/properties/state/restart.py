@@ -171,14 +171,15 @@ async def _lost_everything(
 
 
 async def _compare(model: Model, change: Change, record: Record, write: Result) -> None:
-    tool, expected = write.call.tool, next(_faults(change, record), None)
-    if expected:
-        message, before, after, expectation = expected
+    """A record may have left a full page, so a second difference is tried if the first doesn't come again."""
+    tool, faults = write.call.tool, [*_faults(change, record)]
+    for message, before, after, expectation in [*faults[:1], *faults[1:][-1:]]:
         if hints.IN_MEMORY.search(model.session.operations[tool].description):
             return
         results = [checked(write), checked(before, expectation), restarting(checked(after, expectation))]
-        await accuse(model, rules.lost_on_restart, tool, message, results, [record])
-    for before, after in list(change.pairs(record))[:1] if not expected else ():
+        if await accuse(model, rules.lost_on_restart, tool, message, results, [record]):
+            return
+    for before, after in list(change.pairs(record))[:1] if not faults else ():
         expect = list(map(has, sorted(before.tokens_of(record))))
         await note_held(model, tool, [write, restarting(checked(after, *expect))])
 

@@ -38,11 +38,11 @@ async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None
     """In each of its ways, such as replace and append."""
     form, heading = subject
     text = next((slot for slot in reversed(form.slots) if slot.takes_lines and slot is not heading), None)
-    # What is created under a heading is a section, and has none.
-    samples = [own for own in await model.samples() if not with_stem(own.kind.form.slots, heading.stem)]
     # With no text, it may be there to split or to cut the record at that heading.
     if not (text or hints.deletes(form.operation)):
         return
+    # What is created under a heading is a section, and has none.
+    samples = [own for own in await model.samples() if not with_stem(own.kind.form.slots, heading.stem)]
     plan = next((own for own in plans(form, samples) if own.keys.keys().isdisjoint({heading, text})), None)
     texts = [own for own in plan.kind.fields if own.shape == "text" and not own.is_in_a_list] if plan else []
     body = max(texts, key=lambda own: (own.takes_lines, own.position), default=None)

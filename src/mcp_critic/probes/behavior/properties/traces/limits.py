@@ -89,7 +89,11 @@ async def _fill_it_up(trace: Trace, limit: Limit) -> Fault | None:
     if taken == len(calls):
         return await _go_beyond(trace.anew(), limit) if _is_promised(limit) else None
     if taken == _SIZES[0]:
-        return await _free_a_place(trace, calls) or await _fill_at_once(trace.anew(), limit)
+        return (
+            await _free_a_place(trace, calls)
+            or await _take_more_than_is_left(trace.anew(), limit)
+            or await _fill_at_once(trace.anew(), limit)
+        )
     # Only a second size shows that this field is what it goes by.
     calls = await _fill(trace.anew(), limit, _SIZES[1]) if abs(taken - _SIZES[0]) == 1 else []
     if not calls or calls[-1].worked or len(calls) - 1 != taken + 1:
@@ -115,6 +119,22 @@ async def _go_beyond(trace: Trace, limit: Limit) -> Fault | None:
         return None
     effect = await effect_of(trace, command, aims[-1], 0, beyond)
     return await unless_refused(trace, effect, f"It says that it keeps to `{field.name}`, but went beyond it.")
+
+
+async def _take_more_than_is_left(trace: Trace, limit: Limit) -> Fault | None:
+    """Where one call with an amount of the whole size has been seen to fill it, one with more is refused."""
+    (command, _, field), size = limit, _SIZES[0]
+    if not (slot := next((own for own in _ones(command) if own.takes(size + 1)), None)):
+        return None
+    whole, another = await _aims(trace, limit, size, 2)
+    await trace.must(command, whole, 0, {slot: size})
+    if (await trace.send(command, another, 0, {slot: 1})).worked:
+        return None
+    trace = trace.anew()
+    effect = await effect_of(trace, command, (await _aims(trace, limit, size, 1))[0], 0, {slot: size + 1})
+    if _HAS_ROOM_BEYOND.search(command.operation.said) or not any(abs(own.step or 0) > size for own in effect.shifts):
+        return None
+    return await unless_refused(trace, effect, f"With `{field.name}` {size}, it took a `{slot.name}` of {size + 1}.")
 
 
 async def _free_a_place(trace: Trace, calls: list[Done]) -> Fault | None:
