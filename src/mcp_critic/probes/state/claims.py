@@ -115,7 +115,8 @@ async def accuse(
 ) -> bool:
     """Record a fault of `tool`, if the last of `results` falls short again in a fresh process.
 
-    That process gets only the creation of `records` first; then their changes too; and then, if asked, every write.
+    That process gets only the creation of `records` first; then their changes too, and their parents'; and then,
+    if asked, every write.
     With `setup`, it gets just that.
     """
     log, records, rule_id = model.caller.case_log, list(records), rule.info.id
@@ -128,10 +129,14 @@ async def accuse(
         return any(case.confirmed for case in earlier)
     own = [result.call for result in results]
     created = [record.creation for record in records]
+    # A parent may have got its name from a rename.
+    lineage = dict.fromkeys(own for record in records for own in record.lineage)
     changed = [*created, *(write for record in records for write in record.writes)]
+    with_parents = [*created, *(write for record in lineage for write in record.writes)]
     case = Case(id="", kind="property", tool=tool, name=message, property_name=name, rule=rule_id, calls=own)
     tried: list[set[int]] = []
-    setups = [changed if needs_their_changes else created, changed, *([model.writes] if needs_every_write else [])]
+    setups = [changed if needs_their_changes else created, changed, with_parents]
+    setups += [model.writes] if needs_every_write else []
     for writes in setups if setup is None else [setup]:
         before = [result.call for result in writes if result.call.number < own[-1].number]
         if (numbers := {call.number for call in (*before, *own)}) not in tried:

@@ -68,7 +68,10 @@ IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
 LAGS = lazy(r"re.?index|rebuil|eventual|periodic|\bsync|background|\bdelay", re.IGNORECASE)
 ATOMIC = lazy(r"all.or.no|atomic|none (is|are|of them)|nothing is|transaction", re.IGNORECASE)
 GOES_ON = lazy(r"skip|partial|each item|continu|succeeded|\b\d+ of \d|best.effort|stops at|independent", re.IGNORECASE)
-MATCHES_LOOSELY = lazy(r"prefix|partial|fuzz|closest|similar|substring|contain|abbreviat|short|match", re.IGNORECASE)
+MATCHES_LOOSELY = lazy(
+    r"prefix|partial|fuzz|closest|similar|substring|contain|abbreviat|short|(?<!exact )(?<!exactly )match(?!\w* exact)",
+    re.IGNORECASE,
+)
 IN_MEMORY = lazy(
     r"in.memory|(this|the|current|per|one).session|temporar|ephemeral|not (persist|saved)|is lost|are lost|volatile",
     re.IGNORECASE,

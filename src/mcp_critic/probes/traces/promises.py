@@ -57,6 +57,10 @@ OVER_A_LIMIT = _any_of(
     r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
     r"onvoldoende|räcker|brakuje|nedostat|nestačí|riitä|yetersiz|tidak cukup|недостаточ|不足|부족",
 )
+HELD_BY_ANOTHER = _any_of(
+    r"\b(some(one|body) else|another( \w+)?) (already |currently )?(holds|has (already )?(claimed|taken|locked))",
+    r"\b(held|claimed|taken|locked|owned) by (some(one|body) else|another|a different)",
+)
 ANY_CASE = _any_of(
     r"case.?insensitiv|not case.?sensitive|(ignor\w+|regard(less of| to)|in any|whatever( its| the)?) (letter )?case",
     r"case (is ignored|does(n't| not) matter)|upper or lower|sin distinguir|klein\w*schreibung (ist egal|wird ignor)",

@@ -77,6 +77,8 @@ async def _add_to_another_parent(listing: Listing, slot: Slot, kind: Kind) -> No
     newest = await model.create(kind, listing.parent)
     before = await listing.view({slot: 1}) if slot.takes(1) else None
     stranger = await model.create(kind, other) if other and newest and before and before.shows(newest) else None
+    # An entry between two parents belongs to both.
+    stranger = stranger if stranger and listing.parent not in stranger.lineage else None
     if newest and before and stranger and (after := await listing.view({slot: 1})) and not after.tokens_of(newest):
         there = has(max(before.tokens_of(newest)))
         results = [checked(before, there), checked(stranger.creation), checked(after, there)]

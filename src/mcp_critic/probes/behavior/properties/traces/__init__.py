@@ -5,6 +5,7 @@ from typing import Any
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.traces import (
     amounts,
+    availability,
     blocking,
     clearing,
     ends,
@@ -30,6 +31,7 @@ TRACE_PROPERTIES: list[Property[Any]] = [
     amounts.AMOUNTS,
     undoing.UNDOING,
     exclusions.EXCLUSIONS,
+    availability.AVAILABILITY,
     clearing.CLEARING,
     formulas.FORMULAS,
     links.LINKS,

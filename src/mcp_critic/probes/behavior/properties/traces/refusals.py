@@ -23,8 +23,10 @@ from mcp_critic.probes.state.slots import Slot, least_numbers
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.session import Fault
-from mcp_critic.probes.traces.trace import Trace
+from mcp_critic.probes.traces.trace import Done, Trace
+from mcp_critic.probes.traces.transitions import Transition, transitions
 
+_MOST_STATES = 4
 _HUGE = (999_999, 9_999, 999, 99)
 
 
@@ -87,6 +89,25 @@ def _drawing(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
 async def _draw_from_nothing(trace: Trace, subject: tuple[Command, Command]) -> Fault | None:
     command, creator = subject
     aim = await trace.aim(command, await trace.make(creator, None, least_numbers(creator.amounts)))
+    return changed_all_the_same(await effect_of(trace, command, aim))
+
+
+def _of_closed_ends(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, Transition]]:
+    """Each command on several things, with its slot for the last, and a way to take that one to another state."""
+    for command in (own for own in effective(repertoire) if len(own.sources) > 1):
+        slot = max(command.sources, key=lambda own: own.position)
+        steps = (own for own in effective(repertoire) if own.subject is command.sources[slot].command)
+        ways = [way for step in steps if not (step.kind or step.after or step.removes) for way in transitions(step)]
+        yield from ((command, slot, way) for way in ways[:_MOST_STATES] if way.command is not command)
+
+
+async def _name_a_closed_thing(trace: Trace, subject: tuple[Command, Slot, Transition]) -> Fault | None:
+    """It may find that out only after it has begun on the first."""
+    command, slot, transition = subject
+    aim = await trace.aim(command)
+    if not isinstance(thing := aim[slot], Done):
+        return None
+    await transition.take(trace, thing)
     return changed_all_the_same(await effect_of(trace, command, aim))
 
 
@@ -182,6 +203,7 @@ REFUSALS = of_traces(
         Check(_named_things, _name_what_isnt_there),
         Check(_with_amounts, _ask_for_too_much),
         Check(_drawing, _draw_from_nothing),
+        Check(_of_closed_ends, _name_a_closed_thing),
         Check(_two_ended, _name_one_thing_twice),
         Check(_in_any_case, _name_it_in_another_case),
         Check(_getters, _read_an_empty_thing),

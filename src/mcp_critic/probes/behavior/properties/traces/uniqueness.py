@@ -27,6 +27,7 @@ from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 
 _AT_ONCE = 6
 _MOST_TEXTS = 4
+_A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b|already")
 _A_LENGTH = lazy(r"((duration|length)_)?(minute|hour)")
 
 
@@ -98,7 +99,31 @@ async def _repeat_a_text(trace: Trace, subject: tuple[Command, Slot]) -> Fault |
         message = f"It says that letter case doesn't matter, but took a `{slot.name}` that is taken in another case."
         if fault := await unless_refused(trace, await effect_of(trace, command, aim, 2, other_case), message):
             return fault
-    return await _edit_to(trace, second, taken, f"another record's `{slot.name}`") or await _race(trace, command, aim)
+    return (
+        await _keep_its_own(trace, first, taken)
+        or await _edit_to(trace, second, taken, f"another record's `{slot.name}`")
+        or await _race(trace, command, aim)
+    )
+
+
+async def _keep_its_own(trace: Trace, thing: Done, values: Values) -> Fault | None:
+    """An editor that takes other values than these, which must be unique, doesn't hold a record against itself."""
+    for editor in _editors(trace, thing.command):
+        free = [slot for slot in editor.form.slots if slot not in editor.sources]
+        given = {slot: value for own, value in values.items() if (slot := with_stem(free, own.stem))}
+        # To give a record its own name may rightly be refused by a tool that is only there to rename.
+        is_of_another = any(re.search(r"(?i)\b(an)?other\b", own) for own in promises.refusals(editor.form))
+        if len(given) < len(values) or not (is_of_another or (editor.edits and len(free) > len(given))):
+            continue
+        aim = await trace.aim(editor, thing)
+        others = {slot: None for slot in editor.fields if not slot.is_required}
+        own = await trace.send(editor, aim, 0, others | given)
+        is_a_conflict = own.result.is_an_error and _A_CONFLICT.search(own.result.reply.text[:300])
+        if is_a_conflict and (await trace.send(editor, aim)).worked:
+            message = f"It refuses a record's own `{next(iter(given)).name}`, as if another record had that."
+            results = [checked(own.result, Expectation(error=False))]
+            return Fault(rules.wrong_limit, editor.tool, message, results)
+    return None
 
 
 async def _race(trace: Trace, command: Command, aim: Aim) -> Fault | None:
@@ -136,6 +161,24 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
             rules.unenforced_rule, command.tool, message, [checked(effect.done.result, Expectation(error=True))]
         )
     return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind))
+
+
+def _held_by_one(repertoire: Repertoire) -> Iterator[Command]:
+    """Each that takes a thing in somebody's name, and says that it fails if somebody else has it."""
+    for command in (own for own in effective(repertoire) if own.sources and not own.removes):
+        is_promised = any("unless" not in own for own in promises.refusals(command.form, promises.HELD_BY_ANOTHER))
+        if is_promised and not command.after and any(slot.shape == "text" for slot in command.fields):
+            yield command
+
+
+async def _take_it_over(trace: Trace, command: Command) -> Fault | None:
+    aim = await trace.aim(command)
+    first = await effect_of(trace, command, aim)
+    second = await effect_of(trace, command, aim)
+    # The same thing must have passed from one name to the other.
+    has_passed = any(tokens_in(own.old) & first.done.tokens and tokens_in(own.new) for own in second.shifts)
+    message = "It says that it fails if another has taken the record, but handed that over."
+    return await unless_refused(trace, second, message) if has_passed or not second.done.worked else None
 
 
 def _timed(repertoire: Repertoire) -> Iterator[Command]:
@@ -197,7 +240,11 @@ async def _overlap(trace: Trace, command: Command) -> Fault | None:
     is_an_overlap = is_promised or promises.OVERLAPS.search(same.done.result.reply.text)
     if is_an_overlap and (fault := await _overlap_in_part(trace, first)):
         return fault
-    return await _edit_to(trace, later, _times(first), "another record's time") or await _race(trace, command, aim)
+    return (
+        await _edit_to(trace, later, _times(first), "another record's time")
+        or await _keep_its_own(trace, first, _times(first))
+        or await _race(trace, command, aim)
+    )
 
 
 def _is_a_length(slot: Slot, value: Any) -> bool:
@@ -229,14 +276,16 @@ async def _overlap_in_part(trace: Trace, first: Done) -> Fault | None:
 
 UNIQUENESS = of_traces(
     "uniqueness",
-    "A repeat, an overlap or an end before the start is refused if that is promised. What a create refuses, such as a "
-    "taken name, an edit refuses too, and so do calls that come at once.",
+    "A repeat, an overlap or an end before the start is refused if that is promised, and so is a record that another "
+    "has claimed. What a create refuses, such as a taken name, an edit refuses too, unless it is the record's own, and "
+    "so do calls that come at once.",
     [
         Check(_texts, _repeat_a_text),
         Check(_repeated, _repeat_the_call),
+        Check(_held_by_one, _take_it_over),
         Check(_timed, _end_before_the_start),
         Check(_timed, _overlap),
     ],
-    [rules.unenforced_rule, rules.collateral_change],
+    [rules.unenforced_rule, rules.collateral_change, rules.wrong_limit],
     ("a rename that is said to merge", "a repeat that changes nothing and says so"),
 )

@@ -1,0 +1,76 @@
+"""Whether a time is shown as free again once its booking has been cancelled."""
+
+from collections.abc import Iterator
+
+from mcp_critic.model.cases import Expectation
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, note_held
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.slots import with_stem
+from mcp_critic.probes.traces.commands import Command, Query, Repertoire
+from mcp_critic.probes.traces.observations import Reading
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.trace import Trace
+
+
+def _cancellations(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
+    """Each command that books a day, with each that takes nothing but that booking."""
+    for booking in effective(repertoire):
+        if booking.adds and any(slot.shape == "date" for slot in booking.fields):
+            steps = (own for own in effective(repertoire) if own.subject is booking and not own.after)
+            yield from ((booking, own) for own in steps if not any(slot.is_required for slot in own.fields))
+
+
+def _calendars(trace: Trace) -> Iterator[Form]:
+    """What reads, and needs a day."""
+    for form in trace.model.layout.forms:
+        if hints.says_it_reads(form.operation) and any(slot.shape == "date" for slot in form.required):
+            yield form
+
+
+async def _book_and_cancel(trace: Trace, subject: tuple[Command, Command]) -> Fault | None:
+    """That the time is free is shown by the server itself, which takes the same booking again only after the cancel."""
+    booking, cancel = subject
+    if not (form := next(_calendars(trace), None)):
+        return None
+    aim = await trace.aim(booking)
+    values = trace.values_for(booking, aim, 0, trace.model.caller.new_marker())
+    days = [value for slot, value in values.items() if slot.shape == "date"]
+    asked = {slot: days[0][:10] for slot in form.required if slot.shape == "date"}
+    asked |= {slot: values[own] for slot in form.required if (own := with_stem(values, slot.stem))}
+    query = Query(form, extra=asked)
+    free = await trace.read(query)
+    done = await trace.must(booking, aim, 0, values)
+    busy = await trace.read(query)
+    if not (free.result.worked and free.facts != busy.facts) or tokens_in(busy.result.reply.text) & done.tokens:
+        return None
+    await trace.model.count_as_reached(busy.result)
+    is_exclusive = not (await trace.send(booking, aim, 0, values)).worked
+    cancelled = await trace.must(cancel, await trace.aim(cancel, done))
+    now = await trace.read(query)
+    results = [checked(done.result), checked(cancelled.result), checked(now.result, *_as_in(free, busy))]
+    if now.facts == free.facts:
+        await note_held(trace.model, query.tool, results)
+    elif is_exclusive and now.facts == busy.facts and (await trace.send(booking, aim, 0, values)).worked:
+        message = f"It still shows a time as taken after {cancel.tool}, though {booking.tool} takes that again."
+        return Fault(rules.wrong_listing, query.tool, message, results)
+    return None
+
+
+def _as_in(free: Reading, busy: Reading) -> list[Expectation]:
+    """For one place that the booking has changed. One that it has emptied tells most."""
+    changed = [place for place in free.facts | busy.facts if free.at(place) != busy.at(place)]
+    place = max(changed, key=lambda own: bool(free.at(own)))
+    return [place.expecting(free.at(place), instead_of=busy.at(place))]
+
+
+AVAILABILITY = of_traces(
+    "availability",
+    "A time that can be booked again after a cancellation is shown as free again.",
+    [Check(_cancellations, _book_and_cancel)],
+    [rules.wrong_listing],
+    ("a day's agenda that still has the cancelled booking", "a step that frees nothing, such as a check-in"),
+)
