@@ -1,6 +1,7 @@
 """The values to try for one field, likeliest first."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -359,7 +360,8 @@ class Chooser:
 
     def _style(self) -> Style:
         head = self._field.head
-        return "name" if head in _NAME_WORDS else "body" if head in _BODY_WORDS else "line"
+        is_a_body = head in _BODY_WORDS or re.search(r"(?i)\bin markdown|^markdown|multi.?line", self._field.prose)
+        return "name" if head in _NAME_WORDS else "body" if is_a_body else "line"
 
     def _plant(self, style: Style, suffix: str | None = None) -> Choice:
         """A value with a new marker in it. `suffix` is for a file."""

@@ -20,7 +20,7 @@ from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
 from mcp_critic.probes.state.readers import ReaderSearch, drop_getters_that_write
 from mcp_critic.probes.state.records import Kind, Record, Reference, is_a_moment
 from mcp_critic.probes.state.references import evident_references, plans
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 
 _MOST_KINDS = 8
 _MOST_FORMS = 60
@@ -157,6 +157,8 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
         if first := await first_record(model, kind, parent):
             await _settle(model, search, kind, first)
             if kind not in model.layout.kinds:
+                await _try_with_more_room(model, search, kind)
+            if kind not in model.layout.kinds:
                 await _try_in_one_place(model, search, kind)
             if kind not in (*model.layout.kinds, *model.layout.replacers):
                 await _try_in_a_parent(model, search, kind, guesses)
@@ -180,6 +182,18 @@ async def _try_in_a_parent(
         if kind in model.layout.replacers:
             model.layout.replacers.remove(kind)
             search.forget(kind)
+
+
+async def _try_with_more_room(model: Model, search: ReaderSearch, kind: Kind) -> None:
+    """Its first record may have used up a number that the parent has too, as a booking does the seats of a ride."""
+    stocks = [own for own in kind.parent.fields if own.shape == "number"] if kind.parent else []
+    for stock in stocks if kind.parent and not model.writes[-1].worked else ():
+        most, amount = stock.field.schema.get("maximum"), with_stem(kind.fields, stock.stem)
+        if kind.parent and isinstance(most, int) and amount and amount.takes(1) and stock.takes(most - 1):
+            kind.parent.form.choices[stock], kind.form.choices[amount] = [most, most - 1], [1]
+            kind.form.refused.clear()
+            await _settle_anew(model, search, kind)
+            return
 
 
 async def _try_in_one_place(model: Model, search: ReaderSearch, kind: Kind) -> None:

@@ -133,6 +133,8 @@ class ReaderSearch:
         # A number that a create has handed out under the same name is a key, though 1 would be answered.
         keys = [record.keys[name] for name in record.kind.generated_keys if name in record.keys]
         takes_a_key = any(slot.stem == key.stem or looks_like(slot, key) for slot in form.required for key in keys)
+        # An editor shows the record whose number it happens to be given.
+        takes_a_key |= bool(form.required) and any(_may_edit(form, own.kind) for own in record.lineage)
         if not (takes_a_key or any(slot.field.is_reference or slot.is_planted for slot in form.required)):
             yield Reader(form, extra=extra)
         for plan in plans(form, [parent])[:2] if parent and not _may_edit(form, parent.kind) else ():

@@ -161,6 +161,8 @@ class Trace:
                 values[slot] = command.amount(slot, 0 if is_setup and command.uses_what_is_there else turn)
             elif command.kind and slot.shape in ("choice", "flag") and slot.default is not None:
                 values[slot] = slot.default
+            elif slot.shape == "flag" and slot.is_required:
+                values[slot] = True
             else:
                 values[slot] = form.value(slot, 0 if command.kind else 1, self.model.token(marker))
         if dates := [slot for slot in command.fields if slot.shape == "date"]:

@@ -7,7 +7,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
+from mcp_critic.probes.behavior.properties.state.no_effect import LONG_TEXT, expect_no_change
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants, writers
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
@@ -17,6 +17,7 @@ from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
+from mcp_critic.probes.traces import promises
 
 _SKIPS_DUPLICATES = lazy(r"(?i)duplicate|already exist|unique")
 _FAILED = "It reported a failure, but had carried out a part of its list."
@@ -27,7 +28,7 @@ async def _send_two(model: Model, subject: Kind | Mutator) -> None:
         await _create_two(model, subject)
         await _create_two_rows(model, subject)
         await _refer_to_nothing_second(model, subject)
-        await _leave_the_second_blank(model, subject)
+        await _spoil_the_second(model, subject)
     elif subject.has_effect and next(iter(subject.keys)).list_at is not None:
         await _change_two(model, subject)
 
@@ -129,13 +130,15 @@ async def _refer_to_nothing_second(model: Model, kind: Kind) -> None:
     await _if_it_failed(model, await model.change(kind.form, values, aimed[1], ()), aimed[1])
 
 
-async def _leave_the_second_blank(model: Model, kind: Kind) -> None:
-    """A good item, and then one whose first text is only a space, which few schemas rule out."""
+async def _spoil_the_second(model: Model, kind: Kind) -> None:
+    """A good item, and then one whose first text is only a space or very long, which few schemas rule out."""
     slot = next((own for own in kind.fields if own.list_at and own.is_required and own.shape == "text"), None)
     if slot and (earlier := await model.some(kind, 1)) and (aimed := await model.references(kind, earlier[0].parent)):
-        values, second = (aimed[0] | model.values_for(kind, model.caller.new_marker()) for _ in range(2))
-        values |= _second_items(second | {slot: " "}, slot)
-        await _if_it_failed(model, await model.change(kind.form, values, aimed[1], earlier), earlier)
+        may_refuse = promises.refusals(kind.form) or hints.ATOMIC.search(kind.form.operation.said)
+        for text in (" ", LONG_TEXT) if may_refuse else (" ",):
+            values, second = (aimed[0] | model.values_for(kind, model.caller.new_marker()) for _ in range(2))
+            values |= _second_items(second | {slot: text}, slot)
+            await _if_it_failed(model, await model.change(kind.form, values, aimed[1], earlier), earlier)
 
 
 async def _change_two(model: Model, mutator: Mutator) -> None:

@@ -33,7 +33,7 @@ _MOST_TAKEN = 4
 _MOST_STEPS = 2
 _MOST_SHOWN = 6
 _HUGE = (999_999, 9_999, 999)
-_LONG_TEXT = "word " * 600
+LONG_TEXT = "word " * 700
 _A_CODE = lazy(r"(?=.*\d)(?!\d+$)[\w.-]{5,40}")
 _MERGES = lazy(r"(?i)merg|swap|combin|dedup")
 FAILED = "It reported a failure, but had changed the data."
@@ -87,7 +87,7 @@ def _spoilers(form: Form, keys: list[Slot], token: str) -> Iterator[dict[Slot, A
     """Values that a tool may refuse only after it has begun."""
     for slot in reversed(form.slots):
         if slot not in keys and slot.takes_words and promises.refusals(form, promises.OVER_A_LIMIT):
-            yield {slot: f"{token} {_LONG_TEXT}"}
+            yield {slot: f"{token} {LONG_TEXT}"}
         # It was seen to refuse a made-up text, which then may have to name something.
         if slot not in keys and slot in form.refused and slot.shape == "text":
             yield {slot: slot.value(0, token)}

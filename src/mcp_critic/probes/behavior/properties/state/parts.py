@@ -12,7 +12,7 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.slots import Slot
-from mcp_critic.probes.state.snapshots import Reader, View
+from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _FEW = 2
 _MOST_PLACES = 4
@@ -61,6 +61,7 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
             rules.wrong_listing, f"With `{slot.name}` {_FEW}, it shows only the last record.", [second]
         )
     elif view.shows(wanted) and not view.shows(other):
+        await _shows_the_same_numbers(listing, slot, view, wanted)
         await note_held(listing.model, listing.tool, results)
     elif (is_a_tail and {*listing.shown(view)} == {*everything[-_FEW - 1 : -1]}) or (
         not view.shows(wanted)
@@ -69,6 +70,16 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     ):
         end = "last" if is_a_tail else "first"
         await listing.accuse(rules.wrong_listing, f"With `{slot.name}`, it doesn't show the {end} records.", results)
+
+
+async def _shows_the_same_numbers(listing: Listing, slot: Slot, part: View, record: Record) -> None:
+    """A running balance doesn't begin anew in a part. The number of a line may."""
+    for difference in Change(Snapshot([listing.whole]), {}, part.result, Snapshot([part])).differences(record):
+        old = difference.old
+        if old.is_json and {"balance", "running", "cumulative"} & {*old.stem.split("_")}:
+            message = f"With `{slot.name}`, an entry has another `{old.location[-1]}` than in the whole list."
+            results = [checked(view, old.expecting(old.value)) for view in (listing.whole, part)]
+            await listing.accuse(rules.wrong_listing, message, results)
 
 
 async def _add_to_another_parent(listing: Listing, slot: Slot, kind: Kind) -> None:

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change, not_a_dry_run
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
 from mcp_critic.probes.state.forms import Form
@@ -76,14 +76,15 @@ async def _replace_with_escapes(model: Model, mutator: Mutator, body: Slot, old:
 async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) -> None:
     form, old, new = subject
     # It refuses a passage that isn't there, and so is none of the mutators that have been learned.
-    plan = next((own for own in plans(form, await model.samples()) if own.keys.keys().isdisjoint({old, new})), None)
+    samples = [own for own in await model.samples() if not hints.appends(own.kind.form.operation)]
+    plan = next((own for own in plans(form, samples) if own.keys.keys().isdisjoint({old, new})), None)
     if not plan:
         return
     mutator = Mutator(form, plan.kind, plan.keys, plan.is_named)
     await _preview(model, mutator, old, new)
     operation, marker = mutator.form.operation, model.caller.new_marker()
     said = operation.said
-    body = next((slot for slot in mutator.kind.fields if slot.takes_lines and slot.shape == "text"), None)
+    body = next((slot for slot in [body_of(mutator.kind)] if slot and slot.takes_words), None)
     switch = next((slot for slot in mutator.fields if slot.field.kind == "boolean" and "all" in slot.field.words), None)
     takes_first, takes_all = _FIRST.search(said), _EVERY.search(said)
     about_it = (own for own in re.split(r"[.;]", said) if old.name in own or re.search("(?i)occur|appear|match", own))

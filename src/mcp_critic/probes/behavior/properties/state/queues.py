@@ -57,38 +57,51 @@ async def _reorder(model: Model, subject: tuple[Kind | Mutator, Slot | None]) ->
     first, said = paging.first_place(slot), f"{operation.said} {slot.field.prose}"
     if first is None or hints.may_replace(operation) or re.search("(?i)swap", said):
         return
-    # At the top first, which shows that the list is in the order of these places.
-    for old, new in ((-1, 0), (0, _MIDDLE)) if isinstance(writer, Mutator) else ((-1, 0),):
-        moved = listing.shown(listing.whole)[old] if isinstance(writer, Mutator) else None
-        if not (outcome := await _put(listing, writer, moved, {slot: first + new})):
+    if isinstance(writer, Kind):
+        await _insert(listing, writer, slot, first)
+    else:
+        await _move(listing, writer, slot, first)
+
+
+async def _insert(listing: Listing, kind: Kind, slot: Slot, first: int) -> None:
+    """In the second place, which shows that the list is in the order of these places, and then in the first."""
+    model = listing.model
+    for place in (1, 0):
+        made, after = await model.create(kind, None, {slot: first + place}), await listing.view({})
+        if not (made and after and after.shows(made)) or await _displaces(listing, made.creation, after, None, slot):
             return
-        result, after = outcome
-        if await _displaces(listing, result, after, moved, slot) or not moved:
+        top, listing = listing.shown(after)[0], replace(listing, records=[*listing.records, made], whole=after)
+        if listing.shown(after).index(made) != place:
+            if not place and not _IS_BESIDE.search(slot.field.prose):
+                message = f"Given {first} as `{slot.name}`, it didn't put the record first."
+                results = [checked(made.creation), checked(after, _in_order([made, top]))]
+                await accuse(model, rules.lost_write, made.creation.call.tool, message, results, [top], name="placing")
+            return
+
+
+async def _move(listing: Listing, mover: Mutator, slot: Slot, first: int) -> None:
+    """To the top, which shows that the list is in the order of these places, and then from there to the middle."""
+    model, operation = listing.model, mover.form.operation
+    for old, new in ((-1, 0), (0, _MIDDLE)):
+        moved = listing.shown(listing.whole)[old]
+        if not (aimed := model.aim(mover.keys, moved)):
+            return
+        moved.writes.append(result := await model.write(mover.form, aimed[0] | {slot: first + new}, aimed[1]))
+        after = await listing.view({})
+        if not (result.worked and after and after.shows(moved)) or await _displaces(
+            listing, result, after, moved, slot
+        ):
             return
         listing = replace(listing, whole=after)
+        if not (listing.begins_with_ours(after) and listing.is_all_ours(after)):
+            return
         if (place := listing.shown(after).index(moved)) != new:
-            if new and listing.is_all_ours(after) and not _IS_BESIDE.search(said):
-                wanted = [own for own in listing.shown(after) if own is not moved][: _MIDDLE + 1]
-                results = [checked(result), checked(after, _in_order([*wanted[:new], moved, *wanted[new:]]))]
+            if new and not _IS_BESIDE.search(f"{operation.said} {slot.field.prose}"):
+                others = [own for own in listing.shown(after) if own is not moved][: _MIDDLE + 1]
+                results = [checked(result), checked(after, _in_order([*others[:new], moved, *others[new:]]))]
                 message = f"Given {first + new} as `{slot.name}`, it put the record in place {first + place}."
                 await accuse(model, rules.lost_write, operation.name, message, results, listing.records, name="placing")
             return
-        if not listing.begins_with_ours(after):
-            return
-
-
-async def _put(
-    listing: Listing, writer: Kind | Mutator, moved: Record | None, place: dict[Slot, int]
-) -> tuple[Result, View] | None:
-    model = listing.model
-    if isinstance(writer, Kind):
-        await model.create(writer, None, place)
-    elif moved and (aimed := model.aim(writer.keys, moved)):
-        moved.writes.append(await model.write(writer.form, aimed[0] | place, aimed[1]))
-    else:
-        return None
-    result, after = model.writes[-1], await listing.view({})
-    return (result, after) if result.worked and after and (not moved or after.shows(moved)) else None
 
 
 async def _displaces(listing: Listing, result: Result, after: View, moved: Record | None, slot: Slot) -> bool:

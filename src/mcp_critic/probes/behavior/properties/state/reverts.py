@@ -69,6 +69,26 @@ async def _history_of(model: Model, getter: Reader, record: Record) -> list[_Ver
     return versions if is_whole and not any(own.tokens <= versions[-1].view.tokens for own in versions[:-1]) else []
 
 
+def _number_by_count(versions: list[_Version]) -> int | None:
+    """That of the second, where each write has added one."""
+    first, *later = (own.number for own in versions)
+    return later[0] if first is not None and later == [*range(first + 1, first + len(versions))] else None
+
+
+async def _number_in_its_history(model: Model, record: Record, version: _Version) -> int | None:
+    """That of the one entry which has its text."""
+    layout = model.layout
+    for form in (own for own in layout.forms if layout.keeps_the_past(own) and hints.says_it_reads(own.operation)):
+        plan = next(iter(plans(form, [record])), None)
+        view = await model.view(Reader(form, plan.kind, plan.keys), record) if plan else None
+        changed = version.tokens - tokens_in([*record.values.values()])
+        entries = [own for own in view.entries if own.is_json and changed & tokens_in(own.text)] if view else []
+        numbers = [int(own) for entry in entries for own in _A_VERSION.findall(entry.text)]
+        if len(entries) == len(numbers) == 1:
+            return numbers[0]
+    return None
+
+
 async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     form, slot = subject
     samples = [own for own in await model.samples() if not hints.appends(own.kind.form.operation)]
@@ -80,12 +100,12 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     record.is_intact = False
     if not ((versions := await _history_of(model, getter, record)) and (aimed := model.aim(plan.keys, record))):
         return
-    numbers = [own.number for own in versions]
-    if slot and (numbers[0] is None or numbers != [*range(numbers[0], numbers[0] + len(versions))]):
-        return
     wanted = versions[1] if slot else versions[-2]
+    number = (await _number_in_its_history(model, record, wanted) or _number_by_count(versions)) if slot else None
+    if slot and number is None:
+        return
     values = {own: model.new_value(form, own, record) for own in form.required} | aimed[0]
-    result = await model.write(form, values | ({slot: wanted.number} if slot else {}), aimed[1])
+    result = await model.write(form, values | ({slot: number} if slot else {}), aimed[1])
     if not (result.worked and (now := await model.view(getter, record))):
         return
     shown = [own for own in versions[:-1] if own.tokens - versions[-1].view.tokens <= now.tokens]
@@ -99,7 +119,7 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
         await model.count_as_reached(result)
         await note_held(model, form.operation.name, results)
     elif len(shown) == 1 and not re.search(r"(?i)\b(first|original|initial)\b", form.operation.said):
-        asked = f"Given {wanted.number} as `{slot.name}`" if slot else "Asked to go back one version"
+        asked = f"Given {number} as `{slot.name}`" if slot else "Asked to go back one version"
         message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."
         await accuse(model, rules.lost_write, form.operation.name, message, results, [record])
 

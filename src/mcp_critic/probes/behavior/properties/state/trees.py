@@ -54,9 +54,28 @@ def _destination(mutator: Mutator, parent: Slot) -> Slot | None:
     return with_stem(slots, parent.stem) or next(ids, None)
 
 
-async def _move_under_a_descendant(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
+async def _move_a_family(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
+    await _move_under_another(model, *subject)
+    await _move_under_a_descendant(model, *subject)
+
+
+async def _move_under_another(model: Model, mutator: Mutator, new_parent: Slot, slot: Slot) -> None:
+    """What is under the record stays, whether it goes along or not."""
+    first, wanted = next(iter(mutator.keys.items()))
+    family, other = await _family(model, mutator.kind, slot, wanted.key), await model.create(mutator.kind)
+    if not (family[1:] and other and wanted.key in other.keys and (aimed := model.aim({first: wanted}, family[0]))):
+        return
+    (root, *descendants), other.is_intact = family, False
+    values = model.required_values(mutator, root) | aimed[0] | {new_parent: other.keys[wanted.key]}
+    change = await model.change(mutator.form, values, [root, other], descendants)
+    await model.look_for_the_lost(change, descendants)
+    for loss in change.losses(descendants[0])[:1] if not change.after.showing(descendants[0]) else ():
+        message, tool = "It lost what was under the record that it moved.", mutator.form.operation.name
+        await accuse(model, rules.collateral_change, tool, message, around(change, loss), [*family, other])
+
+
+async def _move_under_a_descendant(model: Model, mutator: Mutator, new_parent: Slot, slot: Slot) -> None:
     """That is refused if it is promised. In any case, the records don't vanish from a list that had them."""
-    mutator, new_parent, slot = subject
     first, wanted = next(iter(mutator.keys.items()))
     family = await _family(model, mutator.kind, slot, wanted.key)
     if not (family[1:] and (aimed := model.aim({first: wanted}, family[0]))):
@@ -154,10 +173,10 @@ TREES = Property(
 )
 CYCLES = Property(
     name="cycles",
-    holds_when="A move under the record's own descendant is refused if that is promised, and takes no records out of "
-    "their list.",
+    holds_when="A move loses nothing that is under the record. One under its own descendant is refused if that is "
+    "promised, and takes no records out of their list.",
     applies_to=subjects(_movers),
-    experiment=experiment(_move_under_a_descendant),
+    experiment=experiment(_move_a_family),
     rule=rules.unenforced_rule,
     other_rules=(rules.collateral_change,),
     surroundings=("isolated",),

@@ -20,6 +20,7 @@ from mcp_critic.probes.behavior.properties.traces import (
     restraint,
     states,
     totals,
+    transfers,
     undoing,
     uniqueness,
 )
@@ -29,6 +30,7 @@ TRACE_PROPERTIES: list[Property[Any]] = [
     ordering.ORDERING,
     narrowing.NARROWING,
     amounts.AMOUNTS,
+    transfers.TRANSFERS,
     undoing.UNDOING,
     exclusions.EXCLUSIONS,
     availability.AVAILABILITY,

@@ -91,6 +91,8 @@ def _emptiers(repertoire: Repertoire) -> Iterator[Pair]:
     for first, second in pairs(repertoire):
         opening = re.split(r"[.;]", second.operation.said)[0]
         is_total = promises.EVERY.search(opening) and not re.search(r"(?i)\b(that|which|older|but|except)\b", opening)
+        # A copy stands beside the thing that it was made of, and isn't in it.
+        is_total = is_total and not hints.copies(first.operation)
         takes_the_holder = all(source.command is not first for source in second.sources.values())
         if is_total and second.removes and takes_the_holder and len(first.sources) == 1 and not second.fields:
             yield first, second

@@ -167,16 +167,19 @@ def _held_by_one(repertoire: Repertoire) -> Iterator[Command]:
     """Each that takes a thing in somebody's name, and says that it fails if somebody else has it."""
     for command in (own for own in effective(repertoire) if own.sources and not own.removes):
         is_promised = any("unless" not in own for own in promises.refusals(command.form, promises.HELD_BY_ANOTHER))
-        if is_promised and not command.after and any(slot.shape == "text" for slot in command.fields):
+        names_somebody = len(command.sources) > 1 or any(slot.shape == "text" for slot in command.fields)
+        if is_promised and names_somebody and not command.after:
             yield command
 
 
 async def _take_it_over(trace: Trace, command: Command) -> Fault | None:
     aim = await trace.aim(command)
+    who = max(command.sources, key=lambda slot: slot.position)
+    other = await trace.varied(aim, who) if len(command.sources) > 1 else aim
     first = await effect_of(trace, command, aim)
-    second = await effect_of(trace, command, aim)
+    second = await effect_of(trace, command, other)
     # The same thing must have passed from one name to the other.
-    has_passed = any(tokens_in(own.old) & first.done.tokens and tokens_in(own.new) for own in second.shifts)
+    has_passed = any(tokens_in(own.old) & first.done.names and tokens_in(own.new) for own in second.shifts)
     message = "It says that it fails if another has taken the record, but handed that over."
     return await unless_refused(trace, second, message) if has_passed or not second.done.worked else None
 
