@@ -10,7 +10,7 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.sender import Values
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.facts import facts_in
 from mcp_critic.probes.traces.observations import Observation, Reading, Shift
@@ -166,7 +166,9 @@ class Trace:
             else:
                 values[slot] = form.value(slot, 0 if command.kind else 1, self.model.token(marker))
         if dates := [slot for slot in command.fields if slot.shape == "date"]:
-            day = self.model.next_turn(form)
+            # A move gets a day that no record of its kind has.
+            dated = (own.form for own in command.needs[:1] if not command.kind and with_stem(own.fields, dates[0].stem))
+            day = self.model.next_turn(next(dated, form))
             values |= {slot: form.value(slot, day, "") for slot in dates}
         values |= {slot: value for slot, value in self._fixed.items() if slot in values}
         return values | {slot: _key_of(source, aim[slot]) for slot, source in command.sources.items()}
