@@ -188,7 +188,7 @@ async def _try_with_more_room(model: Model, search: ReaderSearch, kind: Kind) ->
     """Its first record may have used up a number that the parent has too, as a booking does the seats of a ride."""
     stocks = [own for own in kind.parent.fields if own.shape == "number"] if kind.parent else []
     for stock in stocks if kind.parent and not model.writes[-1].worked else ():
-        most, amount = stock.field.schema.get("maximum"), with_stem(kind.fields, stock.stem)
+        most, amount = stock.field.schema.get("maximum"), with_stem(kind.form.slots, stock.stem)
         if kind.parent and isinstance(most, int) and amount and amount.takes(1) and stock.takes(most - 1):
             kind.parent.form.choices[stock], kind.form.choices[amount] = [most, most - 1], [1]
             kind.form.refused.clear()

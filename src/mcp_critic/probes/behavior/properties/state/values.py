@@ -191,6 +191,8 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
     tool, usual = kind.form.operation.name, next(iter(await model.some(kind, 1)), None)
     snapshot = await model.snapshot(usual) if usual else Snapshot()
     shown = [slot for slot in usual.values if _shown_value(snapshot, usual, slot)] if usual else []
+    # An edit has put its own slots among the record's values.
+    shown = [slot for slot in kind.fields if with_stem(shown, slot.stem)]
     for slot, value in _falsy_slots(kind.form, shown).items():
         if value == "" or slot.default == value or not (record := await model.create(kind, changes={slot: value})):
             continue
