@@ -65,6 +65,10 @@ ENVIRONMENT = _any_of(
 
 # The install scripts that would have built these ran offline, or the runtime is not the one that the package wants.
 NATIVE_CODE = _any_of(r"bindings file|native (binding|module|addon)|\.node['\"]|NODE_MODULE_VERSION|ERR_DLOPEN_FAILED")
+NEWER_PYTHON = _any_of(
+    r"on Python < 3\.\d|cannot import name '\w+' from '(typing|itertools|enum|warnings)'",
+    r'site-packages[^\n]*", line \d+\n(?:[^\n]*\n){1,2}SyntaxError',
+)
 OLD_RUNTIME = _any_of(
     r"ERR_UNKNOWN_BUILTIN_MODULE|no such built-in module|bad option: --|EBADPLATFORM",
     r"(requires?|needs?|unsupported|upgrade) (node(\.js)?|python)\b|does not satisfy Python|requires-python",
@@ -176,7 +180,8 @@ USAGE = _any_of(
 )
 SETTING_UP = r"(?:db-)?(?:init|initialize|initialise|setup|bootstrap|migrate)(?:-db)?"
 SETUP_COMMAND = _any_of(
-    rf"\b(?:run|execute|with)\W{{1,4}}(?:(?:uvx|npx|-y|uv|run) ){{0,3}}([\w.-]{{1,80}}[ _-]{SETTING_UP})(?![\w-])"
+    rf"\b(?:run|execute|with)\W{{1,4}}(?:(?:uvx|npx|-y|uv|run) ){{0,3}}"
+    rf"([\w.-]{{1,80}}(?:[ _-]| --){SETTING_UP})(?![\w-])"
 )
 _LOCAL_ADDRESS = r"(\bport:? \d+|(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+)"
 LISTENING = _any_of(rf"(listening|running|started|serving|available|ready)\b[^\n]{{0,40}}{_LOCAL_ADDRESS}")

@@ -1,4 +1,4 @@
-"""A second chance for a published release that doesn't start: an extra, a newer Node.js, or older dependencies.
+"""A second chance for a published release that doesn't start: an extra, a newer runtime, or older dependencies.
 
 Every remedy is proved by installing with it and starting the server, offline.
 """
@@ -47,7 +47,7 @@ async def mend(run: Run, sandbox: Sandbox, launch: Launch) -> None:
     """If the release failed to start and can be made to, test it that way."""
     if run.published is None or run.replayed or not _did_not_start(run.evidence.build()):
         return
-    if await choose_extra(run, sandbox, launch) or await _choose_newer_node(run, run.published):
+    if await choose_extra(run, sandbox, launch) or await _choose_newer_runtime(run, run.published):
         run.start_over()
         launch = await install_again(run, sandbox, launch)
         await probe_launched(run, sandbox, launch)
@@ -81,22 +81,25 @@ def _is_broken(evidence: Evidence) -> bool:
     return any(finding.severity == "critical" for rule in _FATAL_RULES for finding in find(evidence, rule))
 
 
-async def _choose_newer_node(run: Run, published: Published) -> bool:
-    """Switch to the Node.js that a dependency asks for, or that the failure points to. Say whether we did."""
-    evidence, node = run.evidence.build(), run.runtimes["npm"]
+async def _choose_newer_runtime(run: Run, published: Published) -> bool:
+    """Switch to the Node.js that a dependency asks for, or to the runtime that the failure points to, if we can."""
+    evidence = run.evidence.build()
     install, output = evidence.install, failure_output(evidence)
-    if install is None or install.ecosystem != "npm" or node.given or node.unmet:
+    if install is None or (runtime := run.runtimes[install.ecosystem]).given or runtime.unmet:
         return False
-    if not (_is_broken(evidence) or runtime_obstacle(output, install)) or not (version := await node.version()):
+    if not (_is_broken(evidence) or runtime_obstacle(output, install)) or not (version := await runtime.version()):
         return False
-    # Only a wish for a newer one: an old dependency's upper bound rarely means anything.
-    wishes = [wanted for wanted in published.layout.engines if not in_npm_range(version, wanted) and ">" in wanted]
-    if not wishes and signs.OLD_RUNTIME.search(output):
-        wishes = [f">{node.kind.line(version)}"]
-    switched = [await node.meet(wanted) for wanted in wishes]
-    run.evidence.install = replace(install, unmet_runtime=node.unmet)
+    line, wishes = runtime.kind.line(version), list[str]()
+    if install.ecosystem == "npm":
+        # Only a wish for a newer one: an old dependency's upper bound rarely means anything.
+        wishes = [wanted for wanted in published.layout.engines if not in_npm_range(version, wanted) and ">" in wanted]
+        wishes = wishes or ([f">{line}"] if signs.OLD_RUNTIME.search(output) else [])
+    elif signs.NEWER_PYTHON.search(output):
+        wishes = [f">={line},!={line}.*"]
+    switched = [await runtime.meet(wanted) for wanted in wishes]
+    run.evidence.install = replace(install, unmet_runtime=runtime.unmet)
     if any(switched):
-        run.stage(f"Trying again with Node.js {node.line}")
+        run.stage(f"Trying again with {runtime.kind.title} {runtime.line}")
     return any(switched)
 
 

@@ -17,5 +17,5 @@ def with_setup(plan: Plan, launch: Launch, said: str) -> list[Plan]:
 
 def is_a_setup(words: tuple[str, ...], launch: Launch) -> bool:
     """One of the package's programs, whose name or subcommand says that it sets things up."""
-    is_named_so = re.fullmatch(rf"\S+[ _-]{signs.SETTING_UP}", " ".join(words))
+    is_named_so = re.fullmatch(rf"\S+([ _-]| --){signs.SETTING_UP}", " ".join(words))
     return bool(is_named_so) and len(words) <= 2 and words[0] in launch.programs

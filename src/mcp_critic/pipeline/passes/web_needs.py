@@ -31,7 +31,7 @@ def tools_for_the_web(evidence: Evidence) -> tuple[str, ...]:
         lacking = [name for name in lacking if name in evidence.uncalled]
     doubtful = [tool.name for tool in results if tool.status == "answered" and _may_hide_it(calls[tool.name])]
     # A store that works offline may only try the network for an extra, such as a model to rank its hits.
-    if markers_shown_again(call for case in evidence.cases for call in case.calls):
+    if not doubtful or markers_shown_again(call for case in evidence.cases for call in case.calls):
         return tuple(lacking)
     return (*lacking, *doubtful) if lacking or 2 * len(doubtful) > len(results) - len(untested) else ()
 

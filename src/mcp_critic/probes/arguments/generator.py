@@ -155,7 +155,7 @@ class _Generator:
         self._candidate.omitted += [(*location, name) for name in properties if name not in names]
         others = schema.get("additionalProperties")
         # A member that it has asked for may be an object or a list in another tool's schema.
-        known = {**(self._pool.structures if not table(others) else {}), **properties}
+        known = self._pool.structures if is_free_form and not table(others) else properties
         return {name: self.value(known.get(name, others), (*location, name), depth + 1, schema) for name in names}
 
     def _is_wanted(self, location: Location, holder: JsonObject, depth: int) -> bool:

@@ -27,6 +27,7 @@ from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
 from mcp_critic.probes.arguments.file_types import suffixes_in, types_about
 from mcp_critic.probes.arguments.members import members, with_parents
 from mcp_critic.probes.arguments.vocabulary import by_prose
+from mcp_critic.probes.workspace.fixtures import TEXT_FILE
 
 _READ_CHARS = 2000
 _LONGEST_QUOTED = 300
@@ -114,7 +115,7 @@ def _with_a_file(candidate: Candidate, error: str) -> Constraints | None:
     if not (paths and signs.NO_SUCH_THING.search(error[:_READ_CHARS])) or candidate.operation.phase == Phase.DELETE:
         return None
     constraints = without(candidate, paths)
-    return replace(constraints, pinned={**constraints.pinned, paths[0].field.location: f"{WORKSPACE}/notes.txt"})
+    return replace(constraints, pinned={**constraints.pinned, paths[0].field.location: f"{WORKSPACE}/{TEXT_FILE}"})
 
 
 def _in_words(error: str) -> str:

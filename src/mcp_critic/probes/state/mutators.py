@@ -82,8 +82,8 @@ async def _try_a_plan(model: Model, mutator: Mutator, target: Record) -> _Outcom
 
 
 def _replaces_a_whole_list(form: Form) -> bool:
-    """Such a call isn't aimed at the record whose text it is given."""
-    takes_only_items = all(slot.list_at and not slot.field.is_reference for slot in form.required)
+    """Or a whole document. Such a call isn't aimed at the record whose text it is given."""
+    takes_only_items = all((slot.list_at or slot.takes_lines) and not slot.field.is_reference for slot in form.required)
     return bool(form.required) and takes_only_items and hints.says_it_replaces(form.operation)
 
 

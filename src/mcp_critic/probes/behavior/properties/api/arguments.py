@@ -127,7 +127,9 @@ class _Comparison:
         is_sent_fixed = any(place and stems(str(place[-1])) == leaf.field.words for place, _ in sent)
         # A tool may fetch whole pages, and cut them itself.
         is_sent_fixed &= " ".join(leaf.field.words) not in _PAGING
-        if not (self._writes or shows_a_list or is_sent_fixed or (is_required and leaf.field.is_reference)):
+        # A tool that we take for a writer may only POST a query, and limit its own hits.
+        sends_it = self._writes and " ".join(leaf.field.words) not in _PAGING - {"count", "size"}
+        if not (sends_it or shows_a_list or is_sent_fixed or (is_required and leaf.field.is_reference)):
             await self._running.keep(usual, name=name, excuse="Our reply may have given it nothing to act on.")
             return False
         checks = (self._acts_on_a_match, self._matters_beside_others, self._is_an_alias, self._is_overridden)

@@ -4,6 +4,7 @@ from typing import Any
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import (
+    bare_records,
     batches,
     bulk,
     copies,
@@ -76,6 +77,7 @@ STATE_PROPERTIES: list[Property[Any]] = [
     prefixes.FOLDERS,
     quotes.QUOTES,
     separateness.SEPARATENESS,
+    bare_records.BARE_RECORDS,
     histories.HISTORIES,
     copies.ORIGINALS,
     copies.COPIES,

@@ -23,8 +23,6 @@ from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _OF_EVERY_ONE = lazy(r"(?i)\w+ (?:all|every)(?: the)? (\w+)(?:[.,]|$| by | sorted | with (?:its|their) )")
-_OF_A_NULL = lazy(r"NoneType|of (null|undefined)|KeyError")
-_MOST_ORDERS = 6
 _A_CONDITION = lazy(r"(?i)\b(empty|except|only|at least|once|unless|left out|include)")
 
 
@@ -94,28 +92,9 @@ async def _lacks_the_newest(model: Model, reader: Reader, record: Record) -> Non
         await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record])
 
 
-async def _sort_bare_records(model: Model, reader: Reader, kind: Kind) -> None:
-    """A field that was left out may be null, which can't be compared with a text or with another null."""
-    sorters = [slot for slot in reader.form.optional if slot.choices and {"sort", "order"} & {*slot.field.words}]
-    bare = {slot: None for slot in kind.form.optional if slot not in kind.references and slot not in kind.form.needed}
-    records = [own for _ in range(2 if sorters else 0) if (own := await model.create(kind, None, bare))]
-    asked = records[0].parent if records and reader.kind else None
-    usual = await model.view(reader, asked) if records[1:] else None
-    for record in records:
-        record.is_intact = False
-    for slot, choice in [(own, each) for own in sorters for each in own.choices[:_MOST_ORDERS]]:
-        view = await model.view(reader, asked, {slot: choice}) if usual and usual.result.worked else None
-        if view and not view.result.worked and _OF_A_NULL.search(f"{view.result.reply.text} {view.result.call.stderr}"):
-            message = f"Sorted by `{choice}`, it fails on records that were given only what is required."
-            results = [checked(view, Expectation(error=False))]
-            await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, records, name="sorting")
-            return
-
-
 async def _list_the_bare_and_the_full(model: Model, subject: tuple[Reader, Kind]) -> None:
     """As where a join repeats a record for each of its tags, and drops one that has none."""
     reader, kind = subject
-    await _sort_bare_records(model, reader, kind)
     lists = {slot: None for slot in kind.form.optional if slot.is_in_a_list and slot not in kind.references}
     if not (full := await model.create(kind)):
         return

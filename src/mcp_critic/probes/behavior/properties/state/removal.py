@@ -42,6 +42,9 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     has_no_getter_left &= not any(
         new.record is target and not new.reader.searches and new.shows(target) for _, new in pairs
     )
+    # One call may have made two things, of which the list shows the other.
+    fetched = {token for own in getters for token in (*own.tokens, *tokens_in(own.result.call.arguments))}
+    has_no_getter_left &= any(fetched & before.tokens_of(target) for before, _ in same[:1])
     does_nothing = bool(is_a_delete) and mutator.is_sure and is_aimed and not change.touches(target)
     does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)

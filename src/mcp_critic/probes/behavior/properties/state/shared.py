@@ -21,7 +21,7 @@ from mcp_critic.rules.rule import Hit, Rule
 
 _MOST_FIELDS = 10
 _MOST_STATES = 4
-_LISTS = ("pages", "filters", "sorting", "changed_lists", "search", "narrowing", "ordering", "parts")
+_LISTS = ("pages", "filters", "sorting", "changed_lists", "search", "narrowing", "ordering", "parts", "bare_records")
 _T = TypeVar("_T")
 
 

@@ -16,6 +16,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
 )
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
+from mcp_critic.probes.state.records import Key, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
@@ -73,7 +74,7 @@ async def _remove_one_of_two(trace: Trace, subject: tuple[Command, Command, Slot
     done = await trace.must(second, await trace.aim(second, did.done), 0, choices)
     now = await trace.again(did.after)
     earlier = {shift.place for shift in _lost(other, did.after)}
-    if not _lost(did, now):
+    if not _lost(did, now) or _has_removed_an_end(did, now):
         return None
     for shift in (shift for shift in _lost(other, now) if shift.place not in earlier):
         message = f"It also removed what had been added with another `{slot.name}`."
@@ -84,6 +85,18 @@ async def _remove_one_of_two(trace: Trace, subject: tuple[Command, Command, Slot
         results = [shift.before.showing(shift.place), done.result, shift.after.showing(shift.place)]
         await note_held(trace.model, second.tool, results, "deletion")
     return None
+
+
+def _has_removed_an_end(link: Effect, now: Observation) -> bool:
+    """As a merge of two things does, which takes all the links of one along."""
+    before, after = (tokens_in([own.result.reply.text for own in seen.values()]) for seen in (link.after, now))
+    names = (key.value for key in link.done.values.values() if isinstance(key, Key))
+    return any(tokens_in(name) & before - after and _is_listed_alone(name, link.before) for name in names)
+
+
+def _is_listed_alone(name: object, unlinked: Observation) -> bool:
+    """Whether it was shown before it had that link. Otherwise it may go from a list of links with its last one."""
+    return bool(tokens_in(name) & tokens_in([own.result.reply.text for own in unlinked.values()]))
 
 
 def _emptiers(repertoire: Repertoire) -> Iterator[Pair]:
