@@ -19,7 +19,7 @@ from mcp_critic.probes.behavior.player import play
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.records import Record, tokens_in, wording_of
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss, View
 from mcp_critic.rules.rule import Rule
 
@@ -79,7 +79,8 @@ def says_done(model: Model, result: Result, target: Record) -> bool:
     is_told = result.reply.shows(target.marker) or (
         hints.CLAIMS_IN_JSON.search(said) and not hints.DID_NOTHING.search(said)
     )
-    return plain.claim == "done" or flags_errors or bool(result.reply.data and is_told)
+    is_as_usual = not result.reply.data and said.strip() and wording_of(result) in model.layout.confirmations
+    return plain.claim == "done" or flags_errors or bool(is_as_usual) or bool(result.reply.data and is_told)
 
 
 def is_an_sql_error(result: Result) -> bool:

@@ -18,6 +18,7 @@ _SWITCHES = frozenset(
 )
 _PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
 _VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
+_CALLERS = frozenset({"author", "agent", "actor", "caller", "sender"})
 _A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _OF_FALSE = lazy(r"(?i)\b(if|when|with|=)\W*false|otherwise|without (it|this)|\bunless\b|false\W+(only|is a|means)")
@@ -194,6 +195,16 @@ def is_a_place(field: Field) -> bool:
     """Whether a number is the place of an item among others."""
     is_named_so = (not _PLACES.isdisjoint(field.words) and field.head not in IDS) or _A_PLACE.search(field.prose)
     return field.kind in ("integer", "number") and bool(is_named_so)
+
+
+def says_who_calls(field: Field) -> bool:
+    """As "your name" does. It filters nothing."""
+    return bool(re.match(r"(?i)\W*your (own )?(\w+ )?(name|id|handle|identity)\b", field.prose))
+
+
+def may_say_who_calls(field: Field) -> bool:
+    """A server may note whoever calls it, whether the call succeeds or not."""
+    return says_who_calls(field) or not _CALLERS.isdisjoint(field.words)
 
 
 def is_a_version(field: Field) -> bool:

@@ -65,6 +65,8 @@ class Layout:
     mutators: list[Mutator] = field(default_factory=list)
     replacers: list[Kind] = field(default_factory=list)
     """Operations that say they add, but whose second record took the place of the first."""
+    confirmations: set[str] = field(default_factory=set)
+    """The wordings of the replies to calls that were seen to have an effect."""
 
     def copy(self) -> "Layout":
         """For a strand, whose experiments learn more of the forms. Operations and slots never change."""

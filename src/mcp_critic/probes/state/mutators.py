@@ -8,7 +8,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record, tokens_in
+from mcp_critic.probes.state.records import Record, tokens_in, wording_of
 from mcp_critic.probes.state.references import Plan, plans
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
@@ -68,6 +68,7 @@ async def _try_a_plan(model: Model, mutator: Mutator, target: Record) -> _Outcom
         if change.result.worked and change.touches(target):
             await model.count_as_reached(change.result)
             mutator.removes, mutator.has_effect, mutator.is_sure = change.removes(target), True, True
+            model.layout.confirmations.add(wording_of(change.result))
             mutator.works_with = list(values)
             mutator.writes_a_file = bool(change.result.stored_files)
             target.is_intact = False

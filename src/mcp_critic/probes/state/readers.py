@@ -74,12 +74,16 @@ class ReaderSearch:
     async def _try_each(self, forms: list[Form], record: Record, other: Record) -> None:
         kind = record.kind
         for form in forms:
-            await self._try_list(form, record)
+            # With 1 for the number that it needs, a getter would pass for a list of the first record.
+            if any(slot.field.kind == "integer" and not paging.is_for_paging(slot) for slot in form.required):
+                await self._try_getter(form, record, other)
+            if not _needs_a_number_of(form, kind):
+                await self._try_list(form, record)
         if await self._only_a_list_tells_the_id(record):
             kind.keys[:] = (name for name in kind.keys if not name.startswith("word "))
         if not any(record.keys[name].call for name in kind.keys if name in record.keys):
             await self._take_listed_keys(record, other)
-        for form in forms:
+        for form in (form for form in forms if not _needs_a_number_of(form, kind)):
             is_list = any(reader.form is form and reader.kind is None for reader in self._readers)
             if not await self._try_search(form, record, other) and not is_list:
                 await self._try_getter(form, record, other)
@@ -242,6 +246,11 @@ class ReaderSearch:
         first, second = [await model.view(reader, record, {}) for _ in range(2)]
         model.forget_views()
         return bool(first and second and first.shows(record) and not second.shows(record))
+
+
+def _needs_a_number_of(form: Form, kind: Kind) -> bool:
+    """Whether it takes the number that a getter does. Called with any, it may change or delete some record."""
+    return any(slot.field.kind == "integer" and slot.stem in kind.used for slot in form.required)
 
 
 def _parents_keys(form: Form, record: Record) -> dict[Slot, Reference]:

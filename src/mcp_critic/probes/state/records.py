@@ -33,6 +33,11 @@ def marker_of(token: str) -> str:
     return f"mark{token[-9:-2]}"
 
 
+def wording_of(result: Result) -> str:
+    """Its tool and its reply, without our words and without numbers."""
+    return f"{result.call.tool} {re.sub(r'[0-9]+', '', _TOKEN.sub('', result.reply.text[:300]))}"
+
+
 def is_a_moment(value: Any) -> bool:
     return bool(_MOMENT.search(str(value)))
 

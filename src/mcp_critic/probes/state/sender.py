@@ -13,6 +13,7 @@ from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.probes.behavior.setup_calls import setup_asked_for
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
 from mcp_critic.probes.state.slots import Slot
@@ -61,7 +62,7 @@ class Sender:
             # It has forgotten that call, as after a restart, so what it shows now says nothing about its records.
             raise Interrupted
         # For an id that it doesn't know, a server may well send us to the tool that creates such a record.
-        if self._is_as_new and not any(slot.field.is_reference for slot in form.required):
+        if not any(slot.field.is_reference for slot in form.required):
             result = await self._after_setup(request, result)
         self._is_as_new &= not result.worked or form.operation.is_read_only
         return result
@@ -70,9 +71,10 @@ class Sender:
         return await self._if_unbroken(await self.session.call(request))
 
     async def _after_setup(self, request: Request, refusal: Result) -> Result:
-        """If it is refused for want of another call, make that and ask again. There are no records yet to harm."""
-        asked = None if self.setup else setup_asked_for(self.caller, refusal)
-        if asked is None or asked.name in self._tried_as_setup:
+        """If it is refused for want of another call, make that and ask again, as long as that can harm no record."""
+        asked = None if self.setup or refusal.worked else setup_asked_for(self.caller, refusal)
+        is_harmless = asked and (self._is_as_new or (hints.adds(asked.operation) and hints.adds(request.operation)))
+        if not (asked and is_harmless) or asked.name in self._tried_as_setup:
             return refusal
         self._tried_as_setup.add(asked.name)
         setup = await self._call(Request(asked.operation, asked.arguments, brief=True))

@@ -177,12 +177,11 @@ def leaves_out(query: Operation, old: str, new: str) -> bool:
 
 def clause_that_leaves_out(sentence: str, old: str, new: str) -> str:
     """Of a sentence about totals, as in "the cost of the open ones". Nothing if it has none."""
-    of_the_first = (
-        rf"(?i)(\b(cost|value|sum|total|amount) of (the |all )?|^ ?){re.escape(old) or '$^'} (?!and\b|or\b)\w"
-    )
+    of_the_first = rf"(?i)\b(cost|value|sum|total|amount) of (the |all )?{re.escape(old) or '$^'} (?!and\b|or\b)\w"
     clauses = re.split(r"[,:]", sentence.strip())
     for before, clause in zip(["", *clauses], clauses, strict=False):
-        if re.search(_exclusion(old, new), clause.strip()) or re.search(of_the_first, clause):
+        # Only the first clause is the opening of the sentence.
+        if re.search(_exclusion(old, new), f", {clause}" if before else clause) or re.search(of_the_first, clause):
             # In "and outstanding_cost, the cost of…", it explains the name before it.
             return f"{before} {clause}" if re.search(r"_\w+$", before) else clause
     return ""

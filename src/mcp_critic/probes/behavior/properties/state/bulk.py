@@ -13,14 +13,17 @@ from mcp_critic.probes.state.claims import accuse, around
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.records import Record
 from mcp_critic.probes.state.slots import Slot, least_numbers, with_stem
 from mcp_critic.probes.state.snapshots import Change
+from mcp_critic.probes.traces import promises
 
 _MOST_WATCHED = 12
 _LARGE = 9999
 _SWEEPS = lazy(
     r"(?i)\W*(permanently )?(delete|remove|clear|empty|purge|sweep|prune|clean)(?!.*\b(includ|even|whether|both))"
 )
+_UNDER_WAY = lazy(r"(?i)(in|on).?(progress|hold|review)|doing|blocked|waiting|paused|pending|active|open")
 _AN_END = lazy(r"(?i)trash|(?<![a-z])(bin|done)(?![a-z])|completed|finished|archived|closed|cancel+ed")
 
 
@@ -65,14 +68,29 @@ async def _sweep_beside_a_new_record(model: Model, form: Form, state: str) -> No
             state in str(own) for own in record.values.values()
         ):
             return
-        change = await model.change(form, {}, [], [record])
+        steps = await in_each_state(model, (own for own in model.layout.mutators if own.kind is kind and not own.after))
+        change = await model.change(form, {}, [], [record, *steps])
         record.is_intact = False
+        await _spares_what_waits(model, change, steps)
         for loss in change.losses(record)[:1] if not change.after.showing(record) else ():
             message = (
                 "It also removed a new record, though it is said to take only those that are finished or discarded."
             )
             tool, results = form.operation.name, around(change, loss)
             await accuse(model, rules.collateral_change, tool, message, results, [record], needs_every_write=True)
+
+
+async def _spares_what_waits(model: Model, change: Change, records: list[Record]) -> None:
+    """A record that is shown as under way or on hold is not finished, whatever else may count as that."""
+    said = model.session.operations[change.result.call.tool].description
+    for loss in [loss for own in records for loss in change.losses(own)[:1] if not change.after.showing(own)]:
+        state = next(filter(None, (loss.before.member(loss.record, stem) for stem in ("status", "state"))), None)
+        if state and _UNDER_WAY.fullmatch(str(state.value)) and not promises.mentions(said, [str(state.value)]):
+            message = f"It also removed a record that is {state.value}, though it is said to take finished ones."
+            tool, results = change.result.call.tool, around(change, loss)
+            await accuse(
+                model, rules.collateral_change, tool, message, results, [loss.record], needs_their_changes=True
+            )
 
 
 async def _delete_by_a_field(model: Model, form: Form) -> None:

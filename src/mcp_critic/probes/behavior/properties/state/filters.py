@@ -56,6 +56,7 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
         is_a_scope = is_a_key and "default" in slot.field.prose.lower()
         # A text that is required may say who is asking.
         is_a_scope |= slot.is_required and slot.shape == "text" and not _is_said_to_filter(slot)
+        is_a_scope |= field_hints.says_who_calls(slot.field)
         if is_taken or is_a_scope or slot.field.words[0] in ("include", "sort", "order"):
             continue
         yield from _by_parent(listing, slot)
@@ -294,6 +295,13 @@ def _is_for_the_action(slot: Slot, action: str) -> bool:
     )
 
 
+def _may_be_pinned(listing: Listing, record: Record, tried: _Filter) -> bool:
+    """Whether a step that is no edit, and left the field alone, may have put it where a list always shows it."""
+    steps = {own.form.operation.name for own in listing.model.layout.mutators if not own.is_an_editor}
+    is_as_given = all(with_stem(record.kind.fields, slot.stem) and slot.shape == "text" for slot in tried.values)
+    return is_as_given and any(write.call.tool in steps for write in record.writes)
+
+
 async def _holds(listing: Listing, tried: _Filter) -> View | None:
     """The filtered list, unless it is wrong."""
     whole, view = listing.whole, await listing.view(tried.values)
@@ -301,6 +309,8 @@ async def _holds(listing: Listing, tried: _Filter) -> View | None:
         return view and whole
     everything = listing.shown(whole)
     extra = [record for record in listing.shown(view) if tried.wants(record) is False]
+    if listing.shown(view) != everything:
+        extra = [record for record in extra if not _may_be_pinned(listing, record, tried)]
     missing = [record for record in everything if tried.wants(record) and not view.shows(record)]
     if extra:
         is_ignored = listing.shown(view) == everything and len(tried.values) == 1

@@ -38,26 +38,35 @@ async def _add_to_its_past(model: Model, record: Record, nth: int) -> Result | N
     return await rewrite(model, record)
 
 
+async def _past_of(model: Model, form: Form) -> tuple[Reader, Record | None, list[Result]]:
+    """That of one record, or else that of the whole store, in which new records are the entries."""
+    plan = next(iter(plans(form, [own for own in await model.samples() if not own.parents])), None)
+    if plan and (record := await model.create(plan.kind)):
+        record.is_intact = False
+        writes = [write for nth in range(_ENTRIES) if (write := await _add_to_its_past(model, record, nth))]
+        return Reader(form, plan.kind, plan.keys), record, writes
+    made = [await model.create(model.layout.kinds[0]) for _ in range(0 if form.required else _ENTRIES)]
+    return Reader(form), None, [own.creation for own in made if own]
+
+
 async def _read_the_last_few(model: Model, subject: tuple[Form, Slot]) -> None:
     form, slot = subject
-    plan = next(iter(plans(form, [own for own in await model.samples() if not own.parents])), None)
-    if not (plan and (record := await model.create(plan.kind))):
+    reader, record, writes = await _past_of(model, form)
+    if len(writes) < _ENTRIES:
         return
-    record.is_intact, reader = False, Reader(form, plan.kind, plan.keys)
-    writes = [write for nth in range(_ENTRIES) if (write := await _add_to_its_past(model, record, nth))]
     whole, part = [await model.view(reader, record, values) for values in ({}, {slot: _FEW})]
-    if not (whole and part and len(writes) == _ENTRIES):
+    if not (whole and part):
         return
-    oldest, newest = (tokens_in(write.call.arguments) & whole.tokens for write in (writes[0], writes[-1]))
-    oldest, newest = oldest - newest, newest - oldest
-    if not (oldest and newest):
+    shown = [tokens_in(write.call.arguments) & whole.tokens for write in writes]
+    *earlier, newest = (own - set.intersection(*shown) for own in shown)
+    if not (all(earlier) and newest):
         return
     results = [*map(checked, writes), checked(whole, has(max(newest))), checked(part, has(max(newest)))]
     if newest & part.tokens:
         await note_held(model, form.operation.name, results)
-    elif oldest & part.tokens:
-        message = f"With `{slot.name}`, it shows the oldest entries, and not the last."
-        await accuse(model, rules.wrong_listing, form.operation.name, message, results, [record])
+    elif any(own & part.tokens for own in earlier):
+        message = f"With `{slot.name}`, it shows earlier entries, and not the last."
+        await accuse(model, rules.wrong_listing, form.operation.name, message, results, filter(None, [record]))
 
 
 HISTORIES = Property(

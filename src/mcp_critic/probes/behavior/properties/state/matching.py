@@ -22,7 +22,7 @@ _UNUSED = "markqzkvazq"
 _LOOSE = lazy(r"(?i)contain|substring|partial|part of|prefix|start|begin|match|fuzz|like|search|pattern|under|below")
 _A_PREFIX = lazy(r"(?i)prefix|(start|begin)s?(ing|ning)? with")
 _ALL = lazy(r"(?i)\b(all( of)? (these|the|of them|given|listed)|every|AND logic)\b")
-_ANY = lazy(r"(?i)\b(any|at least one|one)( of)? (these|the|of them|given|listed)\b")
+_ANY = lazy(r"(?i)(?<!every )(?<!each )\b(any|at least one|one)( of)? (these|the|of them|given|listed)\b")
 
 
 class _Filtering:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mcp_critic.analysis.fields import IDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import are_one, experiment, subjects, variants
@@ -87,6 +88,8 @@ async def _work_on_a_cousin(model: Model, kind: Kind) -> None:
     if not (all(parents) and (other := await model.create(kind, parents[0]))):
         return
     name = next((slot for slot in kind.fields if slot.shape == "text" and slot.is_required), None)
+    # With an id that exists, a tool that creates or updates means that very record.
+    name = None if name and name.field.head in IDS and hints.may_upsert(kind.form.operation) else name
     before = Snapshot([view for view in await model.snapshot(other) if view.record in other.lineage])
     before = Snapshot([view for view in before if not view.reader.searches])
     target = await model.create(kind, parents[1], {name: other.values[name]} if name else None)

@@ -57,7 +57,8 @@ def alteration(change: Change, records: list[Record], *, counts_gains: bool = Tr
 
 def _words_gained(change: Change) -> Iterator[tuple[str, View]]:
     """What the call was given, and a reader now shows. A code or a version can hold no marker, and counts as it is."""
-    for token in sorted(change.gains() & tokens_in(change.result.call.arguments)):
+    callers = tokens_in([value for slot, value in change.values.items() if field_hints.may_say_who_calls(slot.field)])
+    for token in sorted(change.gains() & tokens_in(change.result.call.arguments) - callers):
         yield token, next(view for view in change.after if token in view.tokens)
     for text in (text for text in strings_in(change.result.call.arguments) if _A_CODE.fullmatch(text)):
         if not any(view.result.reply.shows(text) for view in change.before):

@@ -13,9 +13,11 @@ from mcp_critic.probes.behavior.properties.state.shared import experiment, subje
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, note_held
+from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.references import ways_to_name
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import View
 
@@ -28,39 +30,38 @@ def _in_order(records: list[Record]) -> Expectation:
     return Expectation(matches="(?s)" + ".*".join(own.marker for own in records), ignore_case=True)
 
 
-def _is_a_mover(mutator: Mutator) -> bool:
-    operation = mutator.form.operation
-    return hints.moves(operation) or bool(re.match(r"(?i)\W*move", operation.said))
+def _is_a_mover(form: Form) -> bool:
+    """It may change nothing but the order, and then is none of the mutators that have been learned."""
+    return hints.moves(form.operation) or bool(re.match(r"(?i)\W*move", form.operation.said))
 
 
-def _reorderers(layout: Layout) -> Iterator[tuple[Kind | Mutator, Slot | None]]:
+def _reorderers(layout: Layout) -> Iterator[tuple[Kind, Form, Slot | None]]:
     """What inserts a record at a place or moves one there, with its slot; and an editor that says it moves none."""
     for kind in (kind for kind in layout.kinds if not kind.parent):
-        mutators = [own for own in layout.mutators if own.kind is kind and not own.after]
-        writers: list[Kind | Mutator] = [kind, *filter(_is_a_mover, mutators)]
-        for subject in writers:
-            free = subject.form.optional if isinstance(subject, Kind) else subject.fields
-            yield from [(subject, slot) for slot in free if field_hints.is_a_place(slot.field)][:1]
-        editors = (own for own in mutators if own.is_an_editor and own.has_effect)
-        yield from ((own, None) for own in editors if _KEEPS_ITS_PLACE.search(own.form.operation.said))
+        for form in (kind.form, *filter(_is_a_mover, layout.forms)):
+            places = [slot for slot in form.slots if field_hints.is_a_place(slot.field)]
+            yield from [(kind, form, slot) for slot in places if not (form is kind.form and slot.is_required)][-1:]
+        editors = (own for own in layout.mutators if own.kind is kind and own.is_an_editor and not own.after)
+        yield from ((kind, own.form, None) for own in editors if _KEEPS_ITS_PLACE.search(own.form.operation.said))
 
 
-async def _reorder(model: Model, subject: tuple[Kind | Mutator, Slot | None]) -> None:
-    writer, slot = subject
-    kind, operation = writer if isinstance(writer, Kind) else writer.kind, writer.form.operation
+async def _reorder(model: Model, subject: tuple[Kind, Form, Slot | None]) -> None:
+    kind, form, slot = subject
     reader = next(iter(model.lists_of(kind)), None)
     if not (reader and (listing := await Listing.of(model, reader, kind)) and listing.shown(listing.whole)[3:]):
         return
+    keys = next((own for own in ways_to_name(model.layout, form, listing.records[0]) if slot not in own), {})
+    mutator = Mutator(form, kind, keys, is_sure=True)
     if slot is None:
-        await _edit_in_place(listing, writer) if isinstance(writer, Mutator) else None
+        await _edit_in_place(listing, mutator)
         return
-    first, said = paging.first_place(slot), f"{operation.said} {slot.field.prose}"
-    if first is None or hints.may_replace(operation) or re.search("(?i)swap", said):
+    first, said = paging.first_place(slot), f"{form.operation.said} {slot.field.prose}"
+    if first is None or hints.says_it_replaces(form.operation) or re.search("(?i)swap", said):
         return
-    if isinstance(writer, Kind):
-        await _insert(listing, writer, slot, first)
-    else:
-        await _move(listing, writer, slot, first)
+    if form is kind.form:
+        await _insert(listing, kind, slot, first)
+    elif keys:
+        await _move(listing, mutator, slot, first)
 
 
 async def _insert(listing: Listing, kind: Kind, slot: Slot, first: int) -> None:

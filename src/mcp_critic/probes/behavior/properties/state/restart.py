@@ -136,6 +136,9 @@ async def _change_some(model: Model, layout: Layout) -> list[Record]:
         if record and (aimed := model.aim(mutator.keys, record)):
             values = {slot: model.new_value(mutator.form, slot, record) for slot in max(variants(mutator), key=len)}
             change = await model.change(mutator.form, aimed[0] | values, aimed[1], ())
+            # A flag that is true by default may have been given the value that the record has.
+            if not change.touches(record) and mutator.fields and not mutator.works_with:
+                change = await model.change(mutator.form, aimed[0], aimed[1], ())
             remember(change, mutator, record)
             record.is_intact = False
             changed += [record] if change.result.worked else []

@@ -31,7 +31,7 @@ HAS_A_SYNTAX = lazy(
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
 _FINDS_ALL = lazy(r"(?i)^\W*\w+ (every|all)\b")
-_FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b", re.IGNORECASE)
+_FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b(?! line)", re.IGNORECASE)
 
 
 class _Search:

@@ -12,13 +12,14 @@ from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record
+from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 
 _HEADINGS = frozenset({"heading", "header", "section"})
+_AT_THE_END = "It put its text at the end, and not in the section that it was given."
 _SECTIONS = 3
 _MOST_CHOICES = 4
 
@@ -41,6 +42,8 @@ async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None
     # With no text, it may be there to split or to cut the record at that heading.
     if not (text or hints.deletes(form.operation)):
         return
+    for kind in (own for own in model.layout.kinds if own.form.operation is form.operation and own.parent):
+        await _append_to_the_first(model, kind, heading)
     # What is created under a heading is a section, and has none.
     samples = [own for own in await model.samples() if not with_stem(own.kind.form.slots, heading.stem)]
     plan = next((own for own in plans(form, samples) if own.keys.keys().isdisjoint({heading, text})), None)
@@ -69,6 +72,25 @@ async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None
                 break
 
 
+async def _append_to_the_first(model: Model, kind: Kind, heading: Slot) -> None:
+    """For a tool that makes a section which isn't there. A second text under the same heading comes before the next."""
+    name, parent = with_stem(kind.fields, heading.stem), await model.new_parent(kind)
+    if not (
+        name and parent and hints.appends(kind.form.operation) and len(both := await model.some(kind, 2, parent)) > 1
+    ):
+        return
+    (first, second), parent.is_intact = both, False
+    title = max(tokens_in(first.values.get(name)), default="")
+    later = await model.create(kind, parent, {name: first.values[name]}) if title else None
+    for view in (await model.snapshot(parent)).showing(later) if later else ():
+        text = view.result.reply.text.casefold()
+        is_one_text = view.times(title) == 1 and f"# {title}" in text and view.shows(second)
+        if later and is_one_text and text.find(title) < text.find(second.marker) < text.find(later.marker):
+            order = Expectation(matches=f"(?is){later.marker}.*{second.marker}")
+            results = [checked(later.creation), checked(view, order)]
+            await accuse(model, rules.lost_write, kind.form.operation.name, _AT_THE_END, results, both)
+
+
 async def _compare(model: Model, change: Change, record: Record, sections: list[tuple[str, str]], new: str) -> None:
     """If both of the others are gone, or its heading is there once more, it took that argument for something else."""
     (_, first), (title, _), (_, last) = sections
@@ -84,8 +106,7 @@ async def _compare(model: Model, change: Change, record: Record, sections: list[
             if text.find(new) < text.find(last):
                 await note_held(model, tool, [record.creation, *results])
             elif after.times(new) == 1 and text[text.find(last) + len(last) : text.find(new)].count('"') == 0:
-                message = "It put its text at the end, and not in the section that it was given."
-                await accuse(model, rules.lost_write, tool, message, results, [record])
+                await accuse(model, rules.lost_write, tool, _AT_THE_END, results, [record])
 
 
 SECTIONS = Property(

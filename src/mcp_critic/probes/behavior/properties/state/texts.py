@@ -31,6 +31,7 @@ _A_DOCUMENT = lazy(r"(?i)content|body|code|markdown|note|lines|paragraph|detail|
 _SHORT_COLUMN, _LONGEST_TEXT = 255, 2500
 _MOST_STATES = 12
 _ACCENTS = "größe"
+_GARBLED_ACCENTS = _ACCENTS[:3].encode().decode("latin-1")
 _SHORTENS = lazy(r"truncat|preview|excerpt|summar|up to|at most|first (\d|line|para)|\bmax|limit|\bcut", re.IGNORECASE)
 # What a hand-written parser of front matter or of lines may stop at, and more than a short column holds.
 _PARAGRAPHS = "one\n\n---\n# two: three\n" + "word " * 120 + "four"
@@ -180,7 +181,12 @@ async def _compare(
     views = [view for view in views if not text.transforms(view.reader.form.operation)]
     whole = [view for view in views if damage(value, view.result.reply) is None]
     expectation, tool = Expectation(intact=as_template(value)), write.call.tool
-    if whole and faithful:
+    garbled = [view for view in views if _GARBLED_ACCENTS in view.result.reply.text and _ACCENTS in value]
+    if whole and faithful and garbled:
+        message = f"It reads `{slot.name}` in another encoding than it was stored in."
+        results = [checked(write), checked(garbled[0], expectation)]
+        await accuse(model, rules.corrupted_text, garbled[0].result.call.tool, message, results, [record], name="text")
+    elif whole and faithful:
         await note_held(model, tool, [write, checked(whole[0], expectation)], "text")
     elif faithful and _is_a_line_by_design(write, slot, value):
         return set()

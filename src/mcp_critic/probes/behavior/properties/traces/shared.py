@@ -10,7 +10,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import FAILED
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.sender import Values
@@ -117,7 +117,11 @@ def changed_all_the_same(effect: Effect) -> Fault | None:
     done, command = effect.done, effect.done.command
     goes_on = hints.GOES_ON.search(f"{command.operation.said} {done.result.reply.text[:500]}")
     if done.result.is_an_error and (not goes_on or hints.ATOMIC.search(command.operation.said)):
-        for shift in (shift for shift in effect.shifts if shift.place.names in command.footprint):
+        callers = tokens_in([own for slot, own in done.own_values.items() if field_hints.may_say_who_calls(slot.field)])
+        shifts = (shift for shift in effect.shifts if shift.place.names in command.footprint)
+        # A server may note a new caller, and count it, before it looks at the call.
+        has_a_new_caller = any(shift.place.about & callers and shift.place.about <= callers for shift in effect.shifts)
+        for shift in (own for own in shifts if not has_a_new_caller or own.place.about - callers):
             return Fault(rules.collateral_change, command.tool, FAILED, shift.undone_by(done.result))
     return None
 
