@@ -88,13 +88,18 @@ async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) 
 async def second_record(model: Model, kind: Kind, parent: Record | None) -> Record | None:
     """It may refuse what the first took: the same code, another large number, or an optional field."""
     second = await another_record(model, kind, parent) or await _count_up(model, kind, parent)
-    if not second and (numbers := {slot for slot in kind.fields if slot.shape == "number"} - kind.form.modest):
-        kind.form.modest |= numbers
-        second = await model.create(kind, parent)
+    second = second or await with_small_numbers(model, kind, parent)
     if not second and kind.form.optional:
         kind.form.refused |= {slot for slot in kind.form.optional if not (slot.is_planted or slot in kind.references)}
         second = await model.create(kind, parent)
     return second
+
+
+async def with_small_numbers(model: Model, kind: Kind, parent: Record | None) -> Record | None:
+    """A large one may use up a stock, or be a number of nights that runs into the next booking."""
+    numbers = {slot for slot in kind.fields if slot.shape == "number"} - kind.form.modest
+    kind.form.modest |= numbers
+    return await model.create(kind, parent) if numbers else None
 
 
 async def another_record(model: Model, kind: Kind, parent: Record | None) -> Record | None:

@@ -13,7 +13,7 @@ from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.actions import for_its_action
-from mcp_critic.probes.state.creating import another_record, first_record, second_record
+from mcp_critic.probes.state.creating import another_record, first_record, second_record, with_small_numbers
 from mcp_critic.probes.state.forms import Form, form_of
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
@@ -239,6 +239,8 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
     if parent and not parent.is_intact:
         parent = await model.new_parent(kind)
     pair = [await another_record(model, kind, parent) for _ in range(2)] if search.has_readers(kind) else []
+    if pair and not all(pair) and await with_small_numbers(model, kind, parent := await model.new_parent(kind)):
+        pair = [await another_record(model, kind, parent) for _ in range(2)]
     older, newer = pair if all(pair) and pair else (None, None)
     if older and newer:
         search.drop_views_of_the_current(await model.snapshot(newer, [older]), older, newer)

@@ -236,6 +236,11 @@ def may_round(field: Field) -> bool:
     return bool(re.search(r"(?i)\bround|\bwhole (?!record)|nearest|decimal place", said))
 
 
+def may_lose_a_cent(field: Field) -> bool:
+    """To round to the cent loses none."""
+    return may_round(field) and not re.search(r"(?i)\bcent\b|(two|2) decimal", field.prose)
+
+
 def stays_if_left_out(field: Field) -> bool:
     """By its own description, or by a sentence of the tool's that is about it or about fields."""
     about_fields = rf"(?i)\b(fields?|arguments?|omitted|left out|{re.escape(field.name)})\b"

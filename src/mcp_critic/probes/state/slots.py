@@ -229,7 +229,10 @@ def least_numbers(slots: Iterable[Slot]) -> dict[Slot, int]:
 
 
 def named_in(slots: Iterable[Slot], text: str) -> list[Slot]:
-    return [slot for slot in slots if re.search(rf"(?<![\w-]){re.escape(slot.name)}(?![\w-])", text)]
+    """Of several with one name, the outermost is meant."""
+    named = [slot for slot in slots if re.search(rf"(?<![\w-]){re.escape(slot.name)}(?![\w-])", text)]
+    outer = {slot.name for slot in named if len(slot.field.location) == 1}
+    return [slot for slot in named if slot.name not in outer or len(slot.field.location) == 1]
 
 
 def with_stem(slots: Iterable[Slot], stem: str) -> Slot | None:

@@ -41,7 +41,8 @@ _REPEATED = _any_of(
     r"\b(bereits|schon|déjà|già|já|ya)\b|repetirse|una (sola )?(vez|volta)|nur einmal|une seule fois",
 )
 OVERLAPS = _any_of(
-    r"overlap|\bclash|double.book|überschneid|chevauch|solap|superpon|sovrappo|sobrep|överlapp|重叠|重複"
+    r"overlap|\bclash|double.book|on any of (those|these|the) (night|day)s",
+    r"überschneid|chevauch|solap|superpon|sovrappo|sobrep|överlapp|重叠",
 )
 _IN_ORDER = _any_of(r"\b(after|before|earlier|later|preced\w+|nach|vor|avant|après|antes|después|posterior|anterior)\b")
 _ITSELF = _any_of(

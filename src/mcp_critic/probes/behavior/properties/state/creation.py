@@ -130,13 +130,16 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         for name, key in record.keys.items()
         if name in kind.generated_keys[:1]
     )
-    if hints.adds(operation) or hints.refuses_a_duplicate(operation) or has_a_new_id or not made:
+    if has_a_new_id and not change.losses(record):
         # Beside a record that stays whole, what belongs to it may be shown only for the newest.
-        watched = [record] if has_a_new_id and not change.losses(record) else watched
-        how = "succeeded, and" if made else "reported a failure, but"
-        message = f"With the `{slot.name}` of another record, it {how} replaced that record."
-        if await _replaces(model, kind, change, watched, message):
-            return
+        watched = [record]
+    elif made and not (hints.adds(operation) or hints.refuses_a_duplicate(operation) or has_a_new_id):
+        # Even an update by design keeps what the tool itself has no way to give.
+        watched = [] if any(own.takes_lines or own.list_at for own in kind.fields) else watched[1:]
+    how = "succeeded, and" if made else "reported a failure, but"
+    message = f"With the `{slot.name}` of another record, it {how} replaced that record."
+    if await _replaces(model, kind, change, watched, message):
+        return
     is_promised = is_its_name and hints.refuses_a_duplicate(operation) and field_hints.is_said_to_be_unique(slot.field)
     if made and is_promised and await _was_stored(model, made):
         message = f"It says that it refuses a duplicate, but took a second record with the same `{slot.name}`."

@@ -32,44 +32,55 @@ def _parts(reader: Reader) -> Iterator[tuple[Values, range]]:
 
 async def _read_some_lines(model: Model, reader: Reader) -> None:
     assert reader.kind
-    marker = model.caller.new_marker()
+    marker, body = model.caller.new_marker(), body_of(reader.kind)
     lines = [model.token(marker) for _ in range(_LINES)]
-    for body in filter(None, [body_of(reader.kind)]):
-        record = await model.create(reader.kind, None, {body: "\n".join(lines)}, marker)
-        if not (record and (whole := await model.view(reader, record)) and whole.tokens.issuperset(lines)):
-            return
-        record.is_intact = False
-        await _end_a_range_at_a_line(model, reader, record, lines)
-        for values, wanted in _parts(reader):
-            view = await model.view(reader, record, dict.fromkeys(reader.extra) | dict(values))
-            shown = [at for at, line in enumerate(lines) if view and line in view.tokens]
-            checks = [(has if at in wanted else lacks)(line) for at, line in enumerate(lines)]
-            # A heading or front matter may come before our first line, and moves all the others.
-            is_shifted = len(shown) == len(wanted) or (wanted.start == 0 and len(shown) < len(wanted))
-            is_shifted &= not (wanted.stop == _LINES and shown[:1] == [0])
-            if view and shown == [*wanted]:
-                await note_held(model, view.result.call.tool, [record.creation, checked(view, *checks)], "excerpt")
-            elif view and shown and not is_shifted:
-                names = " and ".join(f"`{slot.name}`" for slot in values)
-                message = f"With {names}, it shows other lines of the text than were asked for."
-                await accuse(
-                    model, rules.wrong_excerpt, view.result.call.tool, message, [checked(view, *checks)], [record]
-                )
+    record = await model.create(reader.kind, None, {body: "\n".join(lines)}, marker) if body else None
+    if not (record and (whole := await model.view(reader, record)) and whole.tokens.issuperset(lines)):
+        await _read_what_was_added(model, reader)
+        return
+    record.is_intact = False
+    await _end_a_range_at_a_line(model, reader, [record], lines[0], lines[_LINES // 2])
+    # A heading or front matter may come before our first line, and moves all the others.
+    moved_by = whole.result.reply.text.partition(lines[0])[0].count("\n")
+    for values, wanted in _parts(reader):
+        view = await model.view(reader, record, dict.fromkeys(reader.extra) | dict(values))
+        shown = [at for at, line in enumerate(lines) if view and line in view.tokens]
+        checks = [(has if at in wanted else lacks)(line) for at, line in enumerate(lines)]
+        is_shifted = len(shown) == len(wanted) or (wanted.start == 0 and len(shown) < len(wanted))
+        is_shifted |= shown == [at - moved_by for at in wanted if at >= moved_by]
+        is_shifted &= not (wanted.stop == _LINES and shown[:1] == [0])
+        if view and shown == [*wanted]:
+            await note_held(model, view.result.call.tool, [record.creation, checked(view, *checks)], "excerpt")
+        elif view and shown and not is_shifted:
+            names = " and ".join(f"`{slot.name}`" for slot in values)
+            message = f"With {names}, it shows other lines of the text than were asked for."
+            await accuse(model, rules.wrong_excerpt, view.result.call.tool, message, [checked(view, *checks)], [record])
 
 
-async def _end_a_range_at_a_line(model: Model, reader: Reader, record: Record, lines: list[str]) -> None:
+async def _read_what_was_added(model: Model, reader: Reader) -> None:
+    """A document that is created with no text of its own gets its lines from other tools."""
+    child = next((own for own in model.layout.kinds if own.parent is reader.kind and own in reader.shows), None)
+    parent = await model.new_parent(child) if child else None
+    added = await model.some(child, 3, parent) if child and parent else []
+    whole = await model.view(reader, parent) if added[2:] else None
+    if parent and whole and all(map(whole.shows, added)):
+        first, middle = (max(whole.tokens_of(own)) for own in added[:2])
+        await _end_a_range_at_a_line(model, reader, [parent, *added], first, middle)
+
+
+async def _end_a_range_at_a_line(model: Model, reader: Reader, records: list[Record], top: str, line: str) -> None:
     """Whatever the server puts before the text, the line that begins the range from a place ends the range to it."""
+    record = records[0]
     slots, whole = paging.range_slots(reader.form), await model.view(reader, record)
     if not (slots and whole and (first := paging.first_place(slots[0])) is not None):
         return
-    line = lines[_LINES // 2]
     place = first + whole.result.reply.text.partition(line)[0].count("\n")
     ranges: list[Values] = [{slots[0]: place}, {slots[0]: place + 1}, {slots[0]: first, slots[1]: place}]
     rest, later, part = [await model.view(reader, record, values) for values in ranges]
-    if rest and later and part and line in rest.tokens - later.tokens - part.tokens and lines[0] in part.tokens:
+    if rest and later and part and line in rest.tokens - later.tokens - part.tokens and top in part.tokens:
         message = f"Its range doesn't end with the line at `{slots[1].name}`."
         results = [checked(rest, has(line)), checked(later, lacks(line)), checked(part, has(line))]
-        await accuse(model, rules.wrong_excerpt, part.result.call.tool, message, results, [record])
+        await accuse(model, rules.wrong_excerpt, part.result.call.tool, message, results, records)
 
 
 LINES = Property(

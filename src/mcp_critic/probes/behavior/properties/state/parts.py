@@ -19,12 +19,16 @@ _MOST_PLACES = 4
 
 
 def _readers_of_parts(layout: Layout) -> Iterator[tuple[Reader, Kind]]:
-    for reader in (
-        own
-        for own in layout.readers
-        if not own.searches and (paging.range_slots(own.form) or [*paging.end_slots(own.form)])
-    ):
-        yield from ((reader, kind) for kind in main_kinds(reader, listed_kinds(layout, reader)))
+    for reader in (own for own in layout.readers if not own.searches):
+        has_parts = paging.range_slots(reader.form) or [*paging.end_slots(reader.form)]
+        for kind in main_kinds(reader, listed_kinds(layout, reader)):
+            yield from [(reader, kind)] if has_parts or _numbers_of_one_parent(reader, kind) else ()
+
+
+def _numbers_of_one_parent(reader: Reader, kind: Kind) -> list[Slot]:
+    """Its only number, which may say in any language how many of a parent's last records to show."""
+    numbers = [slot for slot in paging.counting_slots(reader.form) if slot not in reader.keys and slot.takes(1)]
+    return numbers if reader.kind and reader.kind is kind.parent and len(numbers) == 1 else []
 
 
 async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
@@ -33,8 +37,8 @@ async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
         return
     for slot, is_a_tail in paging.end_slots(reader.form):
         await _read_an_end(listing, slot, is_a_tail=is_a_tail)
-        if is_a_tail and listing.parent:
-            await _add_to_another_parent(listing, slot, kind)
+    for slot in _numbers_of_one_parent(reader, kind):
+        await _add_to_another_parent(listing, slot, kind)
     if slots := paging.range_slots(reader.form):
         await _read_a_range(listing, *slots)
 
@@ -86,8 +90,9 @@ async def _add_to_another_parent(listing: Listing, slot: Slot, kind: Kind) -> No
     """The last few of all records are not those of one parent."""
     model, other = listing.model, await listing.model.new_parent(kind)
     newest = await model.create(kind, listing.parent)
-    before = await listing.view({slot: 1}) if slot.takes(1) else None
-    stranger = await model.create(kind, other) if other and newest and before and before.shows(newest) else None
+    before = await listing.view({slot: 1})
+    is_a_tail = newest and before and before.shows(newest) and not listing.shown(before)
+    stranger = await model.create(kind, other) if other and is_a_tail else None
     # An entry between two parents belongs to both.
     stranger = stranger if stranger and listing.parent not in stranger.lineage else None
     if newest and before and stranger and (after := await listing.view({slot: 1})) and not after.tokens_of(newest):

@@ -6,20 +6,19 @@ from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
 
 _HEADINGS = frozenset({"heading", "header", "section"})
-_AT_THE_END = "It put its text at the end, and not in the section that it was given."
 _SECTIONS = 3
 _MOST_CHOICES = 4
 
@@ -35,6 +34,32 @@ def _is_of_a_section(choice: object) -> bool:
     return not _HEADINGS.isdisjoint(stems(str(choice)))
 
 
+def _maker_of_sections(layout: Layout, kind: Kind, heading: Slot) -> tuple[Kind, Slot, Slot] | None:
+    """The kind by which a record gets a new section, with its slots for the heading and for the text."""
+    for child in (own for own in layout.kinds if own.parent is kind):
+        name = with_stem(child.fields, heading.stem)
+        if name and (text := next((own for own in child.fields if own.takes_lines and own is not name), None)):
+            return child, name, text
+    return None
+
+
+async def _with_sections(model: Model, kind: Kind, heading: Slot) -> tuple[Record, list[tuple[str, str]]] | None:
+    """A new record, and the heading and the line of each of its sections. They are in its text, or are added to it."""
+    marker, body = model.caller.new_marker(), body_of(kind)
+    sections = [(model.token(marker), model.token(marker)) for _ in range(_SECTIONS)]
+    maker = None if body and body.takes_lines else _maker_of_sections(model.layout, kind, heading)
+    markdown = "\n".join(f"## {title}\n\n{line}\n" for title, line in sections)
+    whole = {body: markdown} if body and not maker else {}
+    if not ((whole or maker) and (record := await model.create(kind, None, whole, marker))):
+        return None
+    record.is_intact = False
+    if maker:
+        child, name, text = maker
+        made = [await model.create(child, record, {name: title, text: line}) for title, line in sections]
+        record.writes += (own.creation for own in made if own)
+    return record, sections
+
+
 async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None:
     """In each of its ways, such as replace and append."""
     form, heading = subject
@@ -42,14 +67,9 @@ async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None
     # With no text, it may be there to split or to cut the record at that heading.
     if not (text or hints.deletes(form.operation)):
         return
-    for kind in (own for own in model.layout.kinds if own.form.operation is form.operation and own.parent):
-        await _append_to_the_first(model, kind, heading)
     # What is created under a heading is a section, and has none.
     samples = [own for own in await model.samples() if not with_stem(own.kind.form.slots, heading.stem)]
-    plan = next((own for own in plans(form, samples) if own.keys.keys().isdisjoint({heading, text})), None)
-    texts = [own for own in plan.kind.fields if own.shape == "text" and not own.is_in_a_list] if plan else []
-    body = max(texts, key=lambda own: (own.takes_lines, own.position), default=None)
-    if not (plan and body) or plan.kind.is_named_by(body):
+    if not (plan := next((own for own in plans(form, samples) if own.keys.keys().isdisjoint({heading, text})), None)):
         return
     mutator = Mutator(form, plan.kind, plan.keys, plan.is_named)
     chooser = next((slot for slot in mutator.fields if slot.choices[1:]), None)
@@ -57,38 +77,16 @@ async def _write_in_the_middle(model: Model, subject: tuple[Form, Slot]) -> None
     choices = [own for own in chooser.choices if heading.is_required or _is_of_a_section(own)] if chooser else []
     ways: list[Values] = [{chooser: choice} for choice in choices[:_MOST_CHOICES]] if chooser else [{}]
     for way in ways:
-        marker = model.caller.new_marker()
-        sections = [(model.token(marker), model.token(marker)) for _ in range(_SECTIONS)]
-        markdown = "\n".join(f"## {title}\n\n{line}\n" for title, line in sections)
-        record = await model.create(plan.kind, None, {body: markdown}, marker)
-        if not (record and (aimed := model.aim(plan.keys, record))):
+        if not ((made := await _with_sections(model, plan.kind, heading)) and (aimed := model.aim(plan.keys, made[0]))):
             return
-        record.is_intact, new = False, model.token(marker)
+        record, sections = made
+        new = model.token(record.marker)
         values = model.required_values(mutator, record) | aimed[0] | {**way, **({text: new} if text else {})}
         for title in (sections[1][0], f"## {sections[1][0]}"):
             change = await model.change(form, values | {heading: title}, aimed[1], ())
             if change.result.worked:
                 await _compare(model, change, record, sections, new)
                 break
-
-
-async def _append_to_the_first(model: Model, kind: Kind, heading: Slot) -> None:
-    """For a tool that makes a section which isn't there. A second text under the same heading comes before the next."""
-    name, parent = with_stem(kind.fields, heading.stem), await model.new_parent(kind)
-    if not (
-        name and parent and hints.appends(kind.form.operation) and len(both := await model.some(kind, 2, parent)) > 1
-    ):
-        return
-    (first, second), parent.is_intact = both, False
-    title = max(tokens_in(first.values.get(name)), default="")
-    later = await model.create(kind, parent, {name: first.values[name]}) if title else None
-    for view in (await model.snapshot(parent)).showing(later) if later else ():
-        text = view.result.reply.text.casefold()
-        is_one_text = view.times(title) == 1 and f"# {title}" in text and view.shows(second)
-        if later and is_one_text and text.find(title) < text.find(second.marker) < text.find(later.marker):
-            order = Expectation(matches=f"(?is){later.marker}.*{second.marker}")
-            results = [checked(later.creation), checked(view, order)]
-            await accuse(model, rules.lost_write, kind.form.operation.name, _AT_THE_END, results, both)
 
 
 async def _compare(model: Model, change: Change, record: Record, sections: list[tuple[str, str]], new: str) -> None:
@@ -105,8 +103,9 @@ async def _compare(model: Model, change: Change, record: Record, sections: list[
             results = [checked(change.result), checked(after, Expectation(matches=f"(?is){new}.*{last}"))]
             if text.find(new) < text.find(last):
                 await note_held(model, tool, [record.creation, *results])
-            elif after.times(new) == 1 and text[text.find(last) + len(last) : text.find(new)].count('"') == 0:
-                await accuse(model, rules.lost_write, tool, _AT_THE_END, results, [record])
+            elif after.times(new) == 1 and f"# {title}" in text and '"' not in text[text.find(last) : text.find(new)]:
+                message = "It put its text at the end, and not in the section that it was given."
+                await accuse(model, rules.lost_write, tool, message, results, [record])
 
 
 SECTIONS = Property(

@@ -103,7 +103,7 @@ def _lost_zeros(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | Non
 
 def _lost_a_cent(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     value = record.values[slot]
-    if field_hints.may_round(slot.field):
+    if field_hints.may_lose_a_cent(slot.field):
         return None
     cents = round(value * 100)
     for view in snapshot:

@@ -1,5 +1,6 @@
-"""Whether a time is shown as free again once its booking has been cancelled."""
+"""Whether a time is free again, and is shown so, once its booking has been cancelled."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
@@ -60,6 +61,27 @@ async def _book_and_cancel(trace: Trace, subject: tuple[Command, Command]) -> Fa
     return None
 
 
+async def _book_again(trace: Trace, subject: tuple[Command, Command]) -> Fault | None:
+    """After a step that says it frees the time, the same booking is no longer refused in the same words."""
+    booking, cancel = subject
+    said = cancel.operation.said
+    if not re.search(r"(?i)\b(frees?|freeing|releases?)\b", said) or re.search(r"(?i)\b(not|no|never|if)\b", said):
+        return None
+    done = await trace.must(booking, aim := await trace.aim(booking))
+    refused = await trace.send(booking, aim, 0, done.own_values)
+    cancelled = await trace.must(cancel, await trace.aim(cancel, done))
+    again = await trace.send(booking, aim, 0, done.own_values)
+    if refused.worked or again.result.reply.text != refused.result.reply.text:
+        return None
+    # The control: it is the time that is refused, and no name that must be unique.
+    others = {slot: value for slot, value in done.own_values.items() if slot.shape not in ("date", "time")}
+    if not (await trace.send(booking, aim, 0, others)).worked:
+        return None
+    message = f"It says that it frees the time, but {booking.tool} still refuses that."
+    results = [checked(cancelled.result), checked(again.result, Expectation(error=False))]
+    return Fault(rules.wrong_limit, cancel.tool, message, results)
+
+
 def _as_in(free: Reading, busy: Reading) -> list[Expectation]:
     """For one place that the booking has changed. One that it has emptied tells most."""
     changed = [place for place in free.facts | busy.facts if free.at(place) != busy.at(place)]
@@ -69,8 +91,8 @@ def _as_in(free: Reading, busy: Reading) -> list[Expectation]:
 
 AVAILABILITY = of_traces(
     "availability",
-    "A time that can be booked again after a cancellation is shown as free again.",
-    [Check(_cancellations, _book_and_cancel)],
-    [rules.wrong_listing],
+    "A cancellation that says it frees a time lets that be booked again. Such a time is shown as free.",
+    [Check(_cancellations, _book_and_cancel), Check(_cancellations, _book_again)],
+    [rules.wrong_listing, rules.wrong_limit],
     ("a day's agenda that still has the cancelled booking", "a step that frees nothing, such as a check-in"),
 )

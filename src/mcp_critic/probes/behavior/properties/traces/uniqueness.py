@@ -254,13 +254,18 @@ def _is_a_length(slot: Slot, value: Any) -> bool:
     return bool(_A_LENGTH.fullmatch(slot.stem)) and type(value) in (int, float) and value > 1
 
 
-def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, str]]]:
-    """By a start and an end, or else by a start and a length of more than a minute."""
+def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, Any]]]:
+    """By a start and an end, or else by a start and a length of more than a day or a minute."""
     if span := _span(first.command):
         start, end = (first.values[slot] for slot in span)
         for name, shares in {"surrounds": (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
             moved = (_moved(moment, start, end, share) for moment, share in zip((start, end), shares, strict=True))
             yield name, dict(zip(span, moved, strict=True))
+    elif nights := next((own for own in first.command.amounts if own.stem in ("night", "day")), None):
+        for slot in [slot for slot in first.own_values if slot.shape == "date"][:1] if first.values[nights] > 1 else ():
+            earlier, later = (_moved(first.values[slot], "2000-01-01", "2000-01-02", days) for days in (-1, 1))
+            yield "surrounds", {slot: earlier, nights: first.values[nights] + 2}
+            yield from (("begins before", {slot: earlier}), ("ends after", {slot: later}))
     elif any(_is_a_length(slot, first.values.get(slot, slot.default)) for slot in first.command.form.slots):
         for slot in [slot for slot in first.own_values if slot.shape == "time"][:1]:
             for name, minutes in {"begins before": -1, "ends after": 1}.items():
