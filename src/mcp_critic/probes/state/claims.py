@@ -40,12 +40,21 @@ def lacks(token: str) -> Expectation:
     return Expectation(lacks=token, ignore_case=True)
 
 
+def in_order(words: Iterable[str]) -> Expectation:
+    return Expectation(matches="(?s)" + ".*".join(words), ignore_case=True)
+
+
 def checked(seen: View | Result, *expect: Expectation, within: float = 0) -> Result:
     """The call, as if it had had these expectations. It may fail if they only ask for an absence."""
     result = seen.result if isinstance(seen, View) else seen
     may_fail = all(check.lacks is not msgspec.UNSET for check in expect) and (bool(expect) or not result.worked)
     call = msgspec.structs.replace(result.call, expect=list(expect), within=within, may_fail=may_fail)
     return replace(result, call=call, unmet=[])
+
+
+def tolerating(result: Result) -> Result:
+    """The call, as one that a mended server may refuse."""
+    return replace(result, call=msgspec.structs.replace(result.call, expect=[], may_fail=True), unmet=[])
 
 
 def restarting(result: Result) -> Result:

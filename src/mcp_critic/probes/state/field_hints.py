@@ -241,6 +241,11 @@ def may_lose_a_cent(field: Field) -> bool:
     return may_round(field) and not re.search(r"(?i)\bcent\b|(two|2) decimal", field.prose)
 
 
+def is_said_to_stay(field: Field) -> bool:
+    """By its own description, which has no word of clearing it."""
+    return bool(hints.KEEPS_THE_REST.search(field.prose)) and not re.search(r"(?i)clear|reset|remov", field.prose)
+
+
 def stays_if_left_out(field: Field) -> bool:
     """By its own description, or by a sentence of the tool's that is about it or about fields."""
     about_fields = rf"(?i)\b(fields?|arguments?|omitted|left out|{re.escape(field.name)})\b"

@@ -16,7 +16,7 @@ from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader
 
-_OF_A_NULL = lazy(r"NoneType|of (null|undefined)|KeyError")
+_OF_A_NULL = lazy(r"NoneType|of (null|undefined)")
 _MOST_CHOICES = 6
 _MOST_CALLS = 12
 
@@ -44,7 +44,8 @@ async def _ask_beside_bare_records(model: Model, subject: tuple[Reader, Kind]) -
     asked = full.parent if reader.kind else None
     for slot, value in [*_arguments(reader, full)][:_MOST_CALLS] if records else ():
         view = await model.view(reader, asked, {slot: value})
-        if view and not view.result.worked and _OF_A_NULL.search(f"{view.result.reply.text} {view.result.call.stderr}"):
+        said = f"{view.result.reply.text} {view.result.call.stderr}" if view and not view.result.worked else ""
+        if view and _OF_A_NULL.search(said) and ABSENT not in said:
             message = f"With `{slot.name}`, it fails on a record that was given only what is required."
             results = [checked(view, Expectation(error=False))]
             await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [full, *records])

@@ -23,7 +23,7 @@ _LARGE = 9999
 _SWEEPS = lazy(
     r"(?i)\W*(permanently )?(delete|remove|clear|empty|purge|sweep|prune|clean)(?!.*\b(includ|even|whether|both))"
 )
-_UNDER_WAY = lazy(r"(?i)(in|on).?(progress|hold|review)|doing|blocked|waiting|paused|pending|active|open")
+_UNDER_WAY = lazy(r"(?i)(in|on).?(progress|hold|review)|doing|blocked|waiting|paused")
 _AN_END = lazy(r"(?i)trash|(?<![a-z])(bin|done)(?![a-z])|completed|finished|archived|closed|cancel+ed")
 
 
@@ -85,7 +85,11 @@ async def _spares_what_waits(model: Model, change: Change, records: list[Record]
     said = model.session.operations[change.result.call.tool].description
     for loss in [loss for own in records for loss in change.losses(own)[:1] if not change.after.showing(own)]:
         state = next(filter(None, (loss.before.member(loss.record, stem) for stem in ("status", "state"))), None)
-        if state and _UNDER_WAY.fullmatch(str(state.value)) and not promises.mentions(said, [str(state.value)]):
+        step = loss.record.writes[0].call
+        # One that is archived by a flag keeps its state.
+        is_ended = _AN_END.search(f"{step.tool} {step.arguments}") or hints.HIDDEN.search(step.tool)
+        is_under_way = state and _UNDER_WAY.fullmatch(str(state.value)) and not is_ended
+        if state and is_under_way and not promises.mentions(said, [str(state.value)]):
             message = f"It also removed a record that is {state.value}, though it is said to take finished ones."
             tool, results = change.result.call.tool, around(change, loss)
             await accuse(

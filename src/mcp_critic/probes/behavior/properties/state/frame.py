@@ -196,7 +196,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
         return
     for field, what in gone:
         slot = with_stem(left_out, field.stem) if field else None
-        if slot and isinstance(what, Loss) and hints.KEEPS_THE_REST.search(slot.field.prose):
+        if slot and isinstance(what, Loss) and field_hints.is_said_to_stay(slot.field):
             yield target, f"It changed `{slot.name}`, which the call left out.", what
     # To set a status is to replace that, and no text.
     sets_one_value = operation.verb == "set" and not any(slot.shape == "text" for slot in mutator.fields)

@@ -1,5 +1,6 @@
 """Whether a record's history, asked for its last few entries, shows the newest."""
 
+import asyncio
 from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.property import Property
@@ -14,7 +15,7 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.slots import TURNS_A_YEAR, Slot
-from mcp_critic.probes.state.snapshots import Reader
+from mcp_critic.probes.state.snapshots import Reader, View
 
 _ENTRIES = 4
 _FEW = 2
@@ -49,6 +50,17 @@ async def _past_of(model: Model, form: Form) -> tuple[Reader, Record | None, lis
     return Reader(form), None, [own.creation for own in made if own]
 
 
+async def _lacks_a_later_one(model: Model, whole: View, slot: Slot) -> bool:
+    """The control, since entries from the same second may be in any order."""
+    await asyncio.sleep(1)
+    if whole.record:
+        write = await _add_to_its_past(model, whole.record, _ENTRIES)
+    else:
+        write = made.creation if (made := await model.create(model.layout.kinds[0])) else None
+    now = await model.view(whole.reader, whole.record, {slot: _FEW})
+    return bool(write and now and not (tokens_in(write.call.arguments) - whole.tokens) & now.tokens)
+
+
 async def _read_the_last_few(model: Model, subject: tuple[Form, Slot]) -> None:
     form, slot = subject
     reader, record, writes = await _past_of(model, form)
@@ -64,7 +76,7 @@ async def _read_the_last_few(model: Model, subject: tuple[Form, Slot]) -> None:
     results = [*map(checked, writes), checked(whole, has(max(newest))), checked(part, has(max(newest)))]
     if newest & part.tokens:
         await note_held(model, form.operation.name, results)
-    elif any(own & part.tokens for own in earlier):
+    elif any(own & part.tokens for own in earlier) and await _lacks_a_later_one(model, whole, slot):
         message = f"With `{slot.name}`, it shows earlier entries, and not the last."
         await accuse(model, rules.wrong_listing, form.operation.name, message, results, filter(None, [record]))
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
-from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
+from mcp_critic.probes.state.claims import accuse, around, checked, has, in_order, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
@@ -157,7 +156,7 @@ async def _put_in_a_place(model: Model, subject: tuple[Form, Slot, Slot | None, 
             return
         wanted = [item for item in items if item is not moved]
         wanted.insert(place, moved)
-        order = Expectation(matches="(?s)" + ".*".join(item.marker for item in wanted), ignore_case=True)
+        order = in_order(item.marker for item in wanted)
         results, shown = [checked(result), checked(after, order)], _order(after, wanted)
         if shown == wanted:
             await note_held(model, form.operation.name, results)

@@ -1,5 +1,6 @@
 """Whether a tool that thins out old records, by their number or their day, takes only those."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -56,6 +57,8 @@ async def _one_a_year(model: Model, pruner: _Pruner, parent: Record | None, coun
     """The oldest first, by its day too. With no flags, since one that is pinned may be spared."""
     kind, records = pruner.kind, list[Record]()
     for year in range(count):
+        # Of records from the same second, a server can't tell which is the newest.
+        await asyncio.sleep(1 if year == _RECORDS - _KEPT and pruner.bound.shape == "number" else 0)
         days = {slot: kind.form.value(slot, year * TURNS_A_YEAR, "") for slot in kind.fields if slot.shape == "date"}
         records += filter(None, [await model.create(kind, parent, kind.without("flag") | days)])
     return records
@@ -81,7 +84,6 @@ async def _prune(model: Model, pruner: _Pruner) -> None:
 
 
 async def _compare(model: Model, change: Change, bound: Slot, records: list[Record], strangers: list[Record]) -> None:
-    """Records that were made in the same second may be in any order, so only the very opposite counts."""
     tool, gone = change.result.call.tool, [own for own in records if change.losses(own)]
     is_by_day = bound.shape == "date" and gone == records[: 1 - _KEPT]
     wrong = {own: "It also removed a record of another parent." for own in strangers if gone}

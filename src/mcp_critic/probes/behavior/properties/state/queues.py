@@ -12,7 +12,7 @@ from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, variants
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints, paging
-from mcp_critic.probes.state.claims import accuse, checked, note_held
+from mcp_critic.probes.state.claims import accuse, checked, in_order, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
@@ -27,7 +27,7 @@ _IS_BESIDE = lazy(r"(?i)swap|exchang|\b(before|after)\b")
 
 
 def _in_order(records: list[Record]) -> Expectation:
-    return Expectation(matches="(?s)" + ".*".join(own.marker for own in records), ignore_case=True)
+    return in_order(own.marker for own in records)
 
 
 def _is_a_mover(form: Form) -> bool:
@@ -39,7 +39,9 @@ def _reorderers(layout: Layout) -> Iterator[tuple[Kind, Form, Slot | None]]:
     """What inserts a record at a place or moves one there, with its slot; and an editor that says it moves none."""
     for kind in (kind for kind in layout.kinds if not kind.parent):
         for form in (kind.form, *filter(_is_a_mover, layout.forms)):
-            places = [slot for slot in form.slots if field_hints.is_a_place(slot.field)]
+            places = [
+                slot for slot in form.slots if field_hints.is_a_place(slot.field) and slot.field.kind == "integer"
+            ]
             yield from [(kind, form, slot) for slot in places if not (form is kind.form and slot.is_required)][-1:]
         editors = (own for own in layout.mutators if own.kind is kind and own.is_an_editor and not own.after)
         yield from ((kind, own.form, None) for own in editors if _KEEPS_ITS_PLACE.search(own.form.operation.said))
@@ -97,7 +99,8 @@ async def _move(listing: Listing, mover: Mutator, slot: Slot, first: int) -> Non
         if not (listing.begins_with_ours(after) and listing.is_all_ours(after)):
             return
         if (place := listing.shown(after).index(moved)) != new:
-            if new and not _IS_BESIDE.search(f"{operation.said} {slot.field.prose}"):
+            # If it is still first, the number may be a key to sort by, with gaps.
+            if new and place and not _IS_BESIDE.search(f"{operation.said} {slot.field.prose}"):
                 others = [own for own in listing.shown(after) if own is not moved][: _MIDDLE + 1]
                 results = [checked(result), checked(after, _in_order([*others[:new], moved, *others[new:]]))]
                 message = f"Given {first + new} as `{slot.name}`, it put the record in place {first + place}."

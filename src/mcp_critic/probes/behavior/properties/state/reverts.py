@@ -1,6 +1,5 @@
 """Whether a tool that goes back to an earlier version of a record brings back the right one."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -25,6 +24,7 @@ _EDITS = 3
 _REVERTING = frozenset({"revert", "rollback", "rewind", "undo", "restore"})
 _A_VERSION = lazy(r"(?i)(?<![a-z_])(?:current_?)?(?:version|revision|rev|v)\W{0,4}(\d{1,6})(?![\d.]\d)")
 _ONE_STEP = lazy(r"(?i)\b(last|latest|most recent|previous|one (version|step|revision))\b")
+_TO_A_MARK = lazy(r"(?i)publish|saved|commit|snapshot|checkpoint|approved|backup|first|original|initial")
 # As in git, to revert a revision may be to undo it.
 _UNDOES_IT = lazy(r"(?i)\b(undo\w*|before|prior to|steps?|ago|index)\b")
 
@@ -52,9 +52,10 @@ def _reverters(layout: Layout) -> Iterator[tuple[Form, Slot | None]]:
     for form in (form for form in layout.forms if layout.kinds and not hints.says_it_reads(form.operation)):
         named = {*words(repr(form).replace("roll_back", "rollback"))} & _REVERTING
         slot = next((own for own in paging.counting_slots(form) if field_hints.is_a_version(own.field)), None)
-        if named and slot and not _UNDOES_IT.search(f"{form.operation.said} {slot.field.prose}"):
+        said = form.operation.said
+        if named and slot and not _UNDOES_IT.search(f"{said} {slot.field.prose}"):
             yield form, slot
-        elif named - {"restore"} and not slot and _ONE_STEP.search(form.operation.said):
+        elif named - {"restore"} and not slot and _ONE_STEP.search(said) and not _TO_A_MARK.search(said):
             yield form, None
 
 
@@ -118,7 +119,7 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     if shown == [wanted]:
         await model.count_as_reached(result)
         await note_held(model, form.operation.name, results)
-    elif len(shown) == 1 and not re.search(r"(?i)\b(first|original|initial)\b", form.operation.said):
+    elif len(shown) == 1:
         asked = f"Given {number} as `{slot.name}`" if slot else "Asked to go back one version"
         message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."
         await accuse(model, rules.lost_write, form.operation.name, message, results, [record])

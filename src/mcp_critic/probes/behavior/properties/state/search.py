@@ -130,9 +130,9 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     texts = {slot: max(tokens) for slot, value in record.values.items() if (tokens := tokens_in(value))}
     views = {slot: await model.view(reader, record, {query: token}) for slot, token in texts.items()}
     searched = [slot for slot, view in views.items() if view and view.shows(record)]
+    await _finds_it_on_a_short_page(model, reader, record, [views[slot] for slot in searched])
     # A record's only word is an echo of the query.
     searched = searched or ([*texts] if len(texts) == 1 else [])
-    await _finds_it_on_a_short_page(model, reader, record, [views[slot] for slot in searched])
     await _looks_where_it_says(model, reader, record, views)
     await _keeps_to_its_filters(model, reader, record)
     fields = [

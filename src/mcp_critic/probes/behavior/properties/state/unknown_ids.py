@@ -20,7 +20,7 @@ from mcp_critic.probes.behavior.properties.state.twins import (
     new_values,
 )
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, around, checked, lacks
+from mcp_critic.probes.state.claims import accuse, around, checked, lacks, tolerating
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
@@ -105,7 +105,7 @@ async def _look_for_a_new_record(model: Model, change: Change, mutator: Mutator)
         for view in (own for own in change.after if own.reader in lists and not own.may_have_a_past):
             for token in sorted(change.gains() & view.tokens & tokens_in(change.result.call.arguments))[:1]:
                 message = f"Given a `{slot.name}` that no record has, it created one."
-                results = [checked(change.result), checked(view, lacks(token))]
+                results = [tolerating(change.result), checked(view, lacks(token))]
                 await accuse(model, rules.collateral_change, operation.name, message, results, [])
 
 

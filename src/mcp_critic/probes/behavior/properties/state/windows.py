@@ -45,6 +45,9 @@ async def _read_a_window(model: Model, subject: tuple[Reader, Slot, Slot]) -> No
     if not (head and middle and middle.result.worked and words[0] in head.tokens and words[-1] not in head.tokens):
         return
     last = max(at for at, word in enumerate(words) if word in head.tokens)
+    # It has a least length of its own.
+    if last > _WANTED:
+        return
     inside, outside = words[last + _SKIPPED - 1], words[last + _SKIPPED + 2]
     results = [checked(head, has(words[last])), checked(middle, has(inside), lacks(outside))]
     if inside in middle.tokens and outside not in middle.tokens:

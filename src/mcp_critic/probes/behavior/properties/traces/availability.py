@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
 from mcp_critic.probes.state import hints
@@ -16,6 +17,9 @@ from mcp_critic.probes.traces.observations import Reading
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
+_FREES_THE_TIME = lazy(r"(?i)\b(free|releas)\w* (up )?(its|the|their) (time|slot|night|day|date|room|table)")
+_OF_FREE_TIME = lazy(r"(?i)avail|\bfree|_free|slot|vacan")
+
 
 def _cancellations(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
     """Each command that books a day, with each that takes nothing but that booking."""
@@ -26,8 +30,8 @@ def _cancellations(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
 
 
 def _calendars(trace: Trace) -> Iterator[Form]:
-    """What reads, and needs a day."""
-    for form in trace.model.layout.forms:
+    """What says that it shows free times, and needs a day."""
+    for form in (own for own in trace.model.layout.forms if _OF_FREE_TIME.search(f"{own!r} {own.operation.said}")):
         if hints.says_it_reads(form.operation) and any(slot.shape == "date" for slot in form.required):
             yield form
 
@@ -65,7 +69,7 @@ async def _book_again(trace: Trace, subject: tuple[Command, Command]) -> Fault |
     """After a step that says it frees the time, the same booking is no longer refused in the same words."""
     booking, cancel = subject
     said = cancel.operation.said
-    if not re.search(r"(?i)\b(frees?|freeing|releases?)\b", said) or re.search(r"(?i)\b(not|no|never|if)\b", said):
+    if not _FREES_THE_TIME.search(said) or re.search(r"(?i)\b(not|no|never|if)\b", said):
         return None
     done = await trace.must(booking, aim := await trace.aim(booking))
     refused = await trace.send(booking, aim, 0, done.own_values)

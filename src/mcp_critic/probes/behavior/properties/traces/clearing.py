@@ -17,7 +17,7 @@ def _cleared_by(command: Command) -> str:
     for sentence in re.split(r"[.;](?:\s|$)", command.operation.said):
         found = re.search(r"(?i)\b(?:clear(?:s|ing)?|with no) (?:its |the |their )?([\w ,]+)", sentence)
         if found and not re.search(r"(?i)\b(if|unless|when|not|never|empty|null|pass|to clear)\b|n't", sentence):
-            return found[1]
+            return re.split(r"(?i)\b(?:but|keep\w*|leav\w+|preserv\w+|sets?|while)\b", found[1])[0]
     return ""
 
 

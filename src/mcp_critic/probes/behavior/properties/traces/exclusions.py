@@ -45,7 +45,9 @@ async def _add_and_end(trace: Trace, subject: tuple[Command, Transition]) -> Fau
     for shift in (own for own in did.shifts if own.step and own.question in before and own.new):
         now = shift.between(ended.before, ended.after)
         is_its_own = any(own.place.about == shift.place.about for own in ended.shifts if own.place.about)
-        if now.new == now.old and not is_its_own and _is_said_to_drop_it(shift, did, old, new):
+        # Where another sum has gone back, this one may be the gross total beside it.
+        is_beside_one = any(own.question == shift.question and (own.step or 0) < -1 for own in ended.shifts)
+        if now.new == now.old and not (is_its_own or is_beside_one) and _is_said_to_drop_it(shift, did, old, new):
             results = [now.before.showing(now.place), checked(done.result), now.after.showing(now.place, shift.old)]
             message = f"Its `{shift.place.name}` is said to leave out what is {new}, but still includes it."
             return Fault(rules.wrong_total, shift.after.tool, message, results)
@@ -54,13 +56,16 @@ async def _add_and_end(trace: Trace, subject: tuple[Command, Transition]) -> Fau
 
 def _is_said_to_drop_it(shift: Shift, did: Effect, old: str, new: str) -> bool:
     """By its own name, as an `open_cost` is, or by a sentence about it, or by one that is about no number by name."""
-    if old and not old.startswith("not ") and shift.place.words[:1] == [old] and shift.old:
+    # What is in progress or overdue may still count as open.
+    old = old if promises.AN_END.match(new) and not old.startswith("not ") else ""
+    if old and shift.place.words[:1] == [old] and shift.old:
         return True
     names = {own.place.name for own in did.shifts if own.question == shift.question and own.step}
+    states = "|".join(re.escape(state.removeprefix("not ")[:4]) for state in (old, new) if state)
     for sentence in re.split(r"[.;](?:\s|$)", shift.after.query.operation.said):
         clause = promises.clause_that_leaves_out(sentence, old, new)
         # The noun of the records, as in "cancelled orders", names no number.
-        about = re.sub(rf"(?i)\b({re.escape(new.removeprefix('not ')[:4])}|{re.escape(old) or '$'})\w* \w+", "", clause)
+        about = re.sub(rf"(?i)\b({states})\w* \w+", "", clause)
         named = {name for name in names if promises.mentions(about, [name])}
         # A plain count beside them may be of all that there are.
         if clause and (shift.place.name in named or (not named and shift.step != 1)):

@@ -1,5 +1,6 @@
 """Whether a number that is said to be worked out from two amounts depends on both."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +17,12 @@ from mcp_critic.probes.traces.observations import Reading
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
-_A_PRODUCT = lazy(r"(?i)(\w+)(?= (?:times|[*x×]|multiplied by) (?:its |the |their )?(\w+))")  # noqa: RUF001
-_AFTER_ANOTHER = lazy(r"(?i)\b(tax|vat)\b[^.;]{0,50}\bafter (?:the |any )?(discount)")
-_USUAL, _OTHER = (20, 4, 2), (40, 8, 3)
+_A_PRODUCT = lazy(r"(?i)\b(\w+)(?= (?:times|[*x×]|multiplied by) (?:its |the |their )?(\w+))")  # noqa: RUF001
+_A_TAX = lazy(r"(?i)\b(tax|vat)\b[^.;]{0,50}\bafter (?:the |any )?(discount)")
+_TOTALS = frozenset({"total", "subtotal", "cost", "value", "score", "fee"})
+_NO_RESULTS = frozenset({"rate", "percent", "pct", "item", "unit", "count", "qty", "quantity"})
+# Each is a usual value and another. The last that a slot takes is used.
+_AMOUNTS = ((2, 3), (4, 8), (20, 40))
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,8 @@ class _Formula:
     command: Command
     first: Slot
     second: Slot
-    result: str
-    """The word by which the number is named. Nothing for a product, which any number may be."""
+    is_a_tax: bool
+    """Whether they are a tax and a discount in percent. Otherwise they are the factors of a product."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,12 @@ def _formulas(repertoire: Repertoire) -> Iterator[_Formula]:
     for command in (own for own in effective(repertoire) if own.adds and own.amounts and not own.removes):
         operations = [own.operation for own in (command, *command.needs)] + [own.operation for own in command.shown_by]
         said = ". ".join([*(own.said for own in operations), *(slot.field.prose for slot in command.amounts)])
-        found = [(*pair, "") for pair in _A_PRODUCT.findall(said)]
-        found += [(first, second, first.lower()) for first, second in _AFTER_ANOTHER.findall(said)]
-        for first, second, result in dict.fromkeys(found):
-            one, other = _amount_for(first, command), _amount_for(second, command)
-            if one and other and one is not other:
-                yield _Formula(command, one, other, result)
+        for pattern in (_A_PRODUCT, _A_TAX):
+            for first, second in dict.fromkeys(pattern.findall(said)):
+                one, other = _amount_for(first, command), _amount_for(second, command)
+                is_a_share = other and re.search(r"(?i)percent|pct|%", f"{other.name} {other.field.prose}")
+                if one and other and one is not other and (pattern is _A_PRODUCT or is_a_share):
+                    yield _Formula(command, one, other, is_a_tax=pattern is _A_TAX)
 
 
 async def _numbers_moved(trace: Trace, command: Command, amounts: dict[Slot, Any]) -> dict[object, _Moved]:
@@ -77,40 +81,43 @@ async def _numbers_moved(trace: Trace, command: Command, amounts: dict[Slot, Any
 
 
 async def _vary_each(trace: Trace, formula: _Formula) -> Fault | None:
-    command, slots = formula.command, (formula.first, formula.second)
-    options = [
-        next((pair for pair in zip(_USUAL, _OTHER, strict=True) if all(map(own.takes, pair))), None) for own in slots
-    ]
-    if not (options[0] and options[1]):
+    """Each amount is changed by itself. A number that goes by only one of them has left out the other."""
+    slots = formula.first, formula.second
+    pairs = {slot: pair for slot in slots for pair in _AMOUNTS if all(map(slot.takes, pair))}
+    if len(pairs) < len(slots):
         return None
-    usual = {formula.first: options[0][0], formula.second: options[1][0]}
-    others = [{}, {formula.first: options[0][1]}, {formula.second: options[1][1]}]
-    base, *varied = [await _numbers_moved(trace, command, usual | own) for own in others]
-    first, second = ({name for name in base.keys() & own if own[name].step != base[name].step} for own in varied)
-    if formula.result:
-        first = {name for name in first if base[name].place.words[:1] == [formula.result]}
-        first = {name for name in first if base[name].step != usual[formula.first]}
-    elif first & second:
+    usual = {slot: pair[0] for slot, pair in pairs.items()}
+    base = await _numbers_moved(trace, formula.command, usual)
+    varied = {slot: await _numbers_moved(trace, formula.command, usual | {slot: pairs[slot][1]}) for slot in slots}
+    goes_by = {
+        name: [slot for slot in slots if varied[slot][name].step != moved.step]
+        for name, moved in base.items()
+        if all(name in own for own in varied.values())
+    }
+    # A gross total goes by both, whether its tax does or not.
+    if not formula.is_a_tax and [*slots] in goes_by.values():
         return None
-    for each, lone, ignored in ((first - second, 0, 1), *([] if formula.result else [(second - first, 1, 0)])):
-        for name in (name for name in base if name in each and _is_worked_out(base[name], slots, formula)):
-            if moved := varied[ignored].get(name):
-                now = number_in(moved.reading.at(moved.place)) or 0
-                factor = 1 - options[1][1] / 100 if formula.result else (options[ignored] or (1, 1))[1]
-                wanted = moved.reading.showing(moved.place, [round(now + moved.step * (factor - 1), 2)])
-                message = (
-                    f"Its `{moved.place.name}` goes by `{slots[lone].name}`, and not by `{slots[ignored].name}`, "
-                    "though it is said to."
-                )
-                return Fault(rules.wrong_total, moved.reading.tool, message, [checked(moved.done.result), wanted])
+    for name in (name for name, own in goes_by.items() if len(own) == 1 and _is_the_result(base[name], formula)):
+        used, ignored = slots if goes_by[name] == [formula.first] else reversed(slots)
+        if formula.is_a_tax and used is not formula.first:
+            continue
+        moved, amount = varied[ignored][name], pairs[ignored][1]
+        missing = moved.step * (-amount / 100 if formula.is_a_tax else amount - 1)
+        wanted = round((number_in(moved.reading.at(moved.place)) or 0) + missing, 2)
+        message = f"Its `{moved.place.name}` goes by `{used.name}`, and not by `{ignored.name}`, though it is said to."
+        results = [checked(moved.done.result), moved.reading.showing(moved.place, [wanted])]
+        return Fault(rules.wrong_total, moved.reading.tool, message, results)
     return None
 
 
-def _is_worked_out(moved: _Moved, slots: tuple[Slot, Slot], formula: _Formula) -> bool:
-    """For a product, one that is named as a total, and not after either amount."""
-    is_a_total = bool({"total", "subtotal", "cost", "value", "score", "fee"} & {*moved.place.words})
-    is_an_amount = any({*slot.field.words} & {*moved.place.words} for slot in slots)
-    return bool(formula.result) or (is_a_total and not is_an_amount)
+def _is_the_result(moved: _Moved, formula: _Formula) -> bool:
+    """By its name, which is not that of a rate, of a count, or of either amount of a product."""
+    words = {*moved.place.words}
+    if words & _NO_RESULTS:
+        return False
+    if formula.is_a_tax:
+        return bool(words & {"tax", "vat"})
+    return bool(words & _TOTALS) and words.isdisjoint([*formula.first.field.words, *formula.second.field.words])
 
 
 FORMULAS = of_traces(

@@ -15,7 +15,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, paging
-from mcp_critic.probes.state.claims import checked, has, note_held
+from mcp_critic.probes.state.claims import checked, has, in_order, note_held
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
@@ -114,12 +114,11 @@ async def _make_three(trace: Trace, promise: _Promise) -> Fault | None:
     if order and not any(order == right[: len(order)] for right in rights):
         best = rights[0][0]
         ahead = words.get(best) or max(made[best].tokens, default="")
-        pattern = "(?s)" + ".*".join(words[nth] for nth in rights[0] if nth in words)
-        wanted = Expectation(matches=pattern, ignore_case=True) if best in words else has(ahead)
+        wanted = in_order(words[nth] for nth in rights[0] if nth in words) if best in words else has(ahead)
         message = f"It promises an order by `{slot.name}`, but doesn't keep to it."
         return Fault(rules.wrong_listing, shower.tool, message, [checked(result, wanted)]) if ahead else None
     if order[1:]:
-        held = Expectation(matches="(?s)" + ".*".join(words[nth] for nth in order), ignore_case=True)
+        held = in_order(words[nth] for nth in order)
         await note_held(trace.model, shower.tool, [checked(result, held)], "sorting")
     size = paging.size_slot(shower.form)
     if not (isinstance(shower, Query) and size and size.takes(1) and len(order) == 3):

@@ -71,16 +71,18 @@ def _only_in_the_first(repertoire: Repertoire) -> Iterator[tuple[list[Transition
 
 
 async def _call_in_every_other_state(trace: Trace, subject: tuple[list[Transition], Command]) -> Fault | None:
-    """Some may count as the first, as "in progress" does as open. So it is a fault only if it takes them all."""
+    """One may count as the first, as "in progress" does as open. So it must take each that can be reached, and two."""
     changes, command = subject
-    aim, last = await trace.aim(command), None
+    aim, taken = await trace.aim(command), []
     for change in changes:
         with contextlib.suppress(Stuck):
             await change.take(trace, _thing_in(aim, change))
-            last = change.new, await effect_of(trace, command, aim)
-            if not last[1].done.worked:
+            if not (effect := await effect_of(trace, command, aim)).done.worked:
                 return None
-    return await unless_refused(trace, last[1], _TAKEN.format(last[0])) if last and last[1].shifts else None
+            taken.append((change.new, effect))
+    if len(taken) < min(len(changes), 2) or not taken[-1][1].shifts:
+        return None
+    return await unless_refused(trace, taken[-1][1], _TAKEN.format(taken[-1][0]))
 
 
 STATES = of_traces(

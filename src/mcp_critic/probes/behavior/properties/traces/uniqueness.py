@@ -15,7 +15,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     unless_refused,
 )
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.sender import Values
@@ -27,7 +27,8 @@ from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 
 _AT_ONCE = 6
 _MOST_TEXTS = 4
-_A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b|already")
+_A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b")
+_A_PERSON = lazy(r"(?i)owner|assignee|holder|worker|user")
 _A_LENGTH = lazy(r"((duration|length)_)?(minute|hour)")
 
 
@@ -48,11 +49,16 @@ def _editors(trace: Trace, command: Command) -> list[Command]:
     return [own for own in editors if own.shown_by and not (own.removes or own.kind or hints.copies(own.operation))]
 
 
+def _in_slots_of(editor: Command, values: Values) -> dict[Slot, Any]:
+    """Those of a creator's values that the editor takes too."""
+    free = [slot for slot in editor.form.slots if slot not in editor.sources]
+    return {slot: value for own, value in values.items() if (slot := with_stem(free, own.stem))}
+
+
 async def _edit_to(trace: Trace, thing: Done, values: Values, what: str, beside: Slot | None = None) -> Fault | None:
     """Each editor that takes all those fields must refuse them, as the creator did, or else change `beside` too."""
     for editor in _editors(trace, thing.command):
-        free = [slot for slot in editor.form.slots if slot not in editor.sources]
-        given = {slot: value for own, value in values.items() if (slot := with_stem(free, own.stem))}
+        given = _in_slots_of(editor, values)
         is_a_rename = editor.operation.verb == "rename" and len(editor.fields) == len(values) == 1
         is_a_rename &= all(slot.shape == "text" for slot in values)
         given = given or (dict(zip(editor.fields, values.values(), strict=True)) if is_a_rename else {})
@@ -109,11 +115,11 @@ async def _repeat_a_text(trace: Trace, subject: tuple[Command, Slot]) -> Fault |
 async def _keep_its_own(trace: Trace, thing: Done, values: Values) -> Fault | None:
     """An editor that takes other values than these, which must be unique, doesn't hold a record against itself."""
     for editor in _editors(trace, thing.command):
-        free = [slot for slot in editor.form.slots if slot not in editor.sources]
-        given = {slot: value for own, value in values.items() if (slot := with_stem(free, own.stem))}
+        given = _in_slots_of(editor, values)
+        has_other_fields = len(editor.form.slots) > len(given) + len(editor.sources)
         # To give a record its own name may rightly be refused by a tool that is only there to rename.
         is_of_another = any(re.search(r"(?i)\b(an)?other\b", own) for own in promises.refusals(editor.form))
-        if len(given) < len(values) or not (is_of_another or (editor.edits and len(free) > len(given))):
+        if len(given) < len(values) or not (is_of_another or (editor.edits and has_other_fields)):
             continue
         aim = await trace.aim(editor, thing)
         others = {slot: None for slot in editor.fields if not slot.is_required}
@@ -163,19 +169,22 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
     return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind))
 
 
-def _held_by_one(repertoire: Repertoire) -> Iterator[Command]:
-    """Each that takes a thing in somebody's name, and says that it fails if somebody else has it."""
-    for command in (own for own in effective(repertoire) if own.sources and not own.removes):
-        is_promised = any("unless" not in own for own in promises.refusals(command.form, promises.HELD_BY_ANOTHER))
-        names_somebody = len(command.sources) > 1 or any(slot.shape == "text" for slot in command.fields)
-        if is_promised and names_somebody and not command.after:
-            yield command
+def _held_by_one(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    """Each that takes a thing, and says that it fails if somebody else has it, with its slot for who is taking it."""
+    for command in (own for own in effective(repertoire) if own.sources and not (own.removes or own.after)):
+        said = [own for own in promises.refusals(command.form, promises.HELD_BY_ANOTHER) if "unless" not in own]
+        names = [
+            slot for slot in (*command.sources, *command.fields) if slot.is_required and slot.field.kind == "string"
+        ]
+        people = [slot for slot in names if field_hints.may_say_who_calls(slot.field) or _A_PERSON.search(slot.name)]
+        people = people or [slot for slot in names if re.match(r"(?i)who\b", slot.field.prose)]
+        yield from [(command, slot) for slot in people[:1] if said and not hints.edits(command.operation)]
 
 
-async def _take_it_over(trace: Trace, command: Command) -> Fault | None:
+async def _take_it_over(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, who = subject
     aim = await trace.aim(command)
-    who = max(command.sources, key=lambda slot: slot.position)
-    other = await trace.varied(aim, who) if len(command.sources) > 1 else aim
+    other = await trace.varied(aim, who) if who in command.sources else aim
     first = await effect_of(trace, command, aim)
     second = await effect_of(trace, command, other)
     # The same thing must have passed from one name to the other.
