@@ -1,5 +1,6 @@
 """Whether each value that a record is given comes back: every field, and the falsy values too."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -194,6 +195,8 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
     # An edit has put its own slots among the record's values.
     shown = [slot for slot in kind.fields if with_stem(shown, slot.stem)]
     for slot, value in _falsy_slots(kind.form, shown).items():
+        if value == "":
+            await _create_with_an_empty_text(model, kind, slot)
         if value == "" or slot.default == value or not (record := await model.create(kind, changes={slot: value})):
             continue
         record.is_intact = False
@@ -216,6 +219,22 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
             results = [checked(record.creation), checked(members[0].view, _falsy_expectation(members[0], value))]
             message = f"It took {str(value).lower()} in `{slot.name}` for no value."
             await accuse(model, rules.lost_write, tool, message, results, [record], name="every_field")
+
+
+async def _create_with_an_empty_text(model: Model, kind: Kind, slot: Slot) -> None:
+    """A record whose value is empty is there all the same, unless that is said to be the way to delete one."""
+    said = f"{slot.field.prose} {kind.form.operation.said}"
+    is_a_value = slot.is_required and kind.used and not (kind.is_named_by(slot) or re.search("(?i)delet|remov", said))
+    record = await model.create(kind, changes={slot: ""}) if is_a_value and not kind.generated_keys else None
+    if not record:
+        return
+    record.is_intact, views = False, await model.snapshot(record)
+    getters = [own for own in views if own.record is record and not own.reader.searches and kind in own.reader.shows]
+    is_listed = any(own.record is not record for own in views.showing(record))
+    for view in [own for own in getters[:1] if is_listed and own.result.is_an_error]:
+        message = f"It doesn't find a record whose `{slot.name}` is empty, though a list has that."
+        results = [checked(record.creation), checked(view, Expectation(error=False))]
+        await accuse(model, rules.lost_write, view.result.call.tool, message, results, [record], name="every_field")
 
 
 async def _is_still_listed(model: Model, now: Snapshot, usual: Record, record: Record, slot: Slot) -> None:

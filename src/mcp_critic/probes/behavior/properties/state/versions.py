@@ -7,20 +7,29 @@ from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
-from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Key, Record, tokens_in
+from mcp_critic.probes.state.records import Key, Kind, Record, Reference, tokens_in
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
 
 _CONDITIONS = frozenset({"if", "expected", "base"})
 
 
+def _as_an_editor(kind: Kind) -> Mutator:
+    """What sets a record by its name changes one that exists."""
+    names = {slot: Reference(kind, f"given {slot.stem}") for slot in kind.form.slots if kind.is_named_by(slot)}
+    return Mutator(kind.form, kind, names, is_sure=True)
+
+
 def _conditional_writers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
     """Each with a slot such as `expected_version`, and one for a text."""
-    for mutator in (own for own in layout.mutators if not (own.removes or own.after)):
+    setters = (own for own in layout.kinds if hints.may_upsert(own.form.operation) and not own.references)
+    for mutator in (own for own in (*layout.mutators, *map(_as_an_editor, setters)) if own.keys):
+        if mutator.removes or mutator.after:
+            continue
         named = [
             own for own in mutator.fields if _CONDITIONS & {*own.field.words} and field_hints.is_a_version(own.field)
         ]

@@ -77,6 +77,13 @@ async def _ask_for_too_much(trace: Trace, command: Command) -> Fault | None:
     if asking is not command:
         earlier = next(own for own in trace.done if own.command is asking)
         await trace.must(asking, await trace.varied(earlier.aim, list(asking.sources)[-1]), 0, huge)
+    elif at := next((slot.list_at for slot in huge), None):
+        # The second line is of another thing, since equal lines may be added up before any is taken.
+        other = await trace.anew().aim(command)
+        line = {**trace.values_for(command, other, 0, trace.model.caller.new_marker()), **huge}
+        second = {slot.as_second_item(): value for slot, value in line.items() if slot.list_at == at}
+        if fault := changed_all_the_same(await effect_of(trace, command, aim, 0, second)):
+            return fault
     return changed_all_the_same(await effect_of(trace, command, aim, 0, huge if asking is command else None))
 
 

@@ -9,31 +9,37 @@ from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
-from mcp_critic.probes.traces.trace import Done, Trace
+from mcp_critic.probes.traces.trace import Trace
 
 
-def _movers_of_stock(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, Slot]]:
-    """Each with its slots for an item, which is put into a place with an amount, and for the last place."""
+def _movers_of_stock(repertoire: Repertoire) -> Iterator[tuple[Command, Command, Slot]]:
+    """Each with the command that puts an amount in a named place or under a name, and its own slot for where to."""
     for command in (own for own in effective(repertoire) if not hints.may_replace(own.operation)):
         for slot, source in command.sources.items():
-            item = source.command
-            if item and item.amounts and len(item.sources) == 1 and source.key.startswith("given "):
-                places = [own for own, other in command.sources.items() if other.command is item.subject]
-                yield from [(command, slot, max(places, key=lambda own: own.position))] if places[1:] else ()
+            stock = source.command
+            if stock and stock.amounts and len(stock.sources) == 1 and source.key.startswith("given "):
+                parents = [own for own, other in command.sources.items() if other.command is stock.subject]
+                labels = [own for own in command.fields if own.field.head == slot.field.head and own.is_required]
+                ends = parents if parents[1:] else labels
+                yield from [(command, stock, max(ends, key=lambda own: own.position))] if ends else ()
 
 
-async def _move_onto_the_same(trace: Trace, subject: tuple[Command, Slot, Slot]) -> Fault | None:
-    command, item, destination = subject
-    aim = await trace.aim(command)
-    moved, there = aim[item], aim[destination]
-    if not isinstance(moved, Done) or there in moved.lineage:
+async def _move_onto_the_same(trace: Trace, subject: tuple[Command, Command, Slot]) -> Fault | None:
+    """The destination is another parent, with an item of the same name, or another label in the same parent."""
+    command, stock, destination = subject
+    aim, amount = await trace.aim(command), stock.amounts[0]
+    moved = next(own for own in trace.done if own.command is stock)
+    if destination in aim and aim[destination] not in moved.lineage:
+        names = {slot: value for slot, value in moved.own_values.items() if slot is not amount}
+        there = await trace.must(stock, dict.fromkeys(moved.aim, aim[destination]), 1, names)
+        effect = await effect_of(trace, command, aim)
+    elif label := next((own for own in stock.fields if own.field.head == destination.field.head), None):
+        there = await trace.must(stock, moved.aim, 1)
+        effect = await effect_of(trace, command, aim, 0, {destination: there.values[label]})
+    else:
         return None
-    amount = moved.command.amounts[0]
-    names = {slot: value for slot, value in moved.own_values.items() if slot is not amount}
-    same = await trace.must(moved.command, dict.fromkeys(moved.aim, there), 1, names)
-    effect = await effect_of(trace, command, aim)
-    held, sent = same.values[amount], next((effect.done.values[own] for own in command.amounts), moved.values[amount])
-    for shift in (own for own in effect.shifts if own.old == [held] and not own.place.about.isdisjoint(moved.tokens)):
+    held, sent = there.values[amount], next((effect.done.values[own] for own in command.amounts), moved.values[amount])
+    for shift in (own for own in effect.shifts if own.old == [held] and not own.place.about.isdisjoint(there.tokens)):
         results = [shift.before.showing(shift.place), checked(effect.done.result)]
         results.append(shift.after.showing(shift.place, [held + sent]))
         if shift.new == [held + sent]:

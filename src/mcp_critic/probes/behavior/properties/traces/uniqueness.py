@@ -25,6 +25,7 @@ from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 
+_AROUND = "surrounds"
 _AT_ONCE = 6
 _MOST_TEXTS = 4
 _A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b")
@@ -250,7 +251,7 @@ async def _overlap(trace: Trace, command: Command) -> Fault | None:
     place = {slot: value for slot, value in first.own_values.items() if slot not in _times(first)}
     later = await trace.must(command, aim, 0, place)
     is_an_overlap = is_promised or promises.OVERLAPS.search(same.done.result.reply.text)
-    if is_an_overlap and (fault := await _overlap_in_part(trace, first)):
+    if fault := await _overlap_in_part(trace, first, is_promised=bool(is_an_overlap)):
         return fault
     return (
         await _edit_to(trace, later, _times(first), "another record's time")
@@ -267,13 +268,13 @@ def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, Any]]]:
     """By a start and an end, or else by a start and a length of more than a day or a minute."""
     if span := _span(first.command):
         start, end = (first.values[slot] for slot in span)
-        for name, shares in {"surrounds": (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
+        for name, shares in {_AROUND: (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
             moved = (_moved(moment, start, end, share) for moment, share in zip((start, end), shares, strict=True))
             yield name, dict(zip(span, moved, strict=True))
     elif nights := next((own for own in first.command.amounts if own.stem in ("night", "day")), None):
         for slot in [slot for slot in first.own_values if slot.shape == "date"][:1] if first.values[nights] > 1 else ():
             earlier, later = (_moved(first.values[slot], "2000-01-01", "2000-01-02", days) for days in (-1, 1))
-            yield "surrounds", {slot: earlier, nights: first.values[nights] + 2}
+            yield _AROUND, {slot: earlier, nights: first.values[nights] + 2}
             yield from (("begins before", {slot: earlier}), ("ends after", {slot: later}))
     elif any(_is_a_length(slot, first.values.get(slot, slot.default)) for slot in first.command.form.slots):
         for slot in [slot for slot in first.own_values if slot.shape == "time"][:1]:
@@ -281,10 +282,13 @@ def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, Any]]]:
                 yield name, {slot: _moved(first.values[slot], "00:00", "00:01", minutes)}
 
 
-async def _overlap_in_part(trace: Trace, first: Done) -> Fault | None:
-    command = first.command
-    for name, moved in _partial_overlaps(first):
-        effect = await effect_of(trace, command, first.aim, 0, first.own_values | moved)
+async def _overlap_in_part(trace: Trace, first: Done, *, is_promised: bool) -> Fault | None:
+    """With no promise that we can read, to refuse an overlap at either end shows that it means to refuse any."""
+    ways = dict(_partial_overlaps(first))
+    for name in sorted(ways, key=lambda own: own == _AROUND) if is_promised or _AROUND in ways else ():
+        effect = await effect_of(trace, first.command, first.aim, 0, first.own_values | ways[name])
+        if effect.done.worked and not (is_promised or name == _AROUND):
+            return None
         message = f"It refuses the same time, but took an overlap that {name} the other."
         if fault := await unless_refused(trace, effect, message):
             return fault
