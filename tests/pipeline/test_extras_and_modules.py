@@ -76,7 +76,7 @@ WANTS_A_SETUP = """
 import pathlib, sys
 def main():
     store = pathlib.Path.home() / "notes.db"
-    if sys.argv[1:] == ["init"]:
+    if sys.argv[1:] in (["init"], ["--init"]):
         return store.touch()
     if not store.exists():
         raise SystemExit("There is no store. Run `{command}` first.")
@@ -85,11 +85,12 @@ def main():
 """
 
 
-def test_the_setup_command_that_it_asks_for_is_run_named_and_replayed(publish):
-    publish({"notes.py": WANTS_A_SETUP.format(command="notes init")}, metadata="Requires-Dist: mcp\n")
+@pytest.mark.parametrize("word", ["init", pytest.param("--init", marks=pytest.mark.slow)])
+def test_the_setup_command_that_it_asks_for_is_run_named_and_replayed(publish, word):
+    publish({"notes.py": WANTS_A_SETUP.format(command=f"notes {word}")}, metadata="Requires-Dist: mcp\n")
     report = mcp_critic.evaluate("pypi:notes")
-    assert (report.recommendation, report.launch.setup) == ("use", ["notes", "init"])
-    assert "once `notes init` has been run" in launch_heading(report.launch)
+    assert (report.recommendation, report.launch.setup) == ("use", ["notes", word])
+    assert f"once `notes {word}` has been run" in launch_heading(report.launch)
     assert [case.outcome for case in mcp_critic.replay(report, cases=["c1"])] == ["passes"]
 
 

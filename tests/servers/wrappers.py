@@ -327,6 +327,11 @@ def innocent_about_failures(server):
 
     tool(server, "connection_status", status)
 
+    def credential():
+        return unless_it_fails(lambda: api.send("GET", "/me") and "Token: usable", lambda _: "Token: REJECTED")
+
+    tool(server, "auth_state", credential, description="Report whether this server holds a usable token.")
+
     def look_up_each(keys):
         def look_up(key):
             try:
@@ -391,6 +396,12 @@ def innocent_about_arguments(server):
     tool(server, "create_plan", plan, {"starts": STRING})
     paged = {"limit": {"type": "integer"}}
     tool(server, "list_teams", lambda limit=9: api.send("GET", "/me?limit=200").get("teams", [])[:limit], {}, paged)
+
+    def context(query, max_results=5):
+        api.send("POST", "/embeddings", {"input": query})
+        return {"notes": [][:max_results]}
+
+    tool(server, "context", context, {"query": STRING}, {"max_results": {"type": "integer"}})
     tool(server, "list_files", files, {}, {"but_not": STRING})
     action = {**STRING, "description": "What to do, such as 'show' or 'leave'"}
     tool(server, "my_team", team, {"action": action}, {"team_id": STRING})

@@ -39,8 +39,7 @@ def innocent_reason(call: Call, usual: Call, operation: Operation) -> str | None
     is_as_usual = template(call) == template(usual) and not is_empty(result)
     if is_as_usual:
         return None if _is_its_write(call, operation) else "Its result doesn't depend on that request."
-    is_a_check = not _ASKS_WHETHER.isdisjoint(words(repr(operation))) and operation.phase != Phase.CREATE
-    if is_a_check or (result.says_no and not PlainResult(usual, operation).says_no):
+    if _is_a_check(operation) or (result.says_no and not PlainResult(usual, operation).says_no):
         return "It was asked whether something works or exists, and says no."
     is_labelled = bool(signs.LABELS_AN_ERROR.match(result.text[:BRIEF_CHARS]))
     if call.api[0].status == 404 and not result.is_an_error and not _changes_a_thing(call, operation):
@@ -51,6 +50,12 @@ def innocent_reason(call: Call, usual: Call, operation: Operation) -> str | None
     if is_per_item and not (is_labelled or is_empty(result)):
         return "It is a batch, which reports on each item."
     return _as_part_of_an_answer(result) if is_told and not is_labelled else None
+
+
+def _is_a_check(operation: Operation) -> bool:
+    """By its name, or by a description that opens like "Reports whether"."""
+    asks = not _ASKS_WHETHER.isdisjoint(words(repr(operation))) or "whether" in words(operation.said)[:3]
+    return asks and operation.phase != Phase.CREATE
 
 
 def _as_part_of_an_answer(result: PlainResult) -> str | None:

@@ -151,6 +151,16 @@ def test_a_python_that_only_a_dependency_or_a_project_file_asks_for(python_index
         assert (report.layers.protocol.verdict, report.rerun.python) == ("pass", NEXT_PYTHON), report.reason
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("shared_cache")
+def test_a_failed_start_is_retried_on_the_python_that_it_points_to(python_index):
+    old = f"sys.version_info[:2] == (3, {sys.version_info.minor})"
+    source = f"import sys\nif {old}:\n    from typing import Newfangled\n{PYTHON_SERVER}"
+    python_index.publish("notes-mcp", *wheel("notes-mcp", files={"notes_mcp.py": source}))
+    report = check("pypi:notes-mcp")
+    assert (report.layers.protocol.verdict, report.rerun.python) == ("pass", NEXT_PYTHON), report.reason
+
+
 def test_a_runtime_that_cannot_be_had_is_no_fault_of_the_server(npm_registry, conda_mirror):
     npm_registry.publish(npm_files("modest-mcp", engines={"node": ">=99"}))
     npm_registry.publish(

@@ -29,6 +29,13 @@ def rules_of(report):
     return {(finding.rule, tool): finding.severity for finding in findings for tool in finding.tools}
 
 
+def severity_of(report, rule, tool):
+    """The rule is named without its prefix."""
+    return next(
+        (own for (id, name), own in rules_of(report).items() if (id.partition(".")[2], name) == (rule, tool)), None
+    )
+
+
 def assert_blames(report, found):
     """Exactly these rules and tools, each confirmed in a few calls, and no tool at fault is called verified."""
     assert rules_of(report).keys() == found

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.probes.state.stores import evaluate, rules_of
+from tests.probes.state.stores import evaluate, severity_of
 
 FAULTS = {
     "a reply in YAML": ("practice.missionlog", "edit_wipes_goal", "collateral_change", "mission_update"),
@@ -140,7 +140,4 @@ FAULTS = {
 @pytest.mark.parametrize(("server", "fault", "rule", "tool"), FAULTS.values(), ids=FAULTS)
 @pytest.mark.sampled(every=17)
 def test_the_fault_is_an_error_on_its_tool(server, fault, rule, tool):
-    found = {
-        (id.partition(".")[2], name): severity for (id, name), severity in rules_of(evaluate(server, fault)).items()
-    }
-    assert found.get((rule, tool)) == "error"
+    assert severity_of(evaluate(server, fault), rule, tool) == "error"

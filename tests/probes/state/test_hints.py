@@ -62,3 +62,15 @@ def test_whether_a_search_should_lose_a_record(said, is_hidden):
 )
 def test_whether_a_field_is_for_only_some_types_of_record(said, is_for_some):
     assert field_hints.is_for_some_choices(labels(said), ["bug", "chore"]) is is_for_some
+
+
+@pytest.mark.parametrize(
+    ("said", "refuses"),
+    [
+        ("Saves a memory. It never replaces one with the same title.", True),
+        ("Not an upsert: fails if the title exists.", True),
+        ("Upserts a memory by its title. Links are merged: it never replaces them.", False),
+    ],
+)
+def test_whether_a_create_refuses_a_name_that_is_taken(said, refuses):
+    assert hints.refuses_a_duplicate(Operation({"name": "remember", "description": said})) is refuses

@@ -269,6 +269,13 @@ LOOK_ALIKES = {
     "a transfer that fills a page of two": "thirtyfourth.pennywort",
     "a revert that only its name tells": "thirtysecond.keepsake",
     "fields that depend on others, and a create with two descriptions": "practice.linkdesk",
+    "a merge that points relations elsewhere": "practice.entwine",
+    "an index that is written whole": "practice.logwiki",
+    "a caller who is noted, a team's own id, and an anchor": "practice.crewroom",
+    "an entry between two members": "thirtyfifth.hourbank",
+    "a copy beside a node that is deleted": "thirtysixth.outlinery",
+    "an editor that takes a number, in Dutch": "thirtysixth.verhuisdoos",
+    "a sum that is named for a flag": "thirtyseventh.airtime",
 }
 
 

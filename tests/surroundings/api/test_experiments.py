@@ -74,5 +74,12 @@ def test_a_tool_is_named_for_sending_a_decoy_that_the_server_also_reads_at_its_s
 def test_an_excused_failure_says_why():
     cases = simulate_variant("innocent_about_failures").evidence.cases
     excuses = {case.tool: case.excuse.reason for case in reversed(cases) if case.kind == "api" and case.excuse}
-    assert excuses.keys() == {"get_issue", "close_issues", "check_connection", "connection_status", "get_titles"}
+    assert excuses.keys() == {
+        "get_issue",
+        "close_issues",
+        "check_connection",
+        "connection_status",
+        "auth_state",
+        "get_titles",
+    }
     assert ("404" in excuses["get_issue"], "batch" in excuses["close_issues"]) == (True, True)

@@ -199,7 +199,9 @@ def may_upsert(operation: Operation) -> bool:
 
 
 def refuses_a_duplicate(operation: Operation) -> bool:
-    return bool(REFUSES_A_DUPLICATE.search(operation.said))
+    """In what says that it upserts, "never replaces" is about a part of the record."""
+    says_it_upserts = re.search(r"(?i)(?<!not )(?<!not an )(?<!never )\bupsert", operation.said)
+    return bool(REFUSES_A_DUPLICATE.search(operation.said)) and not says_it_upserts
 
 
 def copies(operation: Operation) -> bool:

@@ -33,10 +33,12 @@ def _arguments(reader: Reader, full: Record) -> Iterator[tuple[Slot, Any]]:
 
 
 async def _ask_beside_bare_records(model: Model, subject: tuple[Reader, Kind]) -> None:
-    """A field that was left out may be null, which can be neither compared nor searched."""
+    """A field that was left out, or that only a later call sets, may be null, which can be neither compared nor searched."""
     reader, kind = subject
     bare = {slot: None for slot in kind.form.optional if slot not in kind.references and slot not in kind.form.needed}
-    if not (bare and reader.form.slots and (full := next(iter(await model.some(kind, 1)), None))):
+    later = (slot for own in model.layout.mutators if own.kind is kind for slot in own.fields)
+    may_be_null = bare or any(not with_stem(kind.form.slots, slot.stem) for slot in later)
+    if not (may_be_null and reader.form.slots and (full := next(iter(await model.some(kind, 1)), None))):
         return
     records = [own for _ in range(2) if (own := await model.create(kind, full.parent, bare))]
     for record in records:
