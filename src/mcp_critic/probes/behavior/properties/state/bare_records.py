@@ -33,7 +33,7 @@ def _arguments(reader: Reader, full: Record) -> Iterator[tuple[Slot, Any]]:
 
 
 async def _ask_beside_bare_records(model: Model, subject: tuple[Reader, Kind]) -> None:
-    """A field that was left out, or that only a later call sets, may be null, which can be neither compared nor searched."""
+    """A field that was left out, or that only a later call sets, may be null: neither compared nor searched."""
     reader, kind = subject
     bare = {slot: None for slot in kind.form.optional if slot not in kind.references and slot not in kind.form.needed}
     later = (slot for own in model.layout.mutators if own.kind is kind for slot in own.fields)
