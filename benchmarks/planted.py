@@ -1,7 +1,7 @@
 """Evaluates a set of servers in planted/, once healthy and once with each fault, with only --offline --no-llm.
 
 A fault is found when an error or critical finding, which its healthy twin lacks, names one of its tools. Prints each
-result, then the totals. Exits with 1 if under 80% are found or a twin has an error, and with 2 on bad input.
+result, then the totals. Exits with 1 if under 80% are found or a twin has a false alarm, and with 2 on bad input.
 """
 
 import argparse
@@ -123,7 +123,9 @@ def print_twin(twin: Variant, report: Json) -> str:
     errors = findings_of(report, "error", "critical")
     for finding in errors:
         print_line(twin, "false alarm", finding)
-    if errors:
+    if is_avoided := report["recommendation"] == "avoid" and not errors:
+        print_line(twin, "false alarm (avoid)", next(iter(findings_of(report, "warning")), None))
+    if errors or is_avoided:
         return "false alarm"
     # A twin that was never used has no errors either.
     outcome = "untested" if report["layers"]["behavior"]["verdict"] == "untested" else "clean"

@@ -23,7 +23,7 @@ from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.protocol import INVALID_PARAMS
 from mcp_critic.model.text import duration, one_line, sentence
-from mcp_critic.model.values import strings_in
+from mcp_critic.model.values import strings, strings_in
 from mcp_critic.model.vocabulary import Cause, JsonObject, Obstacle
 
 _READ_CHARS = 4000
@@ -41,6 +41,7 @@ _NO_SUCH_TOOL = lazy(
     r"(?i)(?:(?:unknown|no such) tool(?: name)?|tool not found|未知的?工具)\W{1,4}([\w-]+)\W*$|"
     r"tool \W?([\w-]+)\W? not found\W*$"
 )
+_UNEXPECTED_ARGUMENT = lazy(r"unexpected keyword argument '(\w{1,80})'")
 _UNSET_VALUE = lazy(r"\b(undefined|None|NoneType|null)\b")
 _ECHOES_BAD_INPUT = lazy(r"example|\[object Object\]|\b(undefined|None|null|NaN)\b")
 
@@ -51,6 +52,8 @@ WORKED = Assessment(outcome="worked")
 def assess(call: Call, operation: Operation) -> Assessment:
     """Read one call. The session does this as the reply arrives, and everything else uses that reading."""
     assessment = _assess_by_itself(call, operation)
+    if assessment.fault == "internal_error" and _is_for_another_action(assessment.reason, call, operation):
+        assessment = _blocked(obstacle_from("no_valid_input", assessment.reason), assessment.reason)
     return with_inputs(with_simulated_api(assessment, call) if call.requests else assessment, call)
 
 
@@ -71,6 +74,13 @@ def _assess_by_itself(call: Call, operation: Operation) -> Assessment:
     if exchange.result.get("isError"):
         return _assess_error(call, Reply.of(exchange).text)
     return _assess_result(PlainResult(call, operation))
+
+
+def _is_for_another_action(said: str, call: Call, operation: Operation) -> bool:
+    """A tool's schema has the arguments of all its actions, and each action's function takes only its own."""
+    unexpected = _UNEXPECTED_ARGUMENT.search(said)
+    is_optional = unexpected and unexpected[1] in call.arguments.keys() - strings(operation.schema.get("required"))
+    return bool(is_optional and (operation.action or operation.every_action))
 
 
 def _said_by(call: Call) -> str:

@@ -97,6 +97,7 @@ PROGRAMMING_ERROR = _any_of(
     r"unsupported operand type[^\n]{0,40}NoneType|name '\w{1,80}' is not defined",
     r"(?-i:(^|: )[a-z]\w{0,80} is not defined$)",
 )
+IS_NOT_TAKEN = _any_of(r"(not|n't) (take|accept|use|allow|support|expect)|unexpected|takes no")
 UNCAUGHT_EXCEPTION = _any_of(
     r"(?-i:\b(TypeError|KeyError|IndexError|ZeroDivisionError|RangeError|AssertionError)\b)|unsupported operand",
     r"index out of range|division by zero|is not (subscriptable|callable)",

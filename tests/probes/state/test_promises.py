@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.probes.state.stores import evaluate, severity_of
+from tests.probes.state.stores import evaluate, rules_of, severity_of
 
 FAULTS = {
     "a move that swaps in a queue": ("thirtieth.hoststand", "bump_swaps", "collateral_change", "bump_party"),
@@ -147,3 +147,10 @@ def test_a_wrong_part_of_a_text_is_a_warning(server, fault, tool):
 @pytest.mark.slow
 def test_lines_after_a_heading_are_no_wrong_part():
     assert severity_of(evaluate("thirtysecond.minutebook"), "wrong_excerpt", "minutes_read") is None
+
+
+def test_an_action_may_turn_down_the_arguments_of_another():
+    report = evaluate("fortieth.partsbin")
+    ordinary = [case.calls[-1] for case in report.evidence.cases if case.kind == "ordinary"]
+    assert (report.recommendation, rules_of(report)) == ("use", {})
+    assert {"adjust", "history"} <= {call.arguments["action"] for call in ordinary if call.assessment.worked}

@@ -49,7 +49,7 @@ def is_worth_sending(optional: Location) -> bool:
 
 def revised(candidate: Candidate, error: str) -> Constraints:
     """Constraints for the next attempt, from the error that `candidate` got."""
-    for read in (_of_another_type, _with_each_listed_field, _with_a_file):
+    for read in (_without_another_actions_field, _of_another_type, _with_each_listed_field, _with_a_file):
         if learned := read(candidate, error):
             return learned
     error, constraints = _in_words(error)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
@@ -83,6 +83,15 @@ def revised(candidate: Candidate, error: str) -> Constraints:
         leaf.field.location for leaf in blamed if _got_further_as_relative(leaf, candidate, said)
     }
     return replace(without(candidate, blamed), hints={**constraints.hints, **hints}, relative=relative)
+
+
+def _without_another_actions_field(candidate: Candidate, error: str) -> Constraints | None:
+    """What one of a tool's actions needed, the next may turn down."""
+    constraints, operation = candidate.constraints, candidate.operation
+    refusal = signs.IS_NOT_TAKEN.search(error[:_READ_CHARS]) if operation.action or operation.every_action else None
+    said = re.split(r"[.;:(]", error[refusal.end() :][:_READ_CHARS])[0] if refusal else ""
+    unwanted = {at for at in constraints.include if position_in(said, str(at[0])) is not None}
+    return replace(constraints, include=constraints.include - unwanted) if unwanted else None
 
 
 def _of_another_type(candidate: Candidate, error: str) -> Constraints | None:

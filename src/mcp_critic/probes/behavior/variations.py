@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcp_critic.analysis.fields import Field
-from mcp_critic.analysis.operations import Operation
+from mcp_critic.analysis.operations import Operation, said_of
 from mcp_critic.analysis.verbs import Phase, named_phase, turns_into_a_write
 from mcp_critic.model.text import one_line
+from mcp_critic.model.values import Location, table
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints
 from mcp_critic.probes.arguments.learning import is_worth_sending
 from mcp_critic.probes.behavior.caller import Caller, Focus
 from mcp_critic.probes.behavior.reaching import Attempt, actions_of, persist
+from mcp_critic.probes.state.field_hints import is_for_other_actions
 
 _LEAST_SECONDS = 0.5
 _MOST_VALUES = 12
@@ -84,7 +86,7 @@ def _variations(candidate: Candidate, base: Candidate | None, tool: Operation) -
     recipe = candidate.recipe
     covered = {*(leaf.field.location for leaf in base.leaves), *base.omitted} if base else set()
     for location in filter(is_worth_sending, candidate.omitted):
-        if location not in covered:
+        if location not in covered and not _is_for_other_actions(candidate.operation, location):
             yield replace(recipe, include=recipe.include | {location})
     for leaf in candidate.leaves:
         field, is_new = (
@@ -102,6 +104,11 @@ def _variations(candidate: Candidate, base: Candidate | None, tool: Operation) -
         for branch in range(1, min(branches, _MOST_VALUES)):
             kept = {at: choice for at, choice in recipe.kept.items() if at[: len(location)] != location}
             yield replace(recipe, kept=kept, branches={**recipe.branches, location: branch})
+
+
+def _is_for_other_actions(operation: Operation, location: Location) -> bool:
+    schema = table(operation.schema, "properties", name := str(location[0]))
+    return is_for_other_actions(Field(operation, location[:1], schema, "", said_of(name, schema, operation.tool), ()))
 
 
 def _values_of(field: Field) -> list[object]:

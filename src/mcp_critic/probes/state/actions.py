@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from mcp_critic.analysis import signs
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings_in
 from mcp_critic.probes.state import field_hints, hints, paging
@@ -11,7 +12,6 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.slots import Slot, named_in, with_stem
 
 _MOST_REFUSALS = 5
-_IS_NOT_TAKEN = lazy(r"(?i)(not|n't) (take|accept|use|allow|support|expect)|unexpected|takes no")
 _OFFERS_A_CHOICE = lazy(r"(?i)at least|one of|either|\bor\b|nothing to|\bno (fields?|changes?)|\boptional")
 
 
@@ -60,7 +60,7 @@ async def _turned_down(model: Model, form: Form, needed: dict[Slot, Any], slots:
     while extra and is_harmless:
         said = await _complaint(model, form, extra | needed)
         named = named_in(extra, said) if form.operation.action[1] in said else []
-        if len({slot.name for slot in named}) < (1 if _IS_NOT_TAKEN.search(said) else 2):
+        if len({slot.name for slot in named}) < (1 if signs.IS_NOT_TAKEN.search(said) else 2):
             break
         refused += named
         extra = {slot: value for slot, value in extra.items() if slot not in named}
