@@ -29,6 +29,11 @@ def lacks_a_key_in_finnish_as_a_success(server):
     answering_all(server, text("Avain puuttuu"))
 
 
+def lacks_a_program_whatever_it_is_given(server):
+    server.tool("list_shelves", None)
+    answering_all(server, text("Shelf helper not found. Tried: shelf", isError=True))
+
+
 def fails_without_saying_why(server):
     answering_all(server, text("It broke.", isError=True))
 

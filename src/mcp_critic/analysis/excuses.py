@@ -70,8 +70,12 @@ class _RestOfTheRun:
             return _excuse("needs_config", assessment.reason)
         if assessment.fault == "internal_error" and self._may_be_from_a_guessed_member(call):
             return _excuse("no_valid_input", assessment.reason)
-        if not is_unexplained:
-            return None
+        if assessment.outcome == "refused" and self._refuses_whatever_it_is_given(call):
+            return _cannot_tell("Nearly every tool gives this same answer", call)
+        return self._for_the_unexplained(call) if is_unexplained else None
+
+    def _for_the_unexplained(self, call: Call) -> Excuse:
+        assessment = call.assessment
         if outside := self._widespread_cause:
             return _excuse(outside, assessment.reason)
         if (call.arguments or assessment.disguised) and not self._is_the_stock_answer(call):
@@ -113,6 +117,11 @@ class _RestOfTheRun:
 
     def _is_the_stock_answer(self, call: Call) -> bool:
         return self._stock_answer is not None and template(call) == self._stock_answer
+
+    def _refuses_whatever_it_is_given(self, call: Call) -> bool:
+        """What a tool with no arguments says too is not about ours."""
+        bare = (own for own in self._ordinary if not self._operations[own.tool].schema.get("required"))
+        return self._is_the_stock_answer(call) and any(map(self._is_the_stock_answer, bare))
 
     @cached_property
     def _stock_answer(self) -> str | None:

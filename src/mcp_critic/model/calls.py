@@ -239,6 +239,8 @@ class Case(Record, frozen=True, kw_only=True):
     def assessment(self) -> Assessment:
         """That of the decisive call, unless the rest of the run excuses it."""
         own, excuse = self.decisive.assessment, self.excuse
-        if excuse is None or excuse.cause is None or own.obstacle:
+        # Only the other tools can show that a refusal is not about our arguments.
+        is_overruled = own.outcome == "refused" and excuse is not None and excuse.cause == "needs_config"
+        if excuse is None or excuse.cause is None or (own.obstacle and not is_overruled):
             return own
         return own.blocked_by(Obstacle(excuse.cause, excuse.reason))

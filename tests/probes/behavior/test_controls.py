@@ -36,6 +36,7 @@ def test_a_reply_is_read_by_its_control(variant, name, ending, said):
         ("lacks_a_key_in_korean", "needs_config"),
         ("lacks_a_key_in_finnish", "needs_config"),
         ("lacks_a_key_in_finnish_as_a_success", "needs_config"),
+        ("lacks_a_program_whatever_it_is_given", "needs_config"),
         ("fails_without_saying_why", "needs_config"),
         ("passes_on_a_404", "no_valid_input"),
     ],

@@ -125,6 +125,18 @@ FAULTS = {
     "a start that wipes a page": ("thirtyeighth.woodshed", "same_slug_overwrites", "collateral_change", "start_piece"),
     "an empty value": ("thirtyninth.jackdaw", "empty_is_missing", "lost_write", "peek"),
     "a stale version in a setter": ("thirtyninth.jackdaw", "stale_write_accepted", "unenforced_rule", "hoard"),
+    "a group with a longer name": ("fortieth.mindquay", "clear_by_prefix", "collateral_change", "clear_namespace"),
+    "a group that is half emptied": ("fortieth.rucksack", "jettison_skips", "delete_ineffective", "jettison"),
+    "a move to where it is": ("fortieth.rucksack", "repack_in_place_loses", "collateral_change", "repack"),
+    "a rename onto a slug": ("fortieth.notewren", "rename_overwrites", "collateral_change", "rename_note"),
+    "the price of a longer stay": ("fortieth.moorings", "price_not_recomputed", "wrong_total", "change_dates"),
+    "a berth that is freed": ("fortieth.moorings", "cancelled_still_blocks", "wrong_limit", "cancel_booking"),
+    "a filter beside a day": ("fortieth.moorings", "berth_filter_ignored", "wrong_listing", "harbour_log"),
+    "a history of amounts": ("fortieth.partsbin", "history_tail_shifted", "wrong_listing", "inventory"),
+    "an amount with a sign": ("fortieth.partsbin", "overdraw_allowed", "unenforced_rule", "inventory"),
+    "a retry that moves a sum": ("fortieth.pursebook", "retry_moves_balance", "collateral_change", "post_entry"),
+    "a balance in a tail": ("fortieth.pursebook", "tail_balance_from_zero", "wrong_listing", "statement"),
+    "a wait for what is deleted": ("fortieth.taskferry", "dangling_dependency", "wrong_listing", "getReadyTasks"),
 }
 EXCERPTS = {
     "an offset and a length": ("thirtysecond.keepsake", "length_is_end", "recallMemory"),

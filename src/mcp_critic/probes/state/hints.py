@@ -147,6 +147,11 @@ def moves(operation: Operation) -> bool:
     return "move" in _verbs(operation)
 
 
+def merges(operation: Operation) -> bool:
+    """Whether it may rightly make one record of two."""
+    return bool(re.search(r"(?i)merg|swap|combin|dedup", operation.said))
+
+
 def edits(operation: Operation) -> bool:
     return bool(_verbs(operation) & _EDITING or _EDITS.search(_opening(operation, 12)))
 

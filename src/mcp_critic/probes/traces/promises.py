@@ -58,6 +58,7 @@ OVER_A_LIMIT = _any_of(
     r"\b(voll|complet|llen[oa]|complet[oa]|pien[oa]|plazas|aforo|cupo|insuficiente|insuffisant|reicht)\b",
     r"onvoldoende|räcker|brakuje|nedostat|nestačí|riitä|yetersiz|tidak cukup|недостаточ|不足|부족",
 )
+BELOW_ZERO = _any_of(r"\b(go|fall|drop|become|make|take)\w* (\w+ ){0,2}(negative|below (0|zero))\b")
 HELD_BY_ANOTHER = _any_of(
     r"\b(some(one|body) else|another( \w+)?) (already |currently )?(holds|has (already )?(claimed|taken|locked))",
     r"\b(held|claimed|taken|locked|owned) by (some(one|body) else|another|a different)",

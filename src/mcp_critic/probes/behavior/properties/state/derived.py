@@ -1,9 +1,10 @@
 """Whether what a server works out from a record's fields, such as a score or a total, follows an edit of those."""
 
 from collections.abc import Iterator
+from datetime import date, timedelta
 from typing import Any
 
-from mcp_critic.analysis.entries import WORD_MEMBER
+from mcp_critic.analysis.entries import CURRENCY, WORD_MEMBER
 from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location
 from mcp_critic.probes.behavior.properties.property import Property
@@ -19,18 +20,21 @@ from mcp_critic.probes.state.snapshots import Member, View
 from mcp_critic.probes.traces.promises import mentions
 
 _MOST_FIELDS = 2
-_A_NUMBER = lazy(r"-?\d+(\.\d+)?")
+_AN_AMOUNT = lazy(rf"{CURRENCY}-?\d+([.,]\d+)?( [^\d\s]{{1,4}})?")
+_LONGER = timedelta(days=2)
 _OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.?creat")
 
 
 def _edited_numbers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
-    """Each editor's slot for a number, with the slot by which a record is created with that."""
+    """Each editor's slot for a number or for the end of a stay, with the slot by which a record is created so."""
     for editor in (
         own
         for own in layout.mutators
         if own.has_effect and (own.is_an_editor or hints.keeps_the_rest(own.form.operation))
     ):
-        numbers = (own for own in editor.kind.fields if own.shape == "number" and own not in editor.kind.form.refused)
+        fields = [own for own in editor.kind.fields if own not in editor.kind.form.refused]
+        days = [own for own in fields if own.shape == "date" and own.is_required]
+        numbers = [*days[1:2], *(own for own in fields if own.shape == "number")]
         found = [(editor, slot, own) for own in numbers if (slot := with_stem(editor.fields, own.stem))]
         yield from found[:_MOST_FIELDS] if not editor.after else ()
 
@@ -48,8 +52,23 @@ async def _numbers_of(model: Model, editor: Mutator, record: Record) -> tuple[Vi
 def _may_be_derived(member: Member, editor: Mutator) -> bool:
     if is_a_day(member.value):
         return mentions(editor.form.operation.said, [str(member.location[-1])])
-    is_a_number = type(member.value) in (int, float) if member.is_json else _A_NUMBER.fullmatch(member.value)
+    is_a_number = type(member.value) in (int, float) if member.is_json else _AN_AMOUNT.fullmatch(member.value)
     return bool(is_a_number) and not is_a_moment(member.value)
+
+
+def _later(day: str) -> str:
+    return f"{date.fromisoformat(day[:10]) + _LONGER}{day[10:]}"
+
+
+async def _create_alike(model: Model, like: Record, field: Slot, new: Any = None) -> Record | None:
+    """With `new` in that field, if given. A stay gets days of its own, which are then as many as `new` makes them."""
+    marker, is_a_stay = model.caller.new_marker(), field.shape == "date"
+    own_shapes = ("code", "date") if is_a_stay else ("code",)
+    values = model.values_for(like.kind, marker)
+    values |= {own: value for own, value in like.values.items() if not (tokens_in(value) or own.shape in own_shapes)}
+    if new is not None:
+        values[field] = _later(values[field]) if is_a_stay else new
+    return await model.create(like.kind, like.parent, values, marker)
 
 
 async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -> None:
@@ -57,16 +76,18 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
     editor, slot, field = subject
     if not ((target := await model.create(editor.kind)) and (old := await _numbers_of(model, editor, target))):
         return
-    target.is_intact, new = False, model.new_value(editor.form, slot, target)
-    alike = {own: value for own, value in target.values.items() if not (tokens_in(value) or own.shape == "code")}
-    twins = [await model.create(editor.kind, target.parent, alike | {field: new}) for _ in range(2 if old[1] else 0)]
+    target.is_intact, is_a_stay = False, field.shape == "date"
+    if is_a_stay and not is_a_day(str(target.values[field])[:10]):
+        return
+    new = _later(target.values[field]) if is_a_stay else model.new_value(editor.form, slot, target)
+    twins = [await _create_alike(model, target, field, new) for _ in range(2 if old[1] else 0)]
     shown = [found[1] for twin in twins if twin and (found := await _numbers_of(model, editor, twin))]
     if len(shown) < 2 or not (aimed := model.aim(editor.keys, target)):
         return
     derived = {at: value for at, value in shown[0].items() if shown[1].get(at) == value != old[1].get(at, value)}
     derived = {at: value for at, value in derived.items() if not _OF_THE_BEGINNING.search(str(at[-1]))}
     # What has changed by itself since the target was made is different in one more with the old value too.
-    control = await model.create(editor.kind, target.parent, alike) if derived else None
+    control = await _create_alike(model, target, field) if derived else None
     as_before = await _numbers_of(model, editor, control) if control else None
     derived = {at: value for at, value in derived.items() if as_before and as_before[1].get(at) == old[1][at]}
     kept = {
@@ -85,6 +106,7 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
         return
     has_landed = (member := now[0].member(target, field.stem)) and member.equals(new)
     items = (own for own in now[0].entries if field.list_at and target.marker in own.text)
+    has_landed = has_landed or (is_a_stay and now[0].result.reply.shows(new))
     has_landed = has_landed or any(own.members.get((field.name,)) == new for own in items)
     for at, value in derived.items() if has_landed else ():
         results = [checked(edit), checked(now[0], Member(now[0], target, at, value).expecting(value))]

@@ -223,6 +223,20 @@ async def _try_filters(model: Model, subject: tuple[Reader, Kind]) -> None:
             return
         held += [(tried, view)] if view is not listing.whole else []
     await _combine(listing, held)
+    await _combine_with_a_day(listing, held)
+
+
+async def _combine_with_a_day(listing: Listing, held: list[tuple[_Filter, View]]) -> None:
+    """Whatever a day means to the list, a record that another filter leaves out stays out with it."""
+    known = {slot for tried in _filters(listing) for slot in tried.values}
+    days = [slot for slot in listing.reader.form.optional if slot.shape == "date" and slot not in known]
+    others = [tried for tried, _ in held if all(slot.shape != "date" for slot in tried.values)]
+    for slot, tried in [*itertools.product(days, others)][:_MOST_PAIRS]:
+        left_out = (own for own in listing.shown(listing.whole) if tried.wants(own) is False)
+        dates = (value for own in left_out for field, value in own.values.items() if field.shape == "date")
+        day = next((own for date in dates for own in (date, date[:10]) if slot.takes(own)), None)
+        if day and await _holds(listing, _both(tried, _Filter({slot: day}, lambda _: None))) is None:
+            return
 
 
 async def _combine(listing: Listing, held: list[tuple[_Filter, View]]) -> None:

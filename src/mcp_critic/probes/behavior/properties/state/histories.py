@@ -14,7 +14,7 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.references import plans
-from mcp_critic.probes.state.slots import TURNS_A_YEAR, Slot
+from mcp_critic.probes.state.slots import TURNS_A_YEAR, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _ENTRIES = 4
@@ -28,7 +28,7 @@ def _histories(layout: Layout) -> Iterator[tuple[Form, Slot]]:
 
 
 async def _add_to_its_past(model: Model, record: Record, nth: int) -> Result | None:
-    """By an entry of its own, by an edit, or by setting it again."""
+    """By an entry of its own, by a change of an amount with a reason, by an edit, or by setting it again."""
     layout, kind = model.layout, record.kind
     if child := next(
         (own for own in layout.kinds if own.parent is kind and not hints.copies(own.form.operation)), None
@@ -36,6 +36,12 @@ async def _add_to_its_past(model: Model, record: Record, nth: int) -> Result | N
         # The latest may be meant by date.
         dates = {slot: child.form.value(slot, nth * TURNS_A_YEAR, "") for slot in child.fields if slot.shape == "date"}
         return made.creation if (made := await model.create(child, record, dates)) else None
+    for mutator in (own for own in layout.mutators if own.kind is kind and own.has_effect and not own.after):
+        reasons = [slot for slot in mutator.fields if slot.shape == "text" and not with_stem(kind.fields, slot.stem)]
+        has_an_amount = any(slot.shape == "number" and slot.is_required for slot in mutator.fields)
+        if reasons and has_an_amount and not mutator.removes and (aimed := model.aim(mutator.keys, record)):
+            values = model.required_values(mutator, record) | {reasons[0]: model.token(model.caller.new_marker())}
+            return await model.write(mutator.form, aimed[0] | values, aimed[1])
     return await rewrite(model, record)
 
 

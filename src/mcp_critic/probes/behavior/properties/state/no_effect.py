@@ -35,7 +35,6 @@ _MOST_SHOWN = 6
 _HUGE = (999_999, 9_999, 999)
 LONG_TEXT = "word " * 700
 _A_CODE = lazy(r"(?=.*\d)(?!\d+$)[\w.-]{5,40}")
-_MERGES = lazy(r"(?i)merg|swap|combin|dedup")
 FAILED = "It reported a failure, but had changed the data."
 
 
@@ -176,7 +175,7 @@ async def _take_anothers_place(model: Model, mutator: Mutator) -> None:
     target.is_copied = other.is_copied = True
     if change.result.is_an_error:
         await expect_no_change(model, change, [target, other], rules.collateral_change, FAILED, counts_gains=False)
-    elif taken and not _MERGES.search(operation.said):
+    elif taken and not hints.merges(operation):
         for loss in [loss for loss in change.losses(other) if loss.token not in tokens_in(list(values.values()))][:1]:
             message = "Given the values of another record, it replaced that record."
             await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [other, target])

@@ -45,6 +45,11 @@ async def _read_in_parts(model: Model, subject: tuple[Reader, Kind]) -> None:
 
 async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None:
     """The last few are those that were added last, whichever way round the whole is shown."""
+    view = await listing.view({slot: _FEW})
+    if not (view and view.result.worked):
+        return
+    for record in listing.shown(view)[-1:]:
+        await _shows_the_same_numbers(listing, slot, view, record)
     everything = sorted(listing.shown(listing.whole), key=lambda record: record.creation.call.number)
     has_dates = any(own.shape == "date" for own in listing.records[0].values)
     is_reversed = is_a_tail and not has_dates and listing.shown(listing.whole) == everything[::-1]
@@ -52,9 +57,6 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
     if not ((listing.shown(listing.whole) == everything or is_reversed) and len(everything) > 2 * _FEW):
         return
     wanted, other = (everything[-1], everything[0]) if is_a_tail else (everything[0], everything[-1])
-    view = await listing.view({slot: _FEW})
-    if not (view and view.result.worked):
-        return
     results = [checked(view, has(max(listing.whole.tokens_of(wanted))))]
     if is_a_tail and listing.hits(view) == _FEW + 1 and await _is_off_by(1, listing, slot, everything):
         extra = checked(view, lacks(max(listing.whole.tokens_of(everything[-_FEW - 1]))))
@@ -65,7 +67,6 @@ async def _read_an_end(listing: Listing, slot: Slot, *, is_a_tail: bool) -> None
             rules.wrong_listing, f"With `{slot.name}` {_FEW}, it shows only the last record.", [second]
         )
     elif view.shows(wanted) and not view.shows(other):
-        await _shows_the_same_numbers(listing, slot, view, wanted)
         await note_held(listing.model, listing.tool, results)
     elif (is_a_tail and {*listing.shown(view)} == {*everything[-_FEW - 1 : -1]}) or (
         not view.shows(wanted)

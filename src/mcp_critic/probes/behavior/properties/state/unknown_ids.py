@@ -1,4 +1,4 @@
-"""Calls that name a record which doesn't exist, or only nearly, or that give one another's name."""
+"""Calls that name a record which doesn't exist, or only nearly."""
 
 import re
 import string
@@ -11,6 +11,7 @@ from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
+from mcp_critic.probes.behavior.properties.state.renames import move_to_where_it_is, rename_onto_another
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
 from mcp_critic.probes.behavior.properties.state.twins import (
     add_to_a_twin,
@@ -20,11 +21,11 @@ from mcp_critic.probes.behavior.properties.state.twins import (
     new_values,
 )
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, around, checked, lacks, tolerating
+from mcp_critic.probes.state.claims import accuse, checked, lacks, tolerating
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
-from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
+from mcp_critic.probes.state.slots import ABSENT, Slot
 from mcp_critic.probes.state.snapshots import Change
 
 
@@ -37,7 +38,8 @@ async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
         if not await aim_at_a_twin(model, subject):
             await aim_at_a_look_alike(model, subject)
         await aim_at_a_prefix(model, subject)
-        await _rename_onto_another(model, subject)
+        await rename_onto_another(model, subject)
+        await move_to_where_it_is(model, subject)
 
 
 def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
@@ -127,38 +129,6 @@ def _says_it_did(change: Change, mutator: Mutator) -> bool:
     return change.result.worked and bool(says_so) and not is_told
 
 
-async def _rename_onto_another(model: Model, mutator: Mutator) -> None:
-    """A record that is given another's name doesn't take that one's place."""
-    operation, kind = mutator.form.operation, mutator.kind
-    names = [slot for slot in kind.form.slots if kind.is_named_by(slot)]
-    names = names or [slot for slot in kind.fields if f"given {slot.stem}" == next(iter(mutator.keys.values())).key]
-    key_slot, wanted = next(iter(mutator.keys.items()))
-    # A slug is made by the server, and a rename takes a new one.
-    slug = next((slot for slot in mutator.fields if slot.stem == f"new_{key_slot.stem}" and not names), None)
-    new = [slot for slot in mutator.fields if slot.shape == "text" and names]
-    new = [] if any(field_hints.is_a_passage(slot.field) for slot in mutator.keys) else new
-    pairs = [(slot, name) for name in reversed(names) if (slot := with_stem(new, name.stem))]
-    slot, name = next(iter(pairs), (new[0], names[-1]) if len(new) == 1 else (None, None))
-    if not (slot := slot or slug) or hints.may_replace(operation) or not (other := await model.create(kind)):
-        return
-    alike = {own: value for own, value in other.name.items() if own is not name}
-    if (target := await model.create(kind, other.parent, alike)) and (aimed := model.aim(mutator.keys, target)):
-        values = (
-            aimed[0]
-            | new_values(model, mutator, target)
-            | {slot: other.values.get(name) if name else other.keys.get(wanted.key)}
-        )
-        owned = await model.belongings(other)
-        before = await model.snapshot(other, owned)
-        change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
-        target.is_intact = other.is_intact = False
-        for loss in [loss for own in (other, *owned) for loss in change.losses(own)][:1]:
-            message = f"Given another record's name as `{slot.name}`, it replaced that record."
-            await accuse(
-                model, rules.collateral_change, operation.name, message, around(change, loss), [*owned, other, target]
-            )
-
-
 async def _link_to_nothing(model: Model, kind: Kind) -> None:
     aimed = await model.references(kind, None) if kind.references else None
     if not aimed:
@@ -186,7 +156,8 @@ async def _link_to_nothing(model: Model, kind: Kind) -> None:
 UNKNOWN_IDS = Property(
     name="unknown_ids",
     holds_when="A call that names an unknown or a near-miss id changes nothing, and one that names a record spares "
-    "another that is like it. Nothing that never existed is said to be deleted or changed, or is linked to.",
+    "another that is like it. A rename or a move to a name that is taken loses nothing. Nothing that never "
+    "existed is said to be deleted or changed, or is linked to.",
     applies_to=subjects(writers),
     experiment=experiment(_name_what_isnt_there),
     rule=rules.collateral_change,

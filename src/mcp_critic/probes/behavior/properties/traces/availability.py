@@ -17,7 +17,7 @@ from mcp_critic.probes.traces.observations import Reading
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
-_FREES_THE_TIME = lazy(r"(?i)\b(free|releas)\w* (up )?(its|the|their) (time|slot|night|day|date|room|table)")
+_FREES_THE_TIME = lazy(r"(?i)\b(free|releas)\w* (up )?(its|the|their) \w")
 _OF_FREE_TIME = lazy(r"(?i)avail|\bfree|_free|slot|vacan")
 
 

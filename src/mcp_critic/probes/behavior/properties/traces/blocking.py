@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces, unless_refused
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, has, note_held
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
@@ -18,7 +19,7 @@ _IS_READY = lazy(r"(?i)ready|blocke[dr]|actionable|available|depend|prerequisite
 _FINISHED = ("done", "closed", "completed", "finished", "resolved")
 
 Wait = tuple[Command, Command, dict[Slot, str]]
-"""A command that makes one record wait for another, and one that finishes a record with those values."""
+"""A command that makes one record wait for another, and one that deletes a record or finishes it with those values."""
 
 
 def _links(repertoire: Repertoire) -> Iterator[Command]:
@@ -30,8 +31,10 @@ def _links(repertoire: Repertoire) -> Iterator[Command]:
 
 def _waits(repertoire: Repertoire) -> Iterator[Wait]:
     for link in (own for own in _links(repertoire) if _WAITS.search(f"{own!r} {own.operation.said}")):
-        steps = (own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after)
+        steps = [own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after]
         yield from [(link, step, values) for step in steps for values in _ways_to_finish(step)][:2]
+        deletes = (own for own in steps if own.removes and hints.deletes(own.operation))
+        yield from [(link, own, {}) for own in deletes if not hints.NOT_AT_ONCE.search(own.operation.said)][:1]
 
 
 def _ways_to_finish(step: Command) -> Iterator[dict[Slot, str]]:
@@ -61,11 +64,17 @@ async def _finish_what_it_waits_for(trace: Trace, subject: Wait) -> Fault | None
         results = [checked(done.result), checked(now.result, has(markers[waiting[0]]))]
         if now.result.reply.shows(markers[waiting[0]]):
             await note_held(trace.model, now.tool, results)
-        elif now.result.worked and not now.result.reply.shows(markers[awaited]):
-            message = f"It still leaves out a record, though {step.tool} has finished the one that it waited for."
+        elif now.result.worked and not now.result.reply.shows(markers[awaited]) and await _is_left(trace, waiting[0]):
+            did = "deleted" if hints.deletes(step.operation) else "finished"
+            message = f"It still leaves out a record, though {step.tool} has {did} the one that it waited for."
             return Fault(rules.wrong_listing, now.tool, message, results)
         return None
     return None
+
+
+async def _is_left(trace: Trace, thing: Done) -> bool:
+    """A delete may take along what depends on its target."""
+    return bool(thing.record and (await trace.model.snapshot(thing.record)).showing(thing.record))
 
 
 def _acyclic(repertoire: Repertoire) -> Iterator[Command]:
@@ -91,8 +100,8 @@ async def _close_a_cycle(trace: Trace, link: Command) -> Fault | None:
 
 BLOCKING = of_traces(
     "blocking",
-    "A list that leaves out a record while it waits for another has it again once that one is finished. A link that "
-    "would close a cycle is refused if that is promised.",
+    "A list that leaves out a record while it waits for another has it again once that one is finished or deleted. A "
+    "link that would close a cycle is refused if that is promised.",
     [Check(_waits, _finish_what_it_waits_for), Check(_acyclic, _close_a_cycle)],
     [rules.wrong_listing, rules.unenforced_rule, rules.collateral_change],
     ("a link to a parent or a duplicate, which doesn't say that one waits",),

@@ -173,7 +173,8 @@ async def _fill_at_once(trace: Trace, limit: Limit) -> Fault | None:
 
 def _withdrawals(repertoire: Repertoire) -> Iterator[Command]:
     for command in effective(repertoire):
-        if command.moves_a_number and command.amounts and command.sources and not command.edits:
+        may_draw = not command.edits or promises.refusals(command.form, promises.BELOW_ZERO)
+        if command.moves_a_number and command.amounts and command.sources and may_draw:
             yield command
 
 
@@ -183,8 +184,12 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
     usual = await effect_of(trace, command, aim)
     # A sum over all records goes down too.
     shifts = sorted(usual.shifts, key=lambda shift: not (shift.place.about or shift.after.query.sources))
-    drawn = ((shift, slot) for shift in shifts for slot in command.amounts if shift.old and shift.new)
-    shift, slot = next(((own, slot) for own, slot in drawn if own.step == -usual.done.values[slot]), (None, None))
+    moved = [(shift, slot) for shift in shifts for slot in command.amounts if shift.old and shift.new]
+    drawn = [(own, slot) for own, slot in moved if own.step == -usual.done.values[slot]]
+    if not drawn and promises.refusals(command.form, promises.BELOW_ZERO):
+        # An amount with a sign draws when it is negative.
+        drawn = [(own, slot) for own, slot in moved if own.step == usual.done.values[slot] and slot.takes(-1)]
+    shift, slot = next(iter(drawn), (None, None))
     if not (shift and slot and usual.done.worked) or (left := number_in(shift.new)) is None:
         return None
     fields = (with_stem(own.amounts, stem_of(shift.place.name)) for own in command.needs)
@@ -195,14 +200,15 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
     ):
         return None
     name = f"`{shift.place.name}`" if shift.place.name else "what is left"
-    too_much = usual if left < 0 else await _draw(trace, usual, slot, int(left) + 1)
+    sign = 1 if shift.step == -usual.done.values[slot] else -1
+    too_much = usual if left < 0 else await _draw(trace, usual, slot, sign * (int(left) + 1))
     after = shift.between(too_much.before, too_much.after) if too_much else None
     if too_much and after and is_promised and (number_in(after.new) or 0) < 0:
         return await unless_refused(trace, too_much, f"It took more than there was, and {name} is below 0.")
     if not too_much or too_much.done.worked or left < 2 or _KEEPS_SOME.search(command.operation.said):
         return None
-    everything = await _draw(trace, usual, slot, left)
-    if everything and not everything.done.worked and (rest := await _draw(trace, usual, slot, left - 1)):
+    everything = await _draw(trace, usual, slot, sign * left)
+    if everything and not everything.done.worked and (rest := await _draw(trace, usual, slot, sign * (left - 1))):
         message = f"It refuses to take all of {name}, but takes all but one."
         results = [checked(everything.done.result, Expectation(error=False))]
         return Fault(rules.wrong_limit, command.tool, message, results) if rest.done.worked else None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import not_a_dry_run
 from mcp_critic.probes.behavior.properties.traces.shared import (
@@ -23,6 +24,7 @@ from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
+_FOR_RETRIES = lazy(r"(?i)\bidempoten|\bretr(y|ies)\b[^.]{0,20}\bsafe|\bsafe[^.]{0,20}\bretr(y|ies)\b")
 _REPEATED = "It says that it is idempotent, but a second, equal call changed the data again."
 
 
@@ -108,9 +110,13 @@ async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
     return None
 
 
+def _is_for_retries(slot: Slot) -> bool:
+    return "idempotency" in slot.field.words or bool(slot.shape == "text" and _FOR_RETRIES.search(slot.field.prose))
+
+
 def _with_a_key_for_retries(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     for command in (own for own in effective(repertoire) if own.adds):
-        yield from ((command, slot) for slot in command.form.slots if "idempotency" in slot.field.words)
+        yield from ((command, slot) for slot in command.form.slots if _is_for_retries(slot))
 
 
 async def _retry(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
@@ -122,6 +128,15 @@ async def _retry(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
         message = f"A second call with the same `{slot.name}` added another record."
         results = [checked(first.done.result), checked(second.done.result), shift.after.showing(shift.place, shift.old)]
         return Fault(rules.collateral_change, command.tool, message, results)
+    for shift in _own_shifts(second) if first.done.worked else ():
+        is_an_amount = shift.step and abs(shift.step) in (first.done.values.get(own) for own in command.amounts)
+        if (
+            is_an_amount
+            and shift.question in first.before
+            and shift.step == shift.between(first.before, first.after).step
+        ):
+            message = f"A second call with the same `{slot.name}` moved `{shift.place.name}` again."
+            return Fault(rules.collateral_change, command.tool, message, shift.undone_by(second.done.result))
     return None
 
 
