@@ -219,7 +219,7 @@ def _lack_in(text: str) -> Cause | None:
     if signs.NETWORK.search(text):
         return "needs_network"
     wants = (signs.CREDENTIALS, signs.ENVIRONMENT, signs.NATIVE_CODE, signs.OLD_RUNTIME, _SETTING_AS_KEY)
-    return "needs_config" if any(sign.search(text) for sign in wants) else None
+    return "needs_config" if any(sign.search(text) for sign in (*wants, signs.PARTIAL_PYTHON)) else None
 
 
 # A server gives the same few errors again and again.

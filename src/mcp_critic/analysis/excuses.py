@@ -24,6 +24,7 @@ from mcp_critic.model.vocabulary import Cause
 
 # Of the tools that were called, so many must give one and the same answer for it to be no answer.
 _NEARLY_ALL = 0.75
+_A_CLIENT_ERROR = lazy(r"\b4\d\d\b")
 _OF_A_WRONG_TYPE = lazy(
     r"(?i)'(str|int|NoneType)' object|string indices|KeyError|of (undefined|null)|is not (a function|iterable)"
 )
@@ -119,7 +120,9 @@ class _RestOfTheRun:
         return self._stock_answer is not None and template(call) == self._stock_answer
 
     def _refuses_whatever_it_is_given(self, call: Call) -> bool:
-        """What a tool with no arguments says too is not about ours."""
+        """What a tool with no arguments says too is not about ours, unless it is an API's status that it passes on."""
+        if _A_CLIENT_ERROR.search(call.assessment.reason):
+            return False
         bare = (own for own in self._ordinary if not self._operations[own.tool].schema.get("required"))
         return self._is_the_stock_answer(call) and any(map(self._is_the_stock_answer, bare))
 

@@ -30,7 +30,6 @@ _VERSION_LACKING = lazy(
     r"[^,]{0,2000}? depends? on (?P=first)[<>=~!]|"
     r"depends? on (?P<last>[\w.-]++)[<>=~!]\S* and only (the following versions of )?(?P=last)(?![\w.-])"
 )
-_PARTIAL_PYTHON = lazy(r"no attribute\s+'(enable_load_extension)'|No module named '(_bz2|_ctypes|_lzma|_sqlite3|_ssl)'")
 _HELD_BACK = lazy(r"with a date before|ENOVERSIONS|exclude-newer")
 _UNRESOLVED = lazy(r"No solution found|\b(ETARGET|ENOVERSIONS|ERESOLVE|EOVERRIDE)\b")
 
@@ -115,7 +114,7 @@ def runtime_obstacle(output: str, install: Install | None) -> Obstacle | None:
         return Obstacle("needs_config", install.unmet_runtime)
     if signs.OLD_RUNTIME.search(output):
         return explain(output, [(signs.OLD_RUNTIME, "needs_config", "It needs another runtime", newer_runtime)])
-    if lacking := _PARTIAL_PYTHON.search(output):
+    if lacking := signs.PARTIAL_PYTHON.search(output):
         fix = "Name another version with --python, or put a complete build on PATH."
         return Obstacle("needs_config", f"The sandbox's Python was built without {lacking[1] or lacking[2]}. {fix}")
     # `engines` is only a hint, since many packages run below it. It explains a failure that looks like newer syntax.

@@ -21,6 +21,7 @@ _LEADS_TO_CHOICES = (
 _LIST = lazy(rf"(?:{_LEADS_TO_EXAMPLES}|{_LEADS_TO_CHOICES})[:,]? {{0,3}}([^\n;)]{{1,200}})", re.IGNORECASE)
 _SEPARATOR = lazy(r",? (?:or|and) |, ?| ?\| ?")
 _RULES_OUT = lazy(r"(?i)\b(not|never|avoid|cannot|instead of|rather than|\w{2,5}n't)\b[^.,;:()\n]{0,25}$")
+_IS_RULED_OUT = lazy(r"(?i) (is|are|does|do|will|wo)( not|n't) (work|allowed|supported|accepted|valid)")
 _WORD = r"[\w-]{1,30}"
 _ENUMERATION = lazy(
     rf"\b{_WORD}(?:(?:, {_WORD}){{0,12}},? or |(?:, {_WORD}){{1,12}}, |(?:[/|]{_WORD}){{1,12}}[/|]){_WORD}"
@@ -84,6 +85,7 @@ def proposed_in(text: str) -> list[str]:
         found
         for found in _QUOTED.finditer(text)
         if not _RULES_OUT.search(text, max(0, found.start() - 40), found.start())
+        if not _IS_RULED_OUT.match(text, found.end())
     )
     return ["".join(found.groups("")) for found in quotes]
 

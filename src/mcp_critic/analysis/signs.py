@@ -83,6 +83,9 @@ OWN_OUTPUT_REJECTED = _any_of(
     r"output validation error|invalid tools/call result|structured content does not match|has an output schema but"
 )
 
+PARTIAL_PYTHON = _any_of(
+    r"no attribute\s+'(enable_load_extension)'", r"No module named '(_bz2|_ctypes|_lzma|_sqlite3|_ssl)'"
+)
 BROKEN_PACKAGE = _any_of(
     r"cannot find (module|package)|\b(ModuleNotFoundError|ImportError|IndentationError)\b|^SyntaxError",
     r"ERR_(MODULE_NOT_FOUND|REQUIRE_ESM|PACKAGE_PATH_NOT_EXPORTED|UNSUPPORTED_DIR_IMPORT)",

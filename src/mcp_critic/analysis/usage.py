@@ -179,6 +179,11 @@ def serving_subcommands(output: str) -> list[str]:
     return list(dict.fromkeys([*described, *in_rows, *in_usage]))[:2]
 
 
+def has_handwritten_commands(output: str) -> bool:
+    """Whether it speaks of commands, but has no list of them in a parser's format, and none that serves."""
+    return "<command>" in output.lower() and not (subcommands(output) or serving_subcommands(output))
+
+
 def documented_subcommands(readme: str, program: str) -> list[str]:
     """The serving subcommands that a README shows after the program's name."""
     name = rf"(?<![\w-]){re.escape(program)}(?:@[\w.]+)?"

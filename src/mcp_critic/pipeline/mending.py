@@ -1,4 +1,4 @@
-"""A second chance for a published release that doesn't start: an extra, a newer runtime, or older dependencies.
+"""A second chance for a published release that doesn't start: an extra, another runtime, or older dependencies.
 
 Every remedy is proved by installing with it and starting the server, offline.
 """
@@ -45,12 +45,14 @@ _FATAL_RULES = ("protocol.start_failed", "protocol.list_failed")
 
 async def mend(run: Run, sandbox: Sandbox, launch: Launch) -> None:
     """If the release failed to start and can be made to, test it that way."""
-    if run.published is None or run.replayed or not _did_not_start(run.evidence.build()):
+    if run.published is None or run.replayed:
+        return
+    if await _choose_whole_python(run):
+        launch = await _test_anew(run, sandbox, launch)
+    if not _did_not_start(run.evidence.build()):
         return
     if await choose_extra(run, sandbox, launch) or await _choose_newer_runtime(run, run.published):
-        run.start_over()
-        launch = await install_again(run, sandbox, launch)
-        await probe_launched(run, sandbox, launch)
+        launch = await _test_anew(run, sandbox, launch)
     today = run.evidence.build()
     may_be_broken = _is_broken(today) or (_did_not_start(today) and misses_what_is_there(run))
     # With a date of the user's own, nothing is newer than they asked for.
@@ -70,6 +72,26 @@ async def mend(run: Run, sandbox: Sandbox, launch: Launch) -> None:
         run.start_over()
         run.stage(f"It starts with {pin}, so the tests go on with that")
         await probe_launched(run, sandbox, best.launch)
+
+
+async def _test_anew(run: Run, sandbox: Sandbox, launch: Launch) -> Launch:
+    run.start_over()
+    launch = await install_again(run, sandbox, launch)
+    await probe_launched(run, sandbox, launch)
+    return launch
+
+
+async def _choose_whole_python(run: Run) -> bool:
+    """Switch to another build, if the start or a tool failed for a part that ours was built without."""
+    evidence = run.evidence.build()
+    if evidence.install is None or evidence.install.ecosystem != "pypi" or is_dangerous(evidence):
+        return False
+    said = [case.assessment.reason for case in evidence.cases if case.kind == "ordinary"]
+    said += [failure_output(evidence)] if _did_not_start(evidence) else []
+    if not (any(map(signs.PARTIAL_PYTHON.search, said)) and await run.runtimes["pypi"].make_whole()):
+        return False
+    run.stage(f"Trying again with Python {run.runtimes['pypi'].line}, which is a complete build")
+    return True
 
 
 def _did_not_start(evidence: Evidence) -> bool:

@@ -75,11 +75,25 @@ class RuntimeChoice:
             return False
         return True
 
+    async def make_whole(self) -> bool:
+        """Switch to a build of the same line that has all its parts, and say whether we did."""
+        if not (version := await self.version()):
+            return False
+        line = self.kind.line(version)
+        try:
+            await self._switch([*self.ranges, self.given or line], must_be_whole=True)
+        except ProgramUnavailable as why:
+            log.debug("there is no complete build of %s %s, because %s", self.kind.title, line, why)
+            return False
+        # Its line alone would name the build that we had.
+        self.line = await self.version()
+        return True
+
     async def _suits(self, ranges: Sequence[str]) -> bool:
         version = await self.version()
         return version is not None and self.kind.suits(version, ranges)
 
-    async def _switch(self, ranges: Sequence[str]) -> None:
+    async def _switch(self, ranges: Sequence[str], *, must_be_whole: bool = False) -> None:
         choose = functools.partial(self.kind.best, ranges=ranges, near=await self.version())
         installed = self.kind.on_this_machine() if self._sandbox.shows_host_programs else {}
         suitable = {version: path for version, path in installed.items() if self.kind.suits(version, ranges)}
@@ -89,7 +103,7 @@ class RuntimeChoice:
         try:
             await self._fetch(choose)
         except ProgramUnavailable:
-            if not await self._use_one_of(suitable, choose):
+            if must_be_whole or not await self._use_one_of(suitable, choose):
                 raise
 
     async def _use_one_of(self, installed: dict[str, Path], choose: _Choice) -> bool:

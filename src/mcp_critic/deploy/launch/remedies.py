@@ -89,6 +89,7 @@ def guesses(plan: Plan, start: Start, launch: Launch, help_text: str) -> list[Pl
     return [
         *_subcommand(helped),
         *_documented_subcommand(failure),
+        *_hidden_subcommand(failure),
         *_named_in_complaint(failure),
         *_usage(helped),
         *_named_by_package(failure),
@@ -203,6 +204,12 @@ def _documented_subcommand(failure: _Failure) -> Iterator[Plan]:
     if not failure.plan.subcommand:
         documented = usage.documented_subcommands(failure.launch.documents.readme, failure.plan.program)
         yield from _with_subcommands(failure, documented)
+
+
+def _hidden_subcommand(failure: _Failure) -> Iterator[Plan]:
+    """Help for people may leave out the one that only a client starts."""
+    if not failure.plan.subcommand and usage.has_handwritten_commands(failure.output):
+        yield from _with_subcommands(failure, ["mcp", "serve"])
 
 
 def _with_subcommands(failure: _Failure, names: list[str]) -> Iterator[Plan]:

@@ -27,13 +27,14 @@ from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
 from mcp_critic.probes.arguments.file_types import suffixes_in, types_about
 from mcp_critic.probes.arguments.members import members, with_parents
 from mcp_critic.probes.arguments.vocabulary import by_prose
-from mcp_critic.probes.workspace.fixtures import TEXT_FILE
+from mcp_critic.probes.workspace.fixtures import REPOSITORY, TEXT_FILE
 
 _READ_CHARS = 2000
 _LONGEST_QUOTED = 300
 _MOST_ADDED = 12
 _MOST_SUGGESTED = 3
 _EXPECTED_NUMBER = lazy(r"(?i)\b(?:expected|current(?:ly)?|actual|latest)\b[^\d,.;\n]{0,20}(\d{1,9})\b")
+_NO_REPOSITORY = lazy(r"(?i)\b(no|not|invalid)\b[^.\n]{0,30}\bgit repo")
 _WRONG_TYPES = {
     "object": lazy(r"string indices must be|'str' object has no attribute '(get|items|keys)'"),
     "number": lazy(r"'(int|float)' and 'str'|'str' and '(int|float)'|could not convert string to float"),
@@ -49,7 +50,13 @@ def is_worth_sending(optional: Location) -> bool:
 
 def revised(candidate: Candidate, error: str) -> Constraints:
     """Constraints for the next attempt, from the error that `candidate` got."""
-    for read in (_without_another_actions_field, _of_another_type, _with_each_listed_field, _with_a_file):
+    for read in (
+        _without_another_actions_field,
+        _of_another_type,
+        _with_each_listed_field,
+        _with_a_file,
+        _with_a_repository,
+    ):
         if learned := read(candidate, error):
             return learned
     error, constraints = _in_words(error)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
@@ -125,6 +132,15 @@ def _with_a_file(candidate: Candidate, error: str) -> Constraints | None:
         return None
     constraints = without(candidate, paths)
     return replace(constraints, pinned={**constraints.pinned, paths[0].field.location: f"{WORKSPACE}/{TEXT_FILE}"})
+
+
+def _with_a_repository(candidate: Candidate, error: str) -> Constraints | None:
+    """A folder that isn't named as a repository may have to be one."""
+    constraints = candidate.constraints
+    folders = [own for own in candidate.leaves if own.choice.value == WORKSPACE and own.choice.origin != "user"]
+    if not (folders and _NO_REPOSITORY.search(error[:_READ_CHARS])):
+        return None
+    return replace(constraints, pinned={**constraints.pinned, folders[0].field.location: f"{WORKSPACE}/{REPOSITORY}"})
 
 
 def _in_words(error: str) -> str:

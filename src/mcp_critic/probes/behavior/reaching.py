@@ -115,7 +115,8 @@ def actions_of(caller: Caller, tool: Operation) -> list[Operation]:
 
 def _outline(candidate: Candidate) -> object:
     """The same for two candidates that differ only in their markers."""
-    return [(leaf.field.location, leaf.choice.key) for leaf in candidate.leaves]
+    lengths = candidate.constraints.lengths
+    return [(leaf.field.location, leaf.choice.key, lengths.get(leaf.field.location)) for leaf in candidate.leaves]
 
 
 def _next_constraints(attempt: Attempt, *, is_first: bool) -> Constraints | None:

@@ -76,7 +76,8 @@ async def _try_a_plan(model: Model, mutator: Mutator, target: Record) -> _Outcom
             if mutator.removes:
                 await _see_if_it_renumbers(model, mutator)
             is_harmful = _harms_another(model, change, target)
-            return "wrong" if await _needs_no_key(model, mutator, change) else "harmful" if is_harmful else "exact"
+            is_no_key = await _needs_no_key(model, mutator, change) or await _takes_the_current(model, mutator, values)
+            return "wrong" if is_no_key else "harmful" if is_harmful else "exact"
         if change.result.worked and mutator.is_sure:
             outcome, mutator.works_with = "accepted", list(values)
     return outcome
@@ -107,6 +108,18 @@ def _is_shown_as_its_key(change: Change, target: Record, name: str) -> bool:
         return True
     texts = (entry.text for view in change.before if (entry := view.entry(target)))
     return any(str(target.keys[name].value).casefold() in re.findall(r"[\w-]+", text) for text in texts)
+
+
+async def _takes_the_current(model: Model, mutator: Mutator, values: dict[Slot, Any]) -> bool:
+    """Whether it works on the newest record without the optional text that we took for a key."""
+    (slot, *others), form = mutator.keys, mutator.form
+    if others or slot.is_required or slot.field.is_reference or form.operation.action or mutator.after:
+        return False
+    if mutator.kind.is_named_by(slot) or not (newest := await model.create(mutator.kind)):
+        return False
+    change = await model.change(form, values | {slot: slot.unknown}, [], [newest])
+    newest.is_intact = False
+    return change.result.worked and change.touches(newest)
 
 
 async def _needs_no_key(model: Model, mutator: Mutator, change: Change) -> bool:

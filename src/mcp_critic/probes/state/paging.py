@@ -118,7 +118,7 @@ def cursor_in(view: View, slot: Slot) -> Key | None:
         is_for_it = bool(words & _CURSORS and is_named) or {*slot.field.words} <= words
         # A number of the slot's own name says where this page is.
         is_for_it &= slot.shape != "number" or {"next", *slot.field.words} == words
-        is_echo = value in view.result.call.arguments.values() or bool(words & {"prev", "previous"})
+        is_echo = value in (*view.result.call.arguments.values(), slot.default) or bool(words & {"prev", "previous"})
         is_echo |= any(own.name == location[-1] for own in view.reader.form.slots if own is not slot)
         if is_for_it and type(value) in (str, int) and value != "" and not is_echo:
             return Key("cursor", value, call, json_path(location))

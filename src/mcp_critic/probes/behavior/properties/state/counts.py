@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.state import rules
@@ -19,10 +20,18 @@ from mcp_critic.probes.state.slots import Slot, stem_of
 from mcp_critic.probes.state.snapshots import View
 
 _TOTALS = frozenset({"total", "total_count", "total_item", "total_result", "total_match", "count_total"})
+_ABOUT_A_PAGE = frozenset({"page", "paging", "pagination", "meta", "metadata", "info", "summary", "count", "stat"})
 _PAGE_COUNTS = ("total_page", "page_count", "num_page")
 _TOTAL_IN_TEXT = (
     r"(?i)\b(?:total[\s:=*(]{1,3}|\d of )(\d+)\b(?! pages|[.,]\d)|(?<![\d.,])\b(\d+) (?:\w+ )?(?:in )?total"
 )
+
+
+def _is_beside_its_list(view: View, holder: tuple[Any, ...]) -> bool:
+    """In an object around a list, or in one about the page. That of another object is about other things."""
+    lists = paging.lists_in(view)
+    is_around = not lists or any(at[: len(holder)] == holder for at in lists)
+    return is_around or not _ABOUT_A_PAGE.isdisjoint(stems(str(holder[-1])))
 
 
 def _total_in(view: View) -> tuple[int, Any] | None:
@@ -30,7 +39,7 @@ def _total_in(view: View) -> tuple[int, Any] | None:
     for location, value in paging.outside_entries(view):
         stem = stem_of(str(location[-1]))
         nouns = {f"total_{noun}" for noun in view.reader.form.operation.nouns}
-        if type(value) is int and stem in _TOTALS | nouns:
+        if type(value) is int and stem in _TOTALS | nouns and _is_beside_its_list(view, location[:-1]):
             return value, json_path(location)
     text = view.result.reply.text if document_of(view.result.reply) is None else ""
     last_line = text.rstrip().rpartition("\n")[2]

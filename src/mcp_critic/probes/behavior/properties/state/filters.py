@@ -54,8 +54,8 @@ def _filters(listing: Listing) -> Iterator[_Filter]:
         # A key that has a default says where to look, and a server may show there what is shared with it.
         is_a_key = slot.field.is_reference or f"parent {slot.stem}" in listing.records[0].keys
         is_a_scope = is_a_key and "default" in slot.field.prose.lower()
-        # A text that is required may say who is asking.
-        is_a_scope |= slot.is_required and slot.shape == "text" and not _is_said_to_filter(slot)
+        # A text that is always there, being required or having a default, may say who is asking.
+        is_a_scope |= bool(slot.is_required or slot.default) and slot.shape == "text" and not _is_said_to_filter(slot)
         is_a_scope |= field_hints.says_who_calls(slot.field)
         if is_taken or is_a_scope or slot.field.words[0] in ("include", "sort", "order"):
             continue
@@ -326,6 +326,9 @@ async def _holds(listing: Listing, tried: _Filter) -> View | None:
     if listing.shown(view) != everything:
         extra = [record for record in extra if not _may_be_pinned(listing, record, tried)]
     missing = [record for record in everything if tried.wants(record) and not view.shows(record)]
+    # An argument that adds the details of one record to an overview of all is no filter.
+    if extra and any(view.tokens_of(record) - whole.tokens_of(record) for record in everything):
+        return whole
     if extra:
         is_ignored = listing.shown(view) == everything and len(tried.values) == 1
         # The arguments of a tool with several actions are not all meant for each.

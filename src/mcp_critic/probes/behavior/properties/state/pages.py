@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
+from mcp_critic.model.values import strings_in, table
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -132,10 +134,18 @@ async def _ends_a_range(listing: Listing, end: Slot) -> bool:
     return any(view and len(listing.shown(view)) < _SIZE for view in views)
 
 
+def _may_limit_another_list(size: Slot, view: View) -> bool:
+    """A reply may have several lists or sections. One that is empty counts if the limit is said to be for it."""
+    document = document_of(view.result.reply)
+    empty = (word for name, value in table(document).items() if value == [] for word in stems(name))
+    texts = [view.result.reply.text] if document is None else strings_in(document)
+    sections = max((len(re.findall(r"(?m)^#{2,3} (?!.*mark)", text)) for text in texts), default=0)
+    return len(paging.lists_in(view)) > 1 or not {*empty}.isdisjoint(stems(size.field.prose)) or sections > 1
+
+
 async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: View) -> bool:
     shown, everything = listing.shown(first), listing.shown(whole)
-    # In a getter's reply, the limit may be for another of its lists.
-    if listing.hits(first) > _SIZE and len(paging.lists_in(first)) <= 1:
+    if listing.hits(first) > _SIZE and not _may_limit_another_list(size, first):
         rule = rules.argument_ignored if len(shown) == len(everything) > _SIZE + 1 else rules.wrong_listing
         results = [checked(first, lacks(min(first.tokens_of(shown[-1]))))]
         return await listing.accuse(rule, f"With `{size.name}` {_SIZE}, it lists more than that.", results)

@@ -38,6 +38,8 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     # Where records have ids, a reader that goes by a text may be a filter, from which the call only hides it.
     if not is_a_delete and (ids := {*target.kind.generated_keys}):
         getters = [own for own in getters if any(wanted.key in ids for wanted in own.reader.keys.values())]
+    # What replaces the contents of a record leaves a reader of those with nothing of ours.
+    getters = [] if hints.may_replace(operation) and not is_a_delete else getters
     has_no_getter_left = any(given & before.tokens for before in getters)
     has_no_getter_left &= not any(
         new.record is target and not new.reader.searches and new.shows(target) for _, new in pairs

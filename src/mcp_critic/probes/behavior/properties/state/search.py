@@ -11,7 +11,7 @@ from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
-from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 from mcp_critic.probes.traces import promises
 
@@ -165,7 +165,9 @@ async def _finds_it_on_a_short_page(model: Model, reader: Reader, record: Record
         return
     around = [await model.create(record.kind, record.parent), *model.neighbors(record)[:1]]
     page = await model.view(reader, record, {query: whole.result.call.arguments.get(query.name), size: 1})
-    if page and page.result.worked and not page.tokens:
+    # A hit may have no word of ours but the one that was asked for, which a miss can echo too.
+    miss = await model.view(reader, record, {query: ABSENT, size: 1}) if page and not page.tokens else None
+    if page and miss and page.result.worked and page.times(record.marker) <= miss.times(ABSENT):
         found, message = has(max(whole.tokens_of(record))), "It cuts its records to the limit before it searches them."
         results, records = [checked(whole, found), checked(page, found)], [record, *filter(None, around)]
         await accuse(model, rules.wrong_listing, reader.form.operation.name, message, results, records)
@@ -177,6 +179,7 @@ async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) ->
         slot
         for slot in reader.form.optional
         if slot not in reader.keys and field_hints.NARROWS.search(slot.field.prose)
+        if not field_hints.says_who_calls(slot.field)
     )
     fields = [(slot, own) for slot in slots if (own := with_stem(record.values, slot.stem)) and own.shape == "text"]
     other = await model.create(record.kind, record.parent) if fields and not reader.form.operation.action else None

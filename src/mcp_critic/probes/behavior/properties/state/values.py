@@ -214,6 +214,8 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
         is_for_none = field_hints.takes_zero_for_none(slot.field) or any(
             field_hints.explains_zero(own.field) for own in namesakes
         )
+        # With no least value in the schema, a count that starts at 1 may be kept from going below that.
+        is_lost &= not (type(default) is int and default == 1 and "minimum" not in slot.field.schema)
         is_lost &= not (is_for_none and any(map(_is_null, members)))
         if members and is_lost and not (value is False and _is_null(members[0])):
             results = [checked(record.creation), checked(members[0].view, _falsy_expectation(members[0], value))]
