@@ -75,6 +75,12 @@ def wants_one_of_many_subcommands(server):
     parser.parse_args(ARGUMENTS)
 
 
+def wants_a_subcommand_that_its_help_leaves_out(server):
+    if ARGUMENTS != ["serve"]:
+        print("Browse\n  notes show   show a note\n\nnotes <command> --help shows the options.")
+        sys.exit()
+
+
 def wants_a_folder(server):
     if not (ARGUMENTS and os.path.isdir(ARGUMENTS[0])):
         sys.exit("Usage: notes <directory>")

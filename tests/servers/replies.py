@@ -34,6 +34,14 @@ def lacks_a_program_whatever_it_is_given(server):
     answering_all(server, text("Shelf helper not found. Tried: shelf", isError=True))
 
 
+def wants_a_longer_text(server):
+    def reply(given):
+        is_short = len(given["content"]) < 50
+        return text("content must be >=50 chars" if is_short else "Stored.", isError=is_short)
+
+    server.tool("store_lesson", reply, inputSchema=taking(content=STRING))
+
+
 def fails_without_saying_why(server):
     answering_all(server, text("It broke.", isError=True))
 

@@ -212,6 +212,16 @@ def test_bad_options(options, complaint):
         mcp_critic.evaluate([sys.executable, "-V"], **options)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(PYTHON.is_whole(Path(sys.executable)), reason="the Python at hand has all its parts")
+@pytest.mark.usefixtures("shared_cache")
+def test_a_start_that_fails_for_a_part_of_python_is_retried_on_a_complete_build(python_index):
+    source = f"import bz2, ctypes, lzma, sqlite3, ssl\nsqlite3.connect('').enable_load_extension\n{PYTHON_SERVER}"
+    python_index.publish("notes-mcp", *wheel("notes-mcp", files={"notes_mcp.py": source}))
+    report = check("pypi:notes-mcp")
+    assert (report.layers.protocol.verdict, report.rerun.python.count(".")) == ("pass", 2), report.reason
+
+
 def test_a_python_that_lacks_parts_is_told_from_a_whole_one_and_excuses_a_failure(tmp_path):
     assert not PYTHON.is_whole(Path("/bin/false"))
     assert not PYTHON.is_whole(tmp_path / "missing")

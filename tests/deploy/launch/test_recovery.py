@@ -27,6 +27,7 @@ def attempts(report):
         ("wants_a_subcommand", ["up"], []),
         ("wants_a_subcommand_and_an_option", ["serve", "--data-dir", "<DATA_DIR>"], []),
         ("wants_one_of_many_subcommands", ["mcp"], []),
+        ("wants_a_subcommand_that_its_help_leaves_out", ["serve"], []),
         ("wants_a_folder", ["<FOLDER>"], []),
         ("wants_a_database_url", ["<DATABASE_URL>"], []),
         ("listens_unless_told", ["--stdio"], []),

@@ -245,6 +245,16 @@ def test_a_text_is_as_long_as_an_error_asks(least, length):
     assert len(after(adding)["body"]) < length <= len(after(adding, f"body needs {least}")["body"])
 
 
+def test_a_folder_that_has_to_be_a_repository():
+    creating = tool("create_plan", {"project_root": TEXT})
+    assert after(creating, "%s is not a valid git repository") == {"project_root": "/sandbox/workspace/repository"}
+
+
+def test_what_is_quoted_only_to_say_that_it_does_not_work_is_not_sent():
+    said = {"type": "string", "description": "Literal text, so `$(cat ...)` does NOT work here"}
+    assert "cat" not in after(tool("set_info", {"info": said}))["info"]
+
+
 def test_the_number_that_an_error_expects():
     assert after(tool("get_page", {"revision": NUMBER}), "Stale revision: expected 7") == {"revision": 7}
 

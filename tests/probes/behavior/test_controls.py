@@ -17,6 +17,7 @@ TOOLS = [
     ("reports_its_use", "get_users", "answered", None),
     ("calculates_in_sentences", "power", "answered", None),
     ("refuses_deletes_in_plain_text", "delete_note", "no_valid_input", "same answer"),
+    ("wants_a_longer_text", "store_lesson", "answered", None),
     ("logs_a_deliberate_error", "get_board", "needs_config", "can't tell why"),
 ]
 

@@ -137,6 +137,15 @@ FAULTS = {
     "a retry that moves a sum": ("fortieth.pursebook", "retry_moves_balance", "collateral_change", "post_entry"),
     "a balance in a tail": ("fortieth.pursebook", "tail_balance_from_zero", "wrong_listing", "statement"),
     "a wait for what is deleted": ("fortieth.taskferry", "dangling_dependency", "wrong_listing", "getReadyTasks"),
+    "a window on stays": ("fortyfirst.almanack", "window_misses_ongoing", "wrong_listing", "list_events"),
+    "a delete with a condition": ("fortyfirst.coinpurse", "strike_keeps_balance", "wrong_total", "strike_entry"),
+    "a duplicate in Spanish": ("fortyfirst.ferreteria", "create_replaces", "collateral_change", "alta_articulo"),
+    "a tail in Spanish": ("fortyfirst.ferreteria", "latest_are_earliest", "wrong_listing", "ver_movimientos"),
+    "the namespace of actions": ("fortyfirst.hashpouch", "delete_in_all_namespaces", "collateral_change", "pouch"),
+    "a prefix beside a counter": ("fortyfirst.hashpouch", "prefix_anywhere", "wrong_listing", "pouch"),
+    "a copy that moves": ("fortyfirst.hashpouch", "copy_moves", "collateral_change", "pouch"),
+    "the latest day": ("fortyfirst.introbook", "last_contact_goes_back", "wrong_total", "logInteraction"),
+    "a search in folders": ("fortyfirst.leaflitter", "search_skips_folders", "wrong_listing", "search_notes"),
 }
 EXCERPTS = {
     "an offset and a length": ("thirtysecond.keepsake", "length_is_end", "recallMemory"),

@@ -272,6 +272,8 @@ LOOK_ALIKES = {
     "a merge that points relations elsewhere": "practice.entwine",
     "an index that is written whole": "practice.logwiki",
     "a caller who is noted, a team's own id, and an anchor": "practice.crewroom",
+    "overviews, a count that starts at 1, and a current record": "practice.briefing",
+    "a text that is called a description, on one line": "practice.oneliner",
     "an entry between two members": "thirtyfifth.hourbank",
     "a copy beside a node that is deleted": "thirtysixth.outlinery",
     "an editor that takes a number, in Dutch": "thirtysixth.verhuisdoos",

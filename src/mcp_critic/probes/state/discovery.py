@@ -11,7 +11,7 @@ from mcp_critic.model.calls import Call
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.caller import Caller
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.actions import for_its_action
 from mcp_critic.probes.state.creating import another_record, first_record, second_record, with_small_numbers
 from mcp_critic.probes.state.forms import Form, form_of
@@ -129,7 +129,9 @@ def _promise(form: Form, shown: set[str], forms: list[Form]) -> tuple[int, bool,
     # One that needs all that another creator needs, and more, may add to what that one makes.
     own = {(slot.stem, slot.field.prose) for slot in form.required}
     needs = ({(slot.stem, slot.field.prose) for slot in other.required} for other in filter(_may_create, forms))
-    references += sum(set() < other < own for other in needs)
+    # Not so among a tool's actions, where what only counts under a key is no parent of what sets a text there.
+    is_beside_a_set = form.operation.action and "set" in form.operation.siblings
+    references += (form.operation.verb != "set") if is_beside_a_set else sum(set() < other < own for other in needs)
     is_the_usual_way = hints.adds(form.operation) and form.operation.verb != "import"
     return references, not is_the_usual_way, form.operation.name not in shown, -len(form.slots)
 
@@ -219,8 +221,10 @@ def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
     if slot.is_required and slot.choices[1:] and not slot.field.operation.action:
         getters = (form.required for form in forms if hints.says_it_reads(form.operation) and form.required[1:])
         return any((own.name, own.plain) == (slot.name, slot.plain) for needed in getters for own in needed)
-    if slot.shape != "text" or slot.is_required or slot.field.operation.action or slot.is_in_a_list or slot.takes_lines:
+    if slot.shape != "text" or slot.is_required or slot.is_in_a_list or slot.takes_lines:
         return False
+    if slot.field.operation.action:
+        return field_hints.is_a_scope_of_all_actions(slot.field)
     for form in forms:
         same = next((own for own in form.optional if own.name == slot.name), None)
         is_read_so = same and same.default and same.default == slot.default and hints.may_read(form.operation)

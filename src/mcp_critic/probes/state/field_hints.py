@@ -16,6 +16,7 @@ _SWITCHES = frozenset(
     {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
     | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
 )
+_SCOPES = frozenset({"namespace", "bucket", "collection", "workspace", "store"})
 _PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
 _VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
 _CALLERS = frozenset({"author", "agent", "actor", "caller", "sender"})
@@ -101,9 +102,15 @@ def explains_zero(field: Field) -> bool:
     return bool(re.search(named, field.operation.description) or re.search(r"\b0 means", field.prose))
 
 
+def is_a_scope_of_all_actions(field: Field) -> bool:
+    """Such as a namespace with a default, whose own description names no action."""
+    names_an_action = not {*field.operation.siblings}.isdisjoint(words(field.prose))
+    return field.head in _SCOPES and bool(field.schema.get("default")) and not names_an_action
+
+
 def is_for_other_actions(field: Field) -> bool:
     """As in "For rename and copy: the new name", in "Required, except for list", or in "copy (name, destination)"."""
-    if not field.operation.action:
+    if not field.operation.action or is_a_scope_of_all_actions(field):
         return False
     action, actions = field.operation.action[1], {*field.operation.siblings}
     if re.match(rf"(?i)for (\w+, )*(\w+ (and|or) )?{re.escape(action)}\b", field.prose):

@@ -49,7 +49,8 @@ REFUSES_A_DUPLICATE = lazy(
 _KEEPS_THE_PAST = lazy(r"histor|audit|deleted|trash|revision|version|activity|undo|archive|changelog", re.IGNORECASE)
 _OF_CHANGES = lazy(r"chang|event|edit|updat|action|operation|call|command|quer|past|previous|\blogs?\b", re.IGNORECASE)
 NOT_AT_ONCE = lazy(
-    r"\b(soft|trash|archiv|schedul|pending|queued|dry.?run|would|confirm|approval|grace|eventual|mark(s|ed)? )",
+    r"\b(soft|trash|archiv|schedul|pending|queued|dry.?run|(?<!\bif it )would|confirm|approval|"
+    r"grace|eventual|mark(s|ed)? )",
     re.IGNORECASE,
 )
 DID_NOTHING = lazy(

@@ -20,7 +20,10 @@ _SIZES = frozenset({"limit", "size", "count", "top", "take", "per", "n", "first"
 _OFFSETS = frozenset({"offset", "skip"})
 _CURSORS = frozenset({"cursor", "token", "next", "after", "continuation"})
 STARTS, ENDS = frozenset({"first", "start", "from", "begin"}), frozenset({"last", "end", "to", "through"})
-_FROM_THE_END = lazy(r"(?i)\btail\b|from the end|\b(last|latest|most recent|newest) (n\b|\d|few|[a-z]+s\b)")
+_FROM_THE_END = lazy(
+    r"(?i)\btail\b|from the end|\b(last|latest|most recent|newest) (n\b|\d|few|[a-z]+s\b)|"
+    r"\b(die (letzten|neuesten)|(dernier|dernière|plus récente?)s|[úu]ltim([oa]s|[ie])|más recientes|mais recentes)\b"
+)
 _FROM_THE_START = lazy(r"(?i)\bhead\b|from the (start|beginning|top)|\bfirst (n\b|\d|few)")
 _COUNTS_FROM = lazy(
     r"(?i)\b(?:from|start(?:ing|s)? (?:at|with)|first (?:\w+ ){0,4}is|partir de|ab) ([01])\b|"

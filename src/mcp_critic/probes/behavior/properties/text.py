@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.analysis.fidelity import damage
+from mcp_critic.analysis.fields import Field
 from mcp_critic.analysis.markers import between_markers
 from mcp_critic.analysis.operations import Operation
+from mcp_critic.analysis.replies import Reply
 from mcp_critic.model.calls import CaseKind
 from mcp_critic.model.cases import LONG_TEXT, Expectation
 from mcp_critic.model.evidence import Evidence
@@ -31,6 +33,7 @@ _TRANSFORMS = lazy(
 )
 SHORTENS = lazy(r"truncat|preview|snippet|excerpt|up to|at most|first \d|max|limit|offset|page|length", re.IGNORECASE)
 SAYS_CUT = lazy(r"truncat|…|\.\.\.|\bmore\b|omitted|next", re.IGNORECASE)
+_A_DOCUMENT = lazy(r"(?i)content|body|code|markdown|note|lines|paragraph|detail")
 _MOST_FIELDS = 2
 
 
@@ -39,6 +42,14 @@ def transforms(operation: Operation, said: str = "") -> bool:
     about = f"{operation.name} {operation.description} {said}"
     stored = operation.resource & {"template", "translation"} if operation.verb else ()
     return bool(_TRANSFORMS.search(re.sub("(?i)" + "|".join(stored), "", about)))
+
+
+def is_a_line_by_design(reply: Reply, field: Field, value: str) -> bool:
+    """The write's own reply has the text with spaces for the line breaks, and nothing names the field as a document."""
+    lines = (" ".join(spelling.split()) for spelling in reply.spellings)
+    is_flattened = damage(value, reply) and any(" ".join(value.split()) in line for line in lines)
+    is_a_document = _A_DOCUMENT.search(f"{field.name} {field.prose}") or "description" in field.words
+    return bool(is_flattened) and not is_a_document
 
 
 async def _try_awkward_text(store: Store, pair: Pair) -> None:
@@ -67,7 +78,7 @@ class _TextField:
     def __init__(self, store: Store, pair: Pair, leaf: Leaf) -> None:
         self._store = store
         self._pair = pair
-        self._location = leaf.field.location
+        self._field = leaf.field
         plain = leaf.choice.value
         self._readings = [
             reading
@@ -102,6 +113,10 @@ class _TextField:
         if telling is None:
             await store.excuse(written, f"No reader shows {name} whole, but each may shorten what it shows.")
             return False
+        if "\n" in text and is_a_line_by_design(written.result.reply, self._field, text):
+            await store.record_aside(telling)
+            await store.excuse(written, "Its own reply shows that it keeps this text on one line.")
+            return False
         if not await self._plain_text_survives(telling):
             await store.excuse(written, "The reader no longer shows plain text either, as when its page is full.")
             return False
@@ -114,7 +129,7 @@ class _TextField:
         subject = await store.caller.supply(like)
         text = between_markers(store.caller.new_marker(), piece)
         in_file = None if self._readings else Expectation(intact=text)
-        written = await store.write(like, subject, in_file, pinned={self._location: text})
+        written = await store.write(like, subject, in_file, pinned={self._field.location: text})
         return (
             (written, text) if written and any(leaf.choice.value == text for leaf in written.candidate.leaves) else None
         )

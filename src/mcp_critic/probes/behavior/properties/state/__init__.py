@@ -76,6 +76,7 @@ STATE_PROPERTIES: list[Property[Any]] = [
     windows.WINDOWS,
     prefixes.BACKLINKS,
     prefixes.FOLDERS,
+    prefixes.SUBFOLDERS,
     quotes.QUOTES,
     separateness.SEPARATENESS,
     bare_records.BARE_RECORDS,

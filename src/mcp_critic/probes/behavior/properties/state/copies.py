@@ -8,7 +8,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, around, checked, lacks, note_held
+from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
@@ -58,6 +58,8 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
                     model, rules.collateral_change, form.operation.name, message, around(change, loss), records
                 )
                 return
+        if await _has_moved(model, change, original):
+            return
         for difference in [own for own in change.differences(original) if own.old.given][:1]:
             if difference.new in values.values():
                 message = f"It says that it copies, but changed the original's `{difference.old.location[-1]}`."
@@ -68,6 +70,17 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
         if value not in names and change.result.worked:
             await _compare_with_the_original(model, form, change, original)
             await _change_the_original(model, change, original)
+
+
+async def _has_moved(model: Model, change: Change, original: Record) -> bool:
+    """A list still shows its texts, as those of the copy, but its getter has lost it."""
+    for before, after in change.pairs(original):
+        if before.record is original and not before.reader.searches and after.result.is_an_error:
+            kept = has(max(before.tokens_of(original)))
+            results = [checked(before, kept), checked(change.result), checked(after, kept)]
+            message = "It says that it copies, but the original is gone."
+            return await accuse(model, rules.collateral_change, change.result.call.tool, message, results, [original])
+    return False
 
 
 async def _descendants(model: Model, record: Record) -> list[Record]:

@@ -106,6 +106,10 @@ def _should_accumulate(kind: Kind, loss: Loss) -> bool:
     return (loss.record.kind is kind and loss.before.has_as_an_item(loss.record)) or hints.appends(operation)
 
 
+def _refuses_a_duplicate(kind: Kind) -> bool:
+    return hints.refuses_a_duplicate(kind.form.operation) or promises.refuses_a_repeat(kind.form, ())
+
+
 async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: bool) -> None:
     """Another record with the name or the author of one that exists is refused, or stands beside it."""
     operation = kind.form.operation
@@ -133,7 +137,7 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
     if has_a_new_id and not change.losses(record):
         # Beside a record that stays whole, what belongs to it may be shown only for the newest.
         watched = [record]
-    elif made and not (hints.adds(operation) or hints.refuses_a_duplicate(operation) or has_a_new_id):
+    elif made and not (hints.adds(operation) or _refuses_a_duplicate(kind) or has_a_new_id):
         # Even an update by design keeps what the tool itself has no way to give.
         watched = [] if any(own.takes_lines or own.list_at for own in kind.fields) else watched[1:]
     how = "succeeded, and" if made else "reported a failure, but"

@@ -26,6 +26,7 @@ from mcp_critic.probes.traces import promises
 LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
 UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
 _OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
+_OVERLAPS = lazy(r"overlap|(at least one|any) (day|night) (in|within|during)")
 _OF_ANY_DATE = promises.beginnings("day date time after before yyyy iso format first last only")
 _MOST_VALUES = 3
 _MOST_PAIRS = 6
@@ -141,7 +142,7 @@ def _by_bound(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     if is_a_guess and not (slot.shape == "date" and _includes_its_day(slot, listing.reader)):
         return
     dates = [own for own in listing.records[0].kind.fields if own.shape == slot.shape == "date"]
-    if len(dates) == 2 and "overlap" in said and not is_a_guess and {*rest} <= {"date", "time"}:
+    if len(dates) == 2 and _OVERLAPS.search(said) and not is_a_guess and {*rest} <= {"date", "day", "time"}:
         field: Slot | None = dates[is_lower]
     else:
         field = _bounded_field(listing, slot, set() if is_a_guess else {*rest}, said)

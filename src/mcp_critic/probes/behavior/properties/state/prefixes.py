@@ -1,4 +1,4 @@
-"""Whether a name is told from a longer one that begins with it: in a link between notes, and as a folder."""
+"""Links between notes, and folders: whether a name is told from a longer one, and a search looks into a folder."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader
+from mcp_critic.probes.traces import promises
 
 _FOLDERS = frozenset({"folder", "directory", "dir"})
 
@@ -70,6 +71,43 @@ def _lists_by_folder(layout: Layout) -> Iterator[tuple[Reader, Kind, Slot, Slot]
                 yield reader, kind, slot, paths[0]
 
 
+def _searches_of_all_folders(layout: Layout) -> Iterator[tuple[Reader, Slot]]:
+    """Each with the slot for a record's path."""
+    for reader in (own for own in layout.readers if own.searches and own.kind):
+        assert reader.kind
+        paths = [own for own in reader.kind.fields if reader.kind.is_named_by(own) and "path" in own.field.words]
+        said = reader.form.operation.said
+        if paths and promises.EVERY.search(said) and not re.search(r"(?i)top.level|recursi|sub.?(folder|dir)", said):
+            yield reader, paths[0]
+
+
+async def _search_in_a_folder(model: Model, subject: tuple[Reader, Slot]) -> None:
+    """The control is a record outside of any folder."""
+    (reader, path), marker = subject, model.caller.new_marker()
+    assert reader.kind
+    outer = await model.create(reader.kind)
+    inner = await model.create(reader.kind, None, {path: f"folder/{path.value(0, model.token(marker))}"}, marker)
+    if not (outer and inner):
+        return
+    inner.is_intact = False
+    control, view = [await model.view(reader, own) for own in (outer, inner)]
+    if (
+        control
+        and view
+        and control.shows(outer)
+        and view.result.worked
+        and (await model.snapshot(inner)).showing(inner)
+    ):
+        field = outer.field_with(max(control.tokens_of(outer)))
+        found = has(max(tokens_in(inner.values.get(field)) if field else (), default=marker))
+        results = [checked(control, has(max(control.tokens_of(outer)))), checked(view, found, within=LAG_SECONDS)]
+        if view.shows(inner):
+            await note_held(model, reader.form.operation.name, [outer.creation, inner.creation, *results], "search")
+        else:
+            message = "It is said to search all records, but doesn't find one that is in a folder."
+            await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [outer, inner])
+
+
 async def _list_a_folder(model: Model, subject: tuple[Reader, Kind, Slot, Slot]) -> None:
     reader, kind, slot, path = subject
     folder, records = f"folder{model.caller.new_marker()[4:-2]}", list[Record]()
@@ -106,4 +144,13 @@ FOLDERS = Property(
     rule=rules.wrong_listing,
     surroundings=("isolated",),
     look_alikes=("a filter that is described as a prefix",),
+)
+SUBFOLDERS = Property(
+    name="subfolders",
+    holds_when="A search that is said to go through all records finds one whose path is in a folder.",
+    applies_to=subjects(_searches_of_all_folders),
+    experiment=experiment(_search_in_a_folder),
+    rule=rules.wrong_listing,
+    surroundings=("isolated",),
+    look_alikes=("a search that says how deep it goes",),
 )

@@ -27,7 +27,6 @@ from mcp_critic.probes.state.snapshots import Reader, View
 _MOST_TEXTS = 3
 _IS_KEPT = lazy(r"(?i)verbatim|source code|\blines?\b|as (is|given|typed|written)")
 _ON_ONE_LINE = lazy(r"(?i)(single|one).line")
-_A_DOCUMENT = lazy(r"(?i)content|body|code|markdown|note|lines|paragraph|detail")
 _SHORT_COLUMN, _LONGEST_TEXT = 255, 2500
 _MOST_STATES = 12
 _ACCENTS = "größe"
@@ -188,21 +187,13 @@ async def _compare(
         await accuse(model, rules.corrupted_text, garbled[0].result.call.tool, message, results, [record], name="text")
     elif whole and faithful:
         await note_held(model, tool, [write, checked(whole[0], expectation)], "text")
-    elif faithful and _is_a_line_by_design(write, slot, value):
+    elif faithful and text.is_a_line_by_design(write.reply, slot.field, value):
         return set()
     elif faithful and (view := next((view for view in views if _is_telling(view, record, slot, value)), None)):
         message = f"It reported success, but {view.result.call.tool} shows different text in `{slot.name}`."
         results = [checked(write), checked(view, expectation)]
         await accuse(model, rules.corrupted_text, tool, message, results, [record], name="text")
     return {view.reader for view in whole}
-
-
-def _is_a_line_by_design(write: Result, slot: Slot, value: str) -> bool:
-    """Its own reply has the text with spaces for the line breaks, and nothing names the field as a document."""
-    lines = (" ".join(spelling.split()) for spelling in write.reply.spellings)
-    is_flattened = damage(value, write.reply) and any(" ".join(value.split()) in line for line in lines)
-    is_a_document = _A_DOCUMENT.search(f"{slot.name} {slot.field.prose}") or "description" in slot.field.words
-    return bool(is_flattened) and not is_a_document
 
 
 def _is_telling(view: View, record: Record, slot: Slot, value: str) -> bool:

@@ -14,7 +14,7 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
 _WAITS = lazy(r"(?i)block|depend|prerequisite|\bwaits? (for|on)")
-_A_CYCLE = lazy(r"(?i)\bcycl|circular")
+_A_CYCLE = lazy(r"(?i)\bcycl|circular|\bloops?\b")
 _IS_READY = lazy(r"(?i)ready|blocke[dr]|actionable|available|depend|prerequisite|can (be )?start")
 _FINISHED = ("done", "closed", "completed", "finished", "resolved")
 

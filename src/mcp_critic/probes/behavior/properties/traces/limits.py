@@ -9,6 +9,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import (
     Check,
     Effect,
+    changed_all_the_same,
     effect_of,
     effective,
     of_traces,
@@ -205,6 +206,8 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
     after = shift.between(too_much.before, too_much.after) if too_much else None
     if too_much and after and is_promised and (number_in(after.new) or 0) < 0:
         return await unless_refused(trace, too_much, f"It took more than there was, and {name} is below 0.")
+    if too_much and (fault := changed_all_the_same(too_much)):
+        return fault
     if not too_much or too_much.done.worked or left < 2 or _KEEPS_SOME.search(command.operation.said):
         return None
     everything = await _draw(trace, usual, slot, sign * left)
