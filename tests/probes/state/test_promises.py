@@ -146,6 +146,17 @@ FAULTS = {
     "a copy that moves": ("fortyfirst.hashpouch", "copy_moves", "collateral_change", "pouch"),
     "the latest day": ("fortyfirst.introbook", "last_contact_goes_back", "wrong_total", "logInteraction"),
     "a search in folders": ("fortyfirst.leaflitter", "search_skips_folders", "wrong_listing", "search_notes"),
+    "a switch for every match": (
+        "fortysecond.pagefold",
+        "replaces_every_match",
+        "collateral_change",
+        "replace_in_note",
+    ),
+    "a cursor like a date": ("fortysecond.quidbook", "cursor_skips_day", "wrong_listing", "list_entries"),
+    "a merge": ("fortysecond.rapport", "merge_loses_history", "collateral_change", "mergeContacts"),
+    "an empty value with a version": ("fortysecond.satchel", "empty_is_missing", "lost_write", "satchel"),
+    "a write only if absent": ("fortysecond.satchel", "if_absent_ignored", "argument_ignored", "satchel"),
+    "the end of a moved event": ("fortysecond.sundial", "move_keeps_end", "wrong_total", "event_move"),
 }
 EXCERPTS = {
     "an offset and a length": ("thirtysecond.keepsake", "length_is_end", "recallMemory"),

@@ -111,15 +111,19 @@ def _is_shown_as_its_key(change: Change, target: Record, name: str) -> bool:
 
 
 async def _takes_the_current(model: Model, mutator: Mutator, values: dict[Slot, Any]) -> bool:
-    """Whether it works on the newest record without the optional text that we took for a key."""
+    """Whether it changes the newest record without the optional slot that we took for a key, and with nonsense."""
     (slot, *others), form = mutator.keys, mutator.form
-    if others or slot.is_required or slot.field.is_reference or form.operation.action or mutator.after:
+    if others or slot.is_required or mutator.after:
         return False
-    if mutator.kind.is_named_by(slot) or not (newest := await model.create(mutator.kind)):
-        return False
-    change = await model.change(form, values | {slot: slot.unknown}, [], [newest])
-    newest.is_intact = False
-    return change.result.worked and change.touches(newest)
+    for key in ({}, {slot: slot.unknown}):
+        if not (newest := await model.create(mutator.kind)):
+            return False
+        change = await model.change(form, values | key, [], [newest])
+        _harms_another(model, change, newest)
+        newest.is_intact = False
+        if not (change.result.worked and change.touches(newest)):
+            return False
+    return True
 
 
 async def _needs_no_key(model: Model, mutator: Mutator, change: Change) -> bool:

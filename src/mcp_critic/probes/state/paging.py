@@ -110,7 +110,9 @@ def first_place(slot: Slot) -> int | None:
 
 
 def cursor_slots(form: Form) -> list[Slot]:
-    return [slot for slot in form.optional if slot.shape in ("text", "code", "fixed") and slot.field.kind != "boolean"]
+    """One that is named so may look like a date."""
+    texts = (slot for slot in form.optional if slot.field.kind != "boolean" and slot.shape != "number")
+    return [slot for slot in texts if slot.shape in ("text", "code", "fixed") or slot.field.head == "cursor"]
 
 
 def cursor_in(view: View, slot: Slot) -> Key | None:

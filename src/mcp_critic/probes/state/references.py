@@ -38,7 +38,7 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
         for score, first in options[slot]:
             sample = next(sample for sample in samples if sample.kind is first.kind)
             others = _other_keys(form, slot, sample, options)
-            if _is_an_amount_beside_an_id(form, slot, first.kind, others):
+            if _is_an_amount_beside_an_id(form, slot, first.kind, others) or _is_anothers_id(slot, first, samples):
                 continue
             if not (sample.keys[first.key].is_inherited or _is_named_better(first, others)):
                 # The deepest thing that a call names is what it is about.
@@ -59,6 +59,13 @@ def ways_to_name(layout: Layout, form: Form, record: Record) -> list[dict[Slot, 
     """The keys by which the operation may take that record. Those that have been seen to work come first."""
     learned = (own for own in layout.mutators if own.form is form and own.kind is record.kind and own.has_effect)
     return [*(own.keys for own in learned), *(plan.keys for plan in plans(form, [record]))]
+
+
+def _is_anothers_id(slot: Slot, wanted: Reference, samples: Sequence[Record]) -> bool:
+    """`contact_id` is for the kind that a reader takes by that name, though the number of another may fit it."""
+    takers = [own.kind for own in samples if slot.stem in own.kind.used and own.kind.nouns & {*slot.field.words}]
+    is_made_up = wanted.key in wanted.kind.generated_keys and slot.stem not in wanted.kind.used
+    return bool(takers) and is_made_up and wanted.kind.nouns.isdisjoint(slot.field.words)
 
 
 def _is_named_better(first: Reference, others: dict[Slot, Reference]) -> bool:

@@ -31,7 +31,10 @@ _FORBIDS = _any_of(
 )
 _ADVICE = _any_of(r"\b(you|your|users?|assistant|agents?|should|use th\w+|call(ing)? (this|it)|this tool|please)\b")
 _BRIEF = 250
-_TOLERATES = _any_of(r"\b(skip\w*|ignor\w+|passed over|no.?op|not an error|never fails|creat\w+ (it )?if|silently)\b")
+_TOLERATES = _any_of(
+    r"\b(skip\w*|ignor\w+|passed over|no.?op|not an error|never fails|creat\w+ (it )?if|silently)\b",
+    r"^\W*(?!no\b)\w+ (may|can) overlap|overlaps? (is|are) (allowed|permitted)",
+)
 UNKNOWN = _any_of(
     r"no such|unknown|(not|n't) (exist|found)|must (already )?exist|there is no",
     r"nicht (existiert|gibt)|existieren|n'existe pas|no existe|non esiste|não existe|debe existir",

@@ -38,7 +38,8 @@ async def _copy_beside_another(model: Model, form: Form) -> None:
     if not (plan and records[1:] and (aimed := model.aim(dict(list(plan.keys.items())[:1]), records[0]))):
         return
     original, other = records
-    name = next((slot for slot in form.slots if slot.shape == "text" and slot not in aimed[0]), None)
+    texts = (slot for slot in form.slots if slot.shape == "text" and not original.kind.is_scoped_by(slot))
+    name = next((slot for slot in texts if slot not in aimed[0]), None)
     names = [] if hints.may_replace(form.operation) or len(other.name) != 1 else [*other.name.values()]
     owned = await _descendants(model, original)
     watched = {original: "the original", other: "the record that had the new name"}

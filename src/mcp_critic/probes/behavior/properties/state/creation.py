@@ -10,6 +10,7 @@ from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
     overwrite,
     write_again_with_less,
+    write_only_if_absent,
     write_over_a_sibling,
 )
 from mcp_critic.probes.state import field_hints, hints
@@ -116,6 +117,7 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
     if not (record := await model.create(kind)) or slot not in record.values:
         return
     if hints.may_upsert(operation):
+        await write_only_if_absent(model, record, slot)
         await overwrite(model, record, slot)
         return
     watched = [record, *await model.belongings(record)] if is_its_name else [record]
@@ -198,6 +200,7 @@ CREATION = Property(
     applies_to=subjects(lambda layout: [*layout.kinds, *layout.replacers]),
     experiment=experiment(_create_more),
     rule=rules.collateral_change,
+    other_rules=(rules.argument_ignored,),
     surroundings=("isolated",),
     look_alikes=("a tool that says it overwrites", "a list whose page is full", "a thing of which there is only one"),
 )

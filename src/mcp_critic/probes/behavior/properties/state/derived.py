@@ -21,12 +21,13 @@ from mcp_critic.probes.traces.promises import mentions
 
 _MOST_FIELDS = 2
 _AN_AMOUNT = lazy(rf"{CURRENCY}-?\d+([.,]\d+)?( [^\d\s]{{1,4}})?")
+_A_TIME = lazy(r"\d\d:\d\d")
 _LONGER = timedelta(days=2)
 _OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.?creat")
 
 
 def _edited_numbers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
-    """Each editor's slot for a number or for the end of a stay, with the slot by which a record is created so."""
+    """Each editor's slot for a number, a time or the end of a stay, with the slot by which a record is created so."""
     for editor in (
         own
         for own in layout.mutators
@@ -34,7 +35,7 @@ def _edited_numbers(layout: Layout) -> Iterator[tuple[Mutator, Slot, Slot]]:
     ):
         fields = [own for own in editor.kind.fields if own not in editor.kind.form.refused]
         days = [own for own in fields if own.shape == "date" and own.is_required]
-        numbers = [*days[1:2], *(own for own in fields if own.shape == "number")]
+        numbers = [*days[1:2], *(own for own in fields if own.shape in ("number", "time"))]
         found = [(editor, slot, own) for own in numbers if (slot := with_stem(editor.fields, own.stem))]
         yield from found[:_MOST_FIELDS] if not editor.after else ()
 
@@ -52,6 +53,8 @@ async def _numbers_of(model: Model, editor: Mutator, record: Record) -> tuple[Vi
 def _may_be_derived(member: Member, editor: Mutator) -> bool:
     if is_a_day(member.value):
         return mentions(editor.form.operation.said, [str(member.location[-1])])
+    if _A_TIME.fullmatch(str(member.value)):
+        return True
     is_a_number = type(member.value) in (int, float) if member.is_json else _AN_AMOUNT.fullmatch(member.value)
     return bool(is_a_number) and not is_a_moment(member.value)
 

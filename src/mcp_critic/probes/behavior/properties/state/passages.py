@@ -22,6 +22,7 @@ from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.slots import Slot
 
 _FIRST = lazy(r"(?i)\b(only )?the first (occurrence|match|one)")
+_NOT_JUST_THE_FIRST = lazy(r"(?i)\b(not|instead of|rather than|otherwise) (only |just )?the first")
 _EVERY = lazy(r"(?i)\b(every|all|each) (the )?(occurrence|match|instance)")
 _UNIQUE = lazy(r"(?i)(must|unless)[^.;]{0,30}(exactly once|\bunique)|(fails?|error)[^.;]{0,40}more than once")
 _ESCAPES = r"C:\temp\new $& 5"
@@ -86,7 +87,8 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
     said = operation.said
     body = next((slot for slot in [body_of(mutator.kind)] if slot and slot.takes_words), None)
     switch = next((slot for slot in mutator.fields if slot.field.kind == "boolean" and "all" in slot.field.words), None)
-    takes_first, takes_all = _FIRST.search(said), _EVERY.search(said)
+    without_the_switch = switch.field.prose if switch and not switch.default else ""
+    takes_first, takes_all = _FIRST.search(said) or _NOT_JUST_THE_FIRST.search(without_the_switch), _EVERY.search(said)
     about_it = (own for own in re.split(r"[.;]", said) if old.name in own or re.search("(?i)occur|appear|match", own))
     takes_only_one = not takes_all and any(map(_UNIQUE.search, [old.field.prose, *about_it]))
     if body:

@@ -1,14 +1,17 @@
 """What a tool that creates or replaces a record does with a name that exists. The frame of a create asks this."""
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, says_done
+from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, says_done, tolerating
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
+
+_IF_ABSENT = lazy(r"if_(absent|missing|new|not_exist)|^nx$|create_only|no_(overwrite|clobber)")
 
 
 async def create_beside(
@@ -63,6 +66,21 @@ async def write_over_a_sibling(model: Model, kind: Kind) -> None:
         for loss in change.losses(other)[:1]:
             message, tool = "Setting one entry again changed another.", kind.form.operation.name
             await accuse(model, rules.collateral_change, tool, message, around(change, loss), entries)
+
+
+async def write_only_if_absent(model: Model, record: Record, name: Slot) -> None:
+    """With a flag such as `if_absent`, a tool that replaces otherwise leaves what has that name."""
+    kind, operation = record.kind, record.kind.form.operation
+    flags = [own for own in kind.form.optional if own.field.kind == "boolean" and _IF_ABSENT.search(own.stem)]
+    if not (flags and kind.is_named_by(name) and (kept := await model.create(kind))):
+        return
+    change, made = await create_beside(model, kind, kept.parent, [kept], kept.name | {flags[0]: True})
+    for spent in filter(None, (kept, made)):
+        spent.is_intact = False
+    for loss in change.losses(kept)[:1]:
+        message = f"With `{flags[0].name}`, it replaced a record that exists."
+        before, write, after = around(change, loss)
+        await accuse(model, rules.argument_ignored, operation.name, message, [before, tolerating(write), after], [kept])
 
 
 async def overwrite(model: Model, record: Record, name: Slot) -> None:

@@ -227,11 +227,13 @@ async def _create_with_an_empty_text(model: Model, kind: Kind, slot: Slot) -> No
     """A record whose value is empty is there all the same, unless that is said to be the way to delete one."""
     said = f"{slot.field.prose} {kind.form.operation.said}"
     is_a_value = slot.is_required and kind.used and not (kind.is_named_by(slot) or re.search("(?i)delet|remov", said))
-    record = await model.create(kind, changes={slot: ""}) if is_a_value and not kind.generated_keys else None
+    record = await model.create(kind, changes={slot: ""}) if is_a_value and not model.layout.takes_an_id(kind) else None
     if not record:
         return
     record.is_intact, views = False, await model.snapshot(record)
     getters = [own for own in views if own.record is record and not own.reader.searches and kind in own.reader.shows]
+    # An empty text has no first line to ask for.
+    getters = [own for own in getters if all(slot in own.reader.keys for slot in own.reader.form.required)]
     is_listed = any(own.record is not record for own in views.showing(record))
     for view in [own for own in getters[:1] if is_listed and own.result.is_an_error]:
         message = f"It doesn't find a record whose `{slot.name}` is empty, though a list has that."

@@ -118,6 +118,7 @@ async def _keep_its_own(trace: Trace, thing: Done, values: Values) -> Fault | No
     for editor in _editors(trace, thing.command):
         given = _in_slots_of(editor, values)
         has_other_fields = len(editor.form.slots) > len(given) + len(editor.sources)
+        has_other_fields &= editor.operation.verb != "rename"
         # To give a record its own name may rightly be refused by a tool that is only there to rename.
         is_of_another = any(re.search(r"(?i)\b(an)?other\b", own) for own in promises.refusals(editor.form))
         if len(given) < len(values) or not (is_of_another or (editor.edits and has_other_fields)):
