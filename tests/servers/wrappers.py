@@ -397,6 +397,11 @@ def innocent_about_arguments(server):
     paged = {"limit": {"type": "integer"}}
     tool(server, "list_teams", lambda limit=9: api.send("GET", "/me?limit=200").get("teams", [])[:limit], {}, paged)
 
+    def save(tasks):
+        return [api.send("POST", "/issues", {"title": task.get("title", "Untitled")}) for task in tasks]
+
+    tool(server, "save_tasks", save, {"tasks": {"type": "array", "items": {"type": "object"}}})
+
     def context(query, max_results=5):
         api.send("POST", "/embeddings", {"input": query})
         return {"notes": [][:max_results]}

@@ -245,6 +245,12 @@ def test_a_text_is_as_long_as_an_error_asks(least, length):
     assert len(after(adding)["body"]) < length <= len(after(adding, f"body needs {least}")["body"])
 
 
+def test_a_file_that_cannot_be_opened_is_followed_by_the_type_that_is_described():
+    reading = tool("get_info", {"path": TEXT}, {"password": TEXT}, "Summarise a PDF, and whether it has a text layer.")
+    arguments = after(reading, "Failed to open stream")
+    assert (after(reading)["path"][-4:], arguments["path"][-4:], [*arguments]) == (".txt", ".pdf", ["path"])
+
+
 def test_a_folder_that_has_to_be_a_repository():
     creating = tool("create_plan", {"project_root": TEXT})
     assert after(creating, "%s is not a valid git repository") == {"project_root": "/sandbox/workspace/repository"}

@@ -274,6 +274,7 @@ LOOK_ALIKES = {
     "a caller who is noted, a team's own id, and an anchor": "practice.crewroom",
     "overviews, a count that starts at 1, and a current record": "practice.briefing",
     "a text that is called a description, on one line": "practice.oneliner",
+    "choices that no schema lists, and a status that is the tool's work": "practice.findings",
     "no first line in an empty text": "fortysecond.pagefold",
     "a merge, and ids of two kinds that are alike": "fortysecond.rapport",
     "a clear that ignores a key, and a rename in a namespace": "fortysecond.satchel",

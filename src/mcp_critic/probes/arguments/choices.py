@@ -257,11 +257,13 @@ class Chooser:
             files = [pool.new_copy(paths.TEXT), SPARE_FILE]
         if hinted:
             yield Choice(f"{WORKSPACE}/{files[0]}", "the type of file that the last error named")
-        working = pool.working_paths.get((field.name, field.prose)) if field.prose else None
-        if working and not is_taken_away:
+        working = None if is_taken_away else pool.working_paths.get((field.name, field.prose))
+        if working and field.prose:
             yield Choice(pool.like_path(self._operation, working), "a path that worked for the same field")
         existing = paths.existing_paths(field, files, is_taken_away=is_taken_away)
         yield from _given(existing[:1], "a fixture in the workspace")
+        if working and not field.prose:
+            yield Choice(pool.like_path(self._operation, working), "a path that worked for a field of that name")
         if self._operation.verb in paths.WRITING_WHOLE and not (style or paths.wants_folder(field)):
             yield self._plant("file", types[0])
         yield from self._links() if field.head == "name" else ()

@@ -34,6 +34,7 @@ _LONGEST_QUOTED = 300
 _MOST_ADDED = 12
 _MOST_SUGGESTED = 3
 _EXPECTED_NUMBER = lazy(r"(?i)\b(?:expected|current(?:ly)?|actual|latest)\b[^\d,.;\n]{0,20}(\d{1,9})\b")
+_CANNOT_OPEN = lazy(r"(?i)\b(failed to|unable to|cannot|can't|could not) (open|parse|load|identify)\b")
 _NO_REPOSITORY = lazy(r"(?i)\b(no|not|invalid)\b[^.\n]{0,30}\bgit repo")
 _WRONG_TYPES = {
     "object": lazy(r"string indices must be|'str' object has no attribute '(get|items|keys)'"),
@@ -51,6 +52,7 @@ def is_worth_sending(optional: Location) -> bool:
 def revised(candidate: Candidate, error: str) -> Constraints:
     """Constraints for the next attempt, from the error that `candidate` got."""
     for read in (
+        _with_another_type_of_file,
         _without_another_actions_field,
         _of_another_type,
         _with_each_listed_field,
@@ -132,6 +134,16 @@ def _with_a_file(candidate: Candidate, error: str) -> Constraints | None:
         return None
     constraints = without(candidate, paths)
     return replace(constraints, pinned={**constraints.pinned, paths[0].field.location: f"{WORKSPACE}/{TEXT_FILE}"})
+
+
+def _with_another_type_of_file(candidate: Candidate, error: str) -> Constraints | None:
+    """A library that can't open our text file may name neither that nor what it wants."""
+    said, constraints = error[:_READ_CHARS], candidate.constraints
+    files = [leaf for leaf in candidate.leaves if leaf.field.is_path and str(leaf.choice.value).endswith(".txt")]
+    if not (files and _CANNOT_OPEN.search(said)) or _is_quoted(files[0], said) or types_about(said):
+        return None
+    hints = {files[0].field.location: types_about(candidate.operation.description)[:_MOST_SUGGESTED]}
+    return replace(without(candidate, files[:1]), hints={**constraints.hints, **hints})
 
 
 def _with_a_repository(candidate: Candidate, error: str) -> Constraints | None:

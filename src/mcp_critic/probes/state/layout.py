@@ -86,6 +86,12 @@ class Layout:
         is_of_records = any(map(hints.adds, others)) and any(map(hints.deletes, others))
         return hints.keeps_the_past(form.operation) and not is_of_records
 
+    def may_be_a_choice(self, slot: Slot) -> bool:
+        """A text with a word for its default and no description may be one of a few, with that word for any other."""
+        namesakes = [own for form in self.forms for own in form.slots if own.name == slot.name]
+        has_a_word = any(isinstance(own.default, str) and own.default.isalpha() for own in namesakes)
+        return slot.shape == "text" and has_a_word and not any(own.field.prose for own in namesakes)
+
     def takes_an_id(self, kind: Kind) -> bool:
         """Whether some operation takes such a record by a key that the server made up."""
         taken = [*(own.keys for own in self.readers), *(own.keys for own in self.mutators if own.has_effect)]

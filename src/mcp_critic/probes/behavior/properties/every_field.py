@@ -13,7 +13,7 @@ from mcp_critic.probes.arguments.candidates import Leaf
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.round_trip import lost_write
 from mcp_critic.probes.behavior.store import Pair, Reading, Store, Written, shows
-from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state import field_hints, hints
 
 _OVERWRITING = ("set", "put", "write", "upsert")
 _KEEPS_THE_FIRST = lazy(r"exist|already|once|immutable|absent|unless|version|append|\bnx\b", re.IGNORECASE)
@@ -81,6 +81,9 @@ async def _drops_a_choice(store: Store, pair: Pair) -> bool:
     harmless = (choice for choice in worked if str(next(iter(choice.pinned))[-1]).lower() in _HIDES_NOTHING)
     for choice in islice(harmless, _MOST_CHOICES):
         ((location, value),) = choice.pinned.items()
+        # A reader that weighs its hits by that number may rightly drop one that weighs nothing.
+        if value == 0 and hints.searches(earlier.operation):
+            continue
         written = await store.write(like, include=like.constraints.include | choice.include, pinned=choice.pinned)
         if written is None or len(written.words) != len(pair.written.words):
             continue

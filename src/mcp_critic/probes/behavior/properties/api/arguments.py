@@ -92,6 +92,9 @@ class _Comparison:
         is_near_the_top = len(field.location) == 1 or field.location[1:] == (0,) or field.location[0] in self._base
         if not is_near_the_top or "const" in field.schema or leaf.choice.origin == "user" or field.is_path:
             return False
+        # The member of a free-form object is one whose name we made up.
+        if field.parent_words and isinstance(field.location[-1], str) and field.name not in field.siblings:
+            return False
         if _LOCAL.intersection(field.words) or _SAYS_IT_MAY_DO_NOTHING.intersection(stems(field.prose)):
             return False
         is_paging = " ".join(field.words) in _PAGING

@@ -33,6 +33,7 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Record, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
+from mcp_critic.probes.traces.promises import mentions
 
 _ORDER = frozenset({"position", "rank", "order", "index"})
 
@@ -211,7 +212,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             # What only this call sets, as the terms of a claim, its next call may well set anew.
             if not (with_stem(target.kind.form.slots, field.stem) or mutator.is_an_editor):
                 continue
-            if isinstance(what, Difference) and _may_be_derived(what, field, sent):
+            if (isinstance(what, Difference) and _may_be_derived(what, field, sent)) or _is_its_work(left_out, field):
                 continue
             yield target, f"It changed `{name}`, which the call left out.", what
         elif not sent and _only_edits(mutator) and said.isdisjoint(stems(name)):
@@ -222,6 +223,12 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             and _follows_from_nothing(what, sent, edited, len(landed), gone)
         ):
             yield target, f"It changed `{name}`, which the call didn't name.", what
+
+
+def _is_its_work(left_out: list[Slot], field: Slot) -> bool:
+    """As for `resolve_finding`, whose `status` is "resolved" unless it is given."""
+    slot = with_stem(left_out, field.stem)
+    return bool(slot and isinstance(slot.default, str) and mentions(slot.default, [slot.field.operation.name]))
 
 
 def _only_edits(mutator: Mutator) -> bool:

@@ -32,6 +32,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
         is_meant = field_hints.is_meant_for_it(slot.field) or not mutator.has_effect
         is_meant &= not any(field_hints.goes_with(slot.field, own.name) for own in mutator.fields if own not in given)
+        is_meant &= bool(showing) or not model.layout.may_be_a_choice(slot)
         if stale and is_meant and (showing or _was_to_be_stored(model, mutator, change, target, value)):
             (view, expectation), name = stale[0], stale[0][0].result.call.tool
             # The reading before the call may be what filled a cache.

@@ -135,12 +135,13 @@ async def _ends_a_range(listing: Listing, end: Slot) -> bool:
 
 
 def _may_limit_another_list(size: Slot, view: View) -> bool:
-    """A reply may have several lists or sections. One that is empty counts if the limit is said to be for it."""
+    """A reply may have several lists or sections. An empty one counts if the limit or the tool is for it."""
     document = document_of(view.result.reply)
     empty = (word for name, value in table(document).items() if value == [] for word in stems(name))
+    about = {*stems(size.field.prose), *size.field.operation.nouns}
     texts = [view.result.reply.text] if document is None else strings_in(document)
     sections = max((len(re.findall(r"(?m)^#{2,3} (?!.*mark)", text)) for text in texts), default=0)
-    return len(paging.lists_in(view)) > 1 or not {*empty}.isdisjoint(stems(size.field.prose)) or sections > 1
+    return len(paging.lists_in(view)) > 1 or not about.isdisjoint(empty) or sections > 1
 
 
 async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: View) -> bool:

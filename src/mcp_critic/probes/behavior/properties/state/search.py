@@ -102,7 +102,13 @@ class _Search:
         view = await self.ask(records[0], word) if records[1:] else None
         found = list(filter(view.shows, records)) if view else []
         is_a_list = view and found and (view.has_as_an_item(found[0]) or _FINDS_ALL.search(self.said))
-        if view and len(found) == 1 and is_a_list and not _FINDS_ONE.search(self.said):
+        if (
+            view
+            and len(found) == 1
+            and is_a_list
+            and not _are_one_document(records)
+            and not _FINDS_ONE.search(self.said)
+        ):
             missing = next(record for record in records if record not in found)
             message = "Of two records that have the word in its query, it finds only one."
             results = [checked(view, has(missing.marker), within=LAG_SECONDS)]
@@ -156,6 +162,12 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
                 return
         if _IS_LITERAL.search(search.said) or _PROMISES_NO_WILDCARDS.search(search.said):
             await search.takes_no_wildcards()
+
+
+def _are_one_document(records: list[Record]) -> bool:
+    """Entries that no reader takes by a key, and that went into the same Markdown file, may count as one hit."""
+    shared = set.intersection(*(own.creation.stored_files for own in records))
+    return not records[0].kind.used and any(path.endswith(".md") for path in shared)
 
 
 async def _finds_it_on_a_short_page(model: Model, reader: Reader, record: Record, hits: list[View | None]) -> None:

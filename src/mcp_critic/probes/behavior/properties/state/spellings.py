@@ -173,7 +173,13 @@ def _lost_its_end(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | N
         is_a_getter = view.record is record and not view.reader.searches
         is_announced = text.SHORTENS.search(said) or text.SAYS_CUT.search(entry.text if entry else "")
         is_announced = is_announced or _CUTS.search(f"{slot.field.prose} {slot.field.operation.said}")
-        if beginning in view.tokens and entry and (is_a_getter or entry.is_json) and not is_announced:
+        # What keeps only the first word takes the field for a key.
+        if (
+            view.result.reply.shows(f"{beginning} word")
+            and entry
+            and (is_a_getter or entry.is_json)
+            and not is_announced
+        ):
             return "its end", view, Expectation(contains=end, ignore_case=True)
     return None
 

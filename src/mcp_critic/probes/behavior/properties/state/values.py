@@ -7,6 +7,7 @@ from typing import Any
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.capture import SECRET_NAME
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
@@ -66,6 +67,8 @@ async def _create_with_every_field(model: Model, kind: Kind) -> None:
             return
         choices = (choice for own in kind.form.slots if own is not slot for choice in own.choices)
         if all(shown) or SECRET_NAME.search(slot.name) or field_hints.is_for_some_choices(slot.field, choices):
+            continue
+        if model.layout.may_be_a_choice(slot):
             continue
         at = shown.index(None)
         members = [_empty_or_named(snapshot, record, slot) for snapshot, record in zip(snapshots, records, strict=True)]
@@ -153,6 +156,11 @@ async def _stored_otherwise(model: Model, snapshots: list[Snapshot], records: li
 def _is_distorted(member: Member, value: Any) -> bool:
     if tokens := tokens_in(value):
         shown = tokens_in(member.value) - tokens_in(member.view.result.call.arguments)
+        # The `name` of its `phase` is rightly the text of `first_phase`.
+        holders = {word for step in member.location[:-1] for word in stems(str(step))}
+        fields = filter(None, map(member.record.field_with, shown))
+        if any(holders & {*field.field.words} for field in fields):
+            return False
         return member.is_json and {*map(marker_of, shown)} == {member.record.marker} and not shown & tokens
     if isinstance(value, float):
         return member.has_lost_the_fraction_of(value)
