@@ -397,10 +397,8 @@ def innocent_about_arguments(server):
     paged = {"limit": {"type": "integer"}}
     tool(server, "list_teams", lambda limit=9: api.send("GET", "/me?limit=200").get("teams", [])[:limit], {}, paged)
 
-    def save(tasks):
-        return [api.send("POST", "/issues", {"title": task.get("title", "Untitled")}) for task in tasks]
-
-    tool(server, "save_tasks", save, {"tasks": {"type": "array", "items": {"type": "object"}}})
+    task = {"task": {"type": "object"}}
+    tool(server, "save_task", lambda task: api.send("POST", "/issues", {"title": task.get("title", "New")}), task)
 
     def context(query, max_results=5):
         api.send("POST", "/embeddings", {"input": query})

@@ -88,9 +88,9 @@ class Layout:
 
     def may_be_a_choice(self, slot: Slot) -> bool:
         """A text with a word for its default and no description may be one of a few, with that word for any other."""
-        namesakes = [own for form in self.forms for own in form.slots if own.name == slot.name]
+        namesakes = [own for form in self.forms for own in form.slots if own.name == slot.name and not own.field.prose]
         has_a_word = any(isinstance(own.default, str) and own.default.isalpha() for own in namesakes)
-        return slot.shape == "text" and has_a_word and not any(own.field.prose for own in namesakes)
+        return slot.shape == "text" and has_a_word and not slot.field.prose
 
     def takes_an_id(self, kind: Kind) -> bool:
         """Whether some operation takes such a record by a key that the server made up."""
