@@ -157,8 +157,15 @@ FAULTS = {
     "an empty value with a version": ("fortysecond.satchel", "empty_is_missing", "lost_write", "satchel"),
     "a write only if absent": ("fortysecond.satchel", "if_absent_ignored", "argument_ignored", "satchel"),
     "the end of a moved event": ("fortysecond.sundial", "move_keeps_end", "wrong_total", "event_move"),
+    "a balance beside a sum of all": ("fortythird.budgetbins", "void_no_refund", "wrong_total", "void_expense"),
+    "an import of addresses": ("fortythird.clientry", "import_half_done", "collateral_change", "importContacts"),
+    "neither won nor lost": ("fortythird.clientry", "lost_counted_open", "wrong_total", "getPipelineSummary"),
+    "the direction of a link": ("fortythird.graphmoor", "directions_swapped", "wrong_listing", "get_neighbors"),
+    "a rename that copies": ("fortythird.inklings", "rename_leaves_old", "lost_write", "rename_note"),
+    "an action that doesn't save": ("fortythird.keyhollow", "increment_not_saved", "lost_on_restart", "kv"),
 }
 EXCERPTS = {
+    "a text that isn't the main one": ("fortythird.jackdaw", "length_is_end", "peck"),
     "an offset and a length": ("thirtysecond.keepsake", "length_is_end", "recallMemory"),
     "lines that other tools add": ("thirtyeighth.woodshed", "range_drops_last", "read_piece"),
 }

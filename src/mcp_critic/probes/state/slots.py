@@ -186,7 +186,8 @@ class Slot:
         return next((code for code in codes if code and self.takes(code)), str(self.plain))
 
     def _text(self, token: str) -> str:
-        if self.plain == addresses.EMAIL or self.field.schema.get("format") == "email":
+        is_named_an_email = self.field.head == "email" and "@" in str(self.plain)
+        if self.plain == addresses.EMAIL or self.field.schema.get("format") == "email" or is_named_an_email:
             return f"{token}@example.test"
         if self.plain == addresses.URL:
             return f"{addresses.URL}/{token}"

@@ -1,11 +1,11 @@
-"""A rename or a move to a name that another record has, or that record itself. The checks of unknown ids ask this."""
+"""A rename or a move to a name that is free, is another's, or is its own. The checks of unknown ids ask this."""
 
 from typing import Any
 
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.twins import new_values
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, around, tolerating
+from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, tolerating
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
@@ -89,3 +89,29 @@ async def move_to_where_it_is(model: Model, mutator: Mutator) -> None:
         await accuse(
             model, rules.collateral_change, operation.name, message, [before, tolerating(call), after], [record]
         )
+
+
+async def rename_to_a_free_name(model: Model, mutator: Mutator) -> None:
+    """A list has the new name then, and the getter no longer gives the record as it was under its old key."""
+    operation = mutator.form.operation
+    slot = next((own for own in mutator.fields if own.is_required and own.stem.startswith("new_")), None)
+    if not (slot and operation.verb == "rename" and not mutator.after and (record := await model.create(mutator.kind))):
+        return
+    record.is_intact, before = False, await model.snapshot(record)
+    if not (aimed := model.aim(mutator.keys, record)):
+        return
+    values = aimed[0] | model.required_values(mutator, record)
+    change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
+    new, pairs = tokens_in(values[slot]), [pair for pair in change.pairs(record) if not pair[0].reader.searches]
+    is_still_there = any(old.record is record and old.result.is_like(now.result) for old, now in pairs)
+    for old, now in pairs if is_still_there else ():
+        left = {token for token in old.tokens_of(record) & now.tokens if with_stem([slot], _stem_with(record, token))}
+        if old.record is not record and new & now.tokens and left and not now.may_have_a_past:
+            results = [checked(change.result), checked(now, has(max(new & now.tokens)), lacks(max(left)))]
+            message = "It reported a rename, but the record is still there under its old name too."
+            await accuse(model, rules.lost_write, operation.name, message, results, [record], name="every_field")
+            return
+
+
+def _stem_with(record: Record, token: str) -> str:
+    return field.stem if (field := record.field_with(token)) else ""

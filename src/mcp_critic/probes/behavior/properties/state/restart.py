@@ -26,7 +26,7 @@ async def _restart(model: Model, layout: Layout) -> None:
     """Once with a new record of each kind, and once after each change that wrote to no file."""
     said = " ".join(form.operation.said for form in layout.forms)
     records = [record for kind in layout.kinds if (record := await model.create(kind))]
-    is_on_disk = any(record.creation.stored_files for record in records)
+    is_on_disk, silent = any(record.creation.stored_files for record in records), _silent_actions(records)
     is_promised = bool(hints.PERSISTS.search(said)) and not hints.IN_MEMORY.search(said)
     # SQLite's journal outlasts a call whose transaction is still open.
     is_promised |= any(path.endswith("-journal") for write in model.writes for path in write.call.effects.created)
@@ -58,7 +58,17 @@ async def _restart(model: Model, layout: Layout) -> None:
         await _create_afterwards(model, record)
     # Where a tool is there to save, a change needn't do so.
     if not any(hints.saves_all(form.operation) for form in layout.forms):
-        await _restart_after_the_silent(model, records if is_on_disk else [])
+        await _restart_after_the_silent(model, [*records, *silent] if is_on_disk else [])
+
+
+def _silent_actions(records: list[Record]) -> list[Record]:
+    """Those that went to no file, though another action of their tool stores what it is given under such a key."""
+
+    def key(record: Record) -> list[str]:
+        return [record.kind.form.operation.name, *(slot.name for slot in record.kind.form.required[:1])]
+
+    stored = [key(own) for own in records if own.creation.stored_files]
+    return [own for own in records if not (own.creation.stored_files or own.parents) and key(own) in stored]
 
 
 async def _restart_after_the_silent(model: Model, records: list[Record]) -> None:

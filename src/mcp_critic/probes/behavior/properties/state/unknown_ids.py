@@ -11,7 +11,11 @@ from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change
-from mcp_critic.probes.behavior.properties.state.renames import move_to_where_it_is, rename_onto_another
+from mcp_critic.probes.behavior.properties.state.renames import (
+    move_to_where_it_is,
+    rename_onto_another,
+    rename_to_a_free_name,
+)
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
 from mcp_critic.probes.behavior.properties.state.twins import (
     add_to_a_twin,
@@ -38,6 +42,7 @@ async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
         if not await aim_at_a_twin(model, subject):
             await aim_at_a_look_alike(model, subject)
         await aim_at_a_prefix(model, subject)
+        await rename_to_a_free_name(model, subject)
         await rename_onto_another(model, subject)
         await move_to_where_it_is(model, subject)
 
@@ -161,7 +166,7 @@ UNKNOWN_IDS = Property(
     applies_to=subjects(writers),
     experiment=experiment(_name_what_isnt_there),
     rule=rules.collateral_change,
-    other_rules=(rules.phantom_delete, rules.phantom_update, rules.dangling_link),
+    other_rules=(rules.lost_write, rules.phantom_delete, rules.phantom_update, rules.dangling_link),
     surroundings=("isolated",),
     look_alikes=(
         "a tool that says it matches loosely",

@@ -28,13 +28,23 @@ def _getters_of_windows(layout: Layout) -> Iterator[tuple[Reader, Slot, Slot]]:
             yield reader, offset, length
 
 
+async def _text_shown_by(model: Model, reader: Reader) -> Slot | None:
+    """The record's main text, unless the reader shows only another."""
+    assert reader.kind
+    for record in await model.some(reader.kind, 1):
+        view = await model.view(reader, record)
+        if len(shown := {record.field_with(token) for token in view.tokens_of(record)} if view else set()) == 1:
+            return shown.pop()
+    return body_of(reader.kind)
+
+
 async def _read_a_window(model: Model, subject: tuple[Reader, Slot, Slot]) -> None:
     """What the server puts before the text moves every window alike, so two windows are compared."""
     reader, offset, length = subject
     assert reader.kind
     marker = model.caller.new_marker()
     words = [model.token(marker) for _ in range(_WORDS)]
-    step, body = len(words[0]) + 1, body_of(reader.kind)
+    step, body = len(words[0]) + 1, await _text_shown_by(model, reader)
     if not (body and offset.takes(_SKIPPED * step) and length.takes(_WANTED * step)):
         return
     if not (record := await model.create(reader.kind, None, {body: " ".join(words)}, marker)):

@@ -60,6 +60,9 @@ def _is_said_to_drop_it(shift: Shift, did: Effect, old: str, new: str) -> bool:
     old = old if promises.AN_END.match(new) and not old.startswith("not ") else ""
     if old and shift.place.words[:1] == [old] and shift.old:
         return True
+    defined = re.search(rf"(?i)(\w+) \w+ \((neither|not) [^)]*\b{re.escape(new)}\b", shift.after.query.operation.said)
+    if defined and new:
+        return defined[1].lower() in [*shift.place.words, *map(str.lower, shift.place.names)]
     names = {own.place.name for own in did.shifts if own.question == shift.question and own.step}
     states = "|".join(re.escape(state.removeprefix("not ")[:4]) for state in (old, new) if state)
     for sentence in re.split(r"[.;](?:\s|$)", shift.after.query.operation.said):

@@ -90,7 +90,8 @@ def _still_counts_it(did: Effect, undid: Effect, kept: list[Shift]) -> Fault | N
     deletes = hints.deletes(second.operation) or _STRIKES_OUT.match(repr(second.operation).rpartition("=")[2])
     if not (deletes and is_gone and first.adds) or hints.NOT_AT_ONCE.search(second.operation.said):
         return None
-    for shift in kept:
+    # The number of one thing shows best whose fault it is.
+    for shift in sorted(kept, key=lambda own: not own.place.about):
         query = shift.after.query.operation
         is_stale = not shift.between(undid.before, undid.after).step
         # A number that it set, such as a reading, and one of calls made, such as total_published, are no sums.
