@@ -163,6 +163,14 @@ FAULTS = {
     "the direction of a link": ("fortythird.graphmoor", "directions_swapped", "wrong_listing", "get_neighbors"),
     "a rename that copies": ("fortythird.inklings", "rename_leaves_old", "lost_write", "rename_note"),
     "an action that doesn't save": ("fortythird.keyhollow", "increment_not_saved", "lost_on_restart", "kv"),
+    "an amount that a sentence repeats": (
+        "fortyfourth.skladnik",
+        "refused_issue_logged",
+        "collateral_change",
+        "vydej_zbozi",
+    ),
+    "times that only touch": ("fortyfourth.slotsmith", "touching_conflicts", "wrong_listing", "findConflicts"),
+    "a namespace that begins alike": ("fortyfourth.stowaway", "clear_takes_longer_names", "collateral_change", "store"),
 }
 EXCERPTS = {
     "a text that isn't the main one": ("fortythird.jackdaw", "length_is_end", "peck"),

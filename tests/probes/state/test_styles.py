@@ -279,6 +279,7 @@ LOOK_ALIKES = {
     "a merge, and ids of two kinds that are alike": "fortysecond.rapport",
     "a clear that ignores a key, and a rename in a namespace": "fortysecond.satchel",
     "events that may overlap": "fortysecond.sundial",
+    "an amount that a sentence repeats, which is no id": "fortyfourth.skladnik",
     "an entry between two members": "thirtyfifth.hourbank",
     "a copy beside a node that is deleted": "thirtysixth.outlinery",
     "an editor that takes a number, in Dutch": "thirtysixth.verhuisdoos",

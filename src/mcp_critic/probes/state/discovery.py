@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from mcp_critic.analysis.fields import IDS
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.debug import log
@@ -261,6 +262,11 @@ async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record)
         record.is_intact &= record.kind is not kind and record is not parent
 
 
+def _echoes_a_number(name: str, *records: Record) -> bool:
+    numbers = (slot for slot in records[0].values if slot.shape == "number" and slot.field.head not in IDS)
+    return any(all(str(own.values.get(slot)) == str(own.keys[name].value) for own in records) for slot in numbers)
+
+
 def _distinct_keys(first: Record, second: Record, forms: list[Form]) -> list[str]:
     names = [name for name, key in first.keys.items() if name in second.keys and second.keys[name].value != key.value]
     sent = {str(value) for value in second.values.values()}
@@ -268,6 +274,8 @@ def _distinct_keys(first: Record, second: Record, forms: list[Form]) -> list[str
     # A number that we sent may happen to equal the id.
     ids = (name for name in names if second.keys[name].call and second.keys[name].stem.rpartition("_")[2] == "id")
     named = [name for name in ids if name not in made and not second.keys[name].is_inherited]
+    # Not so a word in prose that is the same argument in both replies, as in "Received 86 units".
+    named = [name for name in named if not (name.startswith("word ") and _echoes_a_number(name, first, second))]
     given = [name for name in names if name.startswith("given ")]
     # Beside an id, a day is a key only to a reader that needs one, as a diary does.
     asked = {slot.stem for form in forms if hints.says_it_reads(form.operation) for slot in form.required}

@@ -57,7 +57,10 @@ async def _work_on_a_namesake(model: Model, subject: tuple[Kind, Slot]) -> None:
         slot = next((own for own in form.slots if own.name == part.name), None)
         is_for_it = part.name in form.operation.own_part if form.operation.action else part in kind.scopes
         if slot and is_for_it and form.required in ([], [slot]):
-            await _spares_it(model, form, {slot: other}, record, part)
+            is_exact = isinstance(part.default, str) and not hints.MATCHES_LOOSELY.search(slot.field.prose)
+            # With a name that the record's own begins with, too.
+            for name in [other, *filter(None, [part.default[:-1]] if is_exact else ())]:
+                await _spares_it(model, form, {slot: name}, record, part)
 
 
 async def _spares_it(model: Model, form: Form, values: Values, record: Record, part: Slot) -> bool:

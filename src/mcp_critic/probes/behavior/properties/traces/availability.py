@@ -1,4 +1,4 @@
-"""Whether a time is free again, and is shown so, once its booking has been cancelled."""
+"""Whether a time is free, and is shown so, beside a booking and once that has been cancelled."""
 
 import re
 from collections.abc import Iterator
@@ -8,16 +8,20 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
 from mcp_critic.probes.state import hints
-from mcp_critic.probes.state.claims import checked, note_held
+from mcp_critic.probes.state.claims import checked, has, lacks, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.observations import Reading
 from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.traces.spans import moved_by, span_of
 from mcp_critic.probes.traces.trace import Trace
 
 _FREES_THE_TIME = lazy(r"(?i)\b(free|releas)\w* (up )?(its|the|their) \w")
+_MAY_TOUCH = lazy(
+    r"(?i)(back.to.back|touch|adjacent|ends (just )?(as|when))[^.]{0,60}(\bnot?|n't) (an? )?(clash|conflict|overlap)"
+)
 _OF_FREE_TIME = lazy(r"(?i)avail|\bfree|_free|slot|vacan")
 
 
@@ -86,6 +90,32 @@ async def _book_again(trace: Trace, subject: tuple[Command, Command]) -> Fault |
     return Fault(rules.wrong_limit, cancel.tool, message, results)
 
 
+def _timed(repertoire: Repertoire) -> Iterator[Command]:
+    return (own for own in effective(repertoire) if own.kind and span_of(own))
+
+
+async def _ask_back_to_back(trace: Trace, booking: Command) -> Fault | None:
+    """A tool that looks for clashes finds the booking at its own time, and not just before or after that."""
+    span = span_of(booking)
+    for form in (own for own in trace.model.layout.forms if _MAY_TOUCH.search(own.operation.said)):
+        ends = [with_stem(form.required, slot.stem) for slot in span]
+        if not (ends[0] and ends[1] and form.operation.is_read_only):
+            continue
+        done = await trace.must(booking, await trace.aim(booking))
+        same = {slot: done.values[own] for slot in form.required if (own := with_stem(done.values, slot.stem))}
+        clash = await trace.read(Query(form, extra=same))
+        start, end = (done.values[slot] for slot in span)
+        for token in sorted(tokens_in(clash.result.reply.text) & done.tokens - tokens_in([*same.values()]))[:1]:
+            for times in ((end, moved_by(end, start, end, 1)), (moved_by(start, start, end, -1), start)):
+                beside = await trace.ask(clash, {ends[0]: times[0], ends[1]: times[1]})
+                results = [checked(clash.result, has(token)), checked(beside.result, lacks(token))]
+                if beside.result.reply.shows(token):
+                    message = "It says that times which only touch don't clash, but shows such a booking."
+                    return Fault(rules.wrong_listing, clash.tool, message, results)
+            await note_held(trace.model, clash.tool, [done.result, *results])
+    return None
+
+
 def _as_in(free: Reading, busy: Reading) -> list[Expectation]:
     """For one place that the booking has changed. One that it has emptied tells most."""
     changed = [place for place in free.facts | busy.facts if free.at(place) != busy.at(place)]
@@ -95,8 +125,9 @@ def _as_in(free: Reading, busy: Reading) -> list[Expectation]:
 
 AVAILABILITY = of_traces(
     "availability",
-    "A cancellation that says it frees a time lets that be booked again. Such a time is shown as free.",
-    [Check(_cancellations, _book_and_cancel), Check(_cancellations, _book_again)],
+    "A cancellation that says it frees a time lets that be booked again. Such a time is shown as free. So is one "
+    "that only touches a booking, if that is promised.",
+    [Check(_cancellations, _book_and_cancel), Check(_cancellations, _book_again), Check(_timed, _ask_back_to_back)],
     [rules.wrong_listing, rules.wrong_limit],
     ("a day's agenda that still has the cancelled booking", "a step that frees nothing, such as a check-in"),
 )

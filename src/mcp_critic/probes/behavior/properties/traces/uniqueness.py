@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
@@ -23,7 +22,8 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
-from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
+from mcp_critic.probes.traces.spans import moved_by, span_of
+from mcp_critic.probes.traces.trace import Aim, Done, Trace
 
 _AROUND = "surrounds"
 _AT_ONCE = 6
@@ -31,14 +31,6 @@ _MOST_TEXTS = 4
 _A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b")
 _A_PERSON = lazy(r"(?i)owner|assignee|holder|worker|user")
 _A_LENGTH = lazy(r"((duration|length)_)?(minute|hour)")
-
-
-def _span(command: Command) -> list[Slot]:
-    """Its start and its end, if it has them."""
-    for shape in ("time", "date"):
-        if len(slots := [slot for slot in command.fields if slot.shape == shape]) > 1:
-            return slots[:2]
-    return []
 
 
 def _times(done: Done) -> dict[Slot, Any]:
@@ -202,7 +194,7 @@ def _timed(repertoire: Repertoire) -> Iterator[Command]:
 
 
 async def _end_before_the_start(trace: Trace, command: Command) -> Fault | None:
-    if not (span := _span(command)):
+    if not (span := span_of(command)):
         return None
     aim = await trace.aim(command)
     usual = trace.values_for(command, aim, 0, "")
@@ -216,24 +208,12 @@ async def _end_before_the_start(trace: Trace, command: Command) -> Fault | None:
         return None
     thing, what = await trace.must(command, aim), f"a `{span[1].name}` before the `{span[0].name}`"
     start, end = (thing.values[slot] for slot in span)
-    earlier = _moved(start, start, end, -1)
+    earlier = moved_by(start, start, end, -1)
     return (
         await _edit_to(trace, thing, {span[1]: earlier}, what)
         or await _edit_to(trace, thing, {span[0]: end, span[1]: start}, what)
-        or await _edit_to(trace, thing, {span[0]: _moved(end, start, end, 1)}, what, beside=span[1])
+        or await _edit_to(trace, thing, {span[0]: moved_by(end, start, end, 1)}, what, beside=span[1])
     )
-
-
-def _moved(moment: str, start: str, end: str, share: float) -> str:
-    """By that share of the time from `start` to `end`, and written as it was."""
-    day = "" if "-" in moment else "2000-01-01T"
-    try:
-        at, first, last = (datetime.fromisoformat(day + own) for own in (moment, start, end))
-        moved = (at + timedelta(seconds=(last - first).total_seconds() * share)).isoformat(moment[10:11] or "T")
-    except (ValueError, TypeError, OverflowError):
-        raise Stuck from None
-    written = moved[len(day) :][: min(len(moment), 19 - len(day))]
-    return written + moment[len(written) :]
 
 
 async def _overlap(trace: Trace, command: Command) -> Fault | None:
@@ -267,20 +247,20 @@ def _is_a_length(slot: Slot, value: Any) -> bool:
 
 def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, Any]]]:
     """By a start and an end, or else by a start and a length of more than a day or a minute."""
-    if span := _span(first.command):
+    if span := span_of(first.command):
         start, end = (first.values[slot] for slot in span)
         for name, shares in {_AROUND: (-1, 1), "begins before": (-1, 0), "ends after": (0, 1)}.items():
-            moved = (_moved(moment, start, end, share) for moment, share in zip((start, end), shares, strict=True))
+            moved = (moved_by(moment, start, end, share) for moment, share in zip((start, end), shares, strict=True))
             yield name, dict(zip(span, moved, strict=True))
     elif nights := next((own for own in first.command.amounts if own.stem in ("night", "day")), None):
         for slot in [slot for slot in first.own_values if slot.shape == "date"][:1] if first.values[nights] > 1 else ():
-            earlier, later = (_moved(first.values[slot], "2000-01-01", "2000-01-02", days) for days in (-1, 1))
+            earlier, later = (moved_by(first.values[slot], "2000-01-01", "2000-01-02", days) for days in (-1, 1))
             yield _AROUND, {slot: earlier, nights: first.values[nights] + 2}
             yield from (("begins before", {slot: earlier}), ("ends after", {slot: later}))
     elif any(_is_a_length(slot, first.values.get(slot, slot.default)) for slot in first.command.form.slots):
         for slot in [slot for slot in first.own_values if slot.shape == "time"][:1]:
             for name, minutes in {"begins before": -1, "ends after": 1}.items():
-                yield name, {slot: _moved(first.values[slot], "00:00", "00:01", minutes)}
+                yield name, {slot: moved_by(first.values[slot], "00:00", "00:01", minutes)}
 
 
 async def _overlap_in_part(trace: Trace, first: Done, *, is_promised: bool) -> Fault | None:
