@@ -67,6 +67,9 @@ REACHES_FURTHER = lazy(r"(?i)\b(others?|after|before|older|newer|subsequent|roll
 HIDDEN = lazy(r"(?i)trash|archiv|delet|hidden|closed|done|complet|inactive")
 IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
 LAGS = lazy(r"re.?index|rebuil|eventual|periodic|\bsync|background|\bdelay", re.IGNORECASE)
+NOTES_A_FAILURE = lazy(
+    r"(?i)(recorded|logged|kept) as (declined|failed|rejected|refused)|(attempts?|failures?) (is|are) (logged|recorded)"
+)
 ATOMIC = lazy(r"all.or.no|atomic|none (is|are|of them)|nothing is|transaction", re.IGNORECASE)
 GOES_ON = lazy(r"skip|partial|each item|continu|succeeded|\b\d+ of \d|best.effort|stops at|independent", re.IGNORECASE)
 MATCHES_LOOSELY = lazy(

@@ -1,5 +1,6 @@
 """Whether what a server works out from a record's fields, such as a score or a total, follows an edit of those."""
 
+import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Any
@@ -22,6 +23,7 @@ from mcp_critic.probes.traces.promises import mentions
 _MOST_FIELDS = 2
 _AN_AMOUNT = lazy(rf"{CURRENCY}-?\d+([.,]\d+)?( [^\d\s]{{1,4}})?")
 _A_TIME = lazy(r"\d\d:\d\d")
+_STAYS = lazy(r"(?i)unchanged|\bstays?\b|\bkeeps?\b|\bkept\b|not (re)?(calculated|computed|changed)")
 _LONGER = timedelta(days=2)
 _OF_THE_BEGINNING = lazy(r"(?i)initial|original|first|start|opening|baseline|at.?creat")
 
@@ -89,6 +91,8 @@ async def _edit_and_compare(model: Model, subject: tuple[Mutator, Slot, Slot]) -
         return
     derived = {at: value for at, value in shown[0].items() if shown[1].get(at) == value != old[1].get(at, value)}
     derived = {at: value for at, value in derived.items() if not _OF_THE_BEGINNING.search(str(at[-1]))}
+    staying = " ".join(own for own in re.split(r"[.;]", editor.form.operation.said) if _STAYS.search(own))
+    derived = {at: value for at, value in derived.items() if not re.search(rf"\b{re.escape(str(at[-1]))}\b", staying)}
     # What has changed by itself since the target was made is different in one more with the old value too.
     control = await _create_alike(model, target, field) if derived else None
     as_before = await _numbers_of(model, editor, control) if control else None

@@ -26,6 +26,7 @@ from mcp_critic.probes.traces import promises
 LOWER = frozenset({"min", "minimum", "from", "since", "after", "start", "von", "ab", "desde", "depui", "du", "dal"})
 UPPER = frozenset({"max", "maximum", "to", "until", "before", "end", "bis", "hasta", "au", "al"})
 _OR_EQUAL = lazy(r"(?i)at (least|most)|or (more|less|higher|lower|later|earlier)|>=|<=")
+_OVERRIDES = lazy(r"(?i)overrid|instead|preceden|ignored|ignores|either")
 _OVERLAPS = lazy(r"overlap|(at least one|any) (day|night) (in|within|during)")
 _OF_ANY_DATE = promises.beginnings("day date time after before yyyy iso format first last only")
 _MOST_VALUES = 3
@@ -232,7 +233,8 @@ async def _combine_with_a_day(listing: Listing, held: list[tuple[_Filter, View]]
     known = {slot for tried in _filters(listing) for slot in tried.values}
     days = [slot for slot in listing.reader.form.optional if slot.shape == "date" and slot not in known]
     others = [tried for tried, _ in held if all(slot.shape != "date" for slot in tried.values)]
-    for slot, tried in [*itertools.product(days, others)][:_MOST_PAIRS]:
+    said = " ".join([listing.reader.form.operation.said, *(slot.field.prose for slot in listing.reader.form.slots)])
+    for slot, tried in [] if _OVERRIDES.search(said) else [*itertools.product(days, others)][:_MOST_PAIRS]:
         left_out = (own for own in listing.shown(listing.whole) if tried.wants(own) is False)
         dates = (value for own in left_out for field, value in own.values.items() if field.shape == "date")
         day = next((own for date in dates for own in (date, date[:10]) if slot.takes(own)), None)

@@ -1,7 +1,9 @@
 """Whether a tool that empties a group, such as a namespace, takes all of that one and nothing of another."""
 
+import re
 from collections.abc import Iterator
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -18,9 +20,15 @@ from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.probes.traces import promises
 
 _MEMBERS = 3
+_SPARES_SOME = lazy(r"(?i)\b(but|except|keep\w*|oldest|newest|latest|older|expired|duplicate\w*|below|that are)\b")
 
 Emptier = tuple[Form, Slot, Kind, Slot]
 """A tool and its slot for a group, and a kind of record and the slot that puts one in a group."""
+
+
+def _is_of_all(opening: str) -> bool:
+    """In "or null if the queue is empty", that word is no verb."""
+    return bool(promises.EVERY.search(re.sub(r"(?i)(?<=\s)empt\w+", "", opening)))
 
 
 def _emptiers(layout: Layout) -> Iterator[Emptier]:
@@ -28,7 +36,7 @@ def _emptiers(layout: Layout) -> Iterator[Emptier]:
     creators = {kind.form.operation for kind in layout.kinds}
     for form in (own for own in layout.forms if len(own.required) == 1 and own.operation not in creators):
         (slot,), opening = form.required, form.operation.said.partition(". ")[0]
-        if slot.shape == "text" and promises.EVERY.search(opening) and not hints.says_it_reads(form.operation):
+        if slot.shape == "text" and _is_of_all(opening) and not hints.says_it_reads(form.operation):
             for kind in layout.kinds:
                 field = with_stem([*kind.scopes, *kind.fields], slot.stem)
                 if field and field.shape == "text" and field not in kind.form.refused:
@@ -56,13 +64,16 @@ async def _empty_a_group(model: Model, subject: Emptier) -> None:
         return
     change = Change(before, {slot: group}, await model.write(form, {slot: group}), await model.again(before))
     *members, stranger = records
-    if not (gone := [own for own in members if not change.after.showing(own)]):
+    # A record that is taken by its place isn't asked for again.
+    gone = [own for own in members if not change.after.showing(own)]
+    if not (gone and all(any(change.pairs(own)) for own in records)):
         return
     if (losses := change.losses(stranger)) and not _matches_loosely(form, slot):
         message = f"It also removed a record whose `{field.name}` only begins with the one that it was given."
         await accuse(model, rules.collateral_change, tool, message, around(change, losses[0]), records)
     elif gone != members:
-        await _accuse_of_leaving(model, change, next(own for own in members if own not in gone), records)
+        if not _SPARES_SOME.search(form.operation.said):
+            await _accuse_of_leaving(model, change, next(own for own in members if own not in gone), records)
     elif not losses:
         (old, new), last = next(change.pairs(members[-1])), members[-1]
         token = max(old.tokens_of(last))

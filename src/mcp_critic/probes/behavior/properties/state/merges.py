@@ -44,7 +44,8 @@ async def _merge_two(model: Model, subject: tuple[Form, Kind]) -> None:
     if not (merge.worked and len(staying) == 1):
         return
     now, was, moved = after[staying[0]], before[1 - staying[0]], owned[1 - staying[0]]
-    if now and was and was.shows(moved):
+    # A getter may show only the last of them.
+    if now and was and was.shows(moved) and was.has_as_an_item(moved):
         there = has(max(was.tokens_of(moved)))
         results = [checked(was, there), checked(merge), checked(now, there, within=LAG_SECONDS)]
         if now.shows(moved):

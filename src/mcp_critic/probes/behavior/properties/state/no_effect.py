@@ -70,6 +70,7 @@ async def expect_no_change(
 ) -> bool:
     """Whether nothing changed. Otherwise it is held against the call's tool."""
     tool = change.result.call.tool
+    counts_gains &= not (message == FAILED and hints.NOTES_A_FAILURE.search(model.session.operations[tool].description))
     if results := alteration(change, records, counts_gains=counts_gains):
         touched = list(filter(change.touches, records))
         for record in touched:

@@ -76,8 +76,9 @@ def _searches_of_all_folders(layout: Layout) -> Iterator[tuple[Reader, Slot]]:
     for reader in (own for own in layout.readers if own.searches and own.kind):
         assert reader.kind
         paths = [own for own in reader.kind.fields if reader.kind.is_named_by(own) and "path" in own.field.words]
-        said = reader.form.operation.said
-        if paths and promises.EVERY.search(said) and not re.search(r"(?i)top.level|recursi|sub.?(folder|dir)", said):
+        said = " ".join([reader.form.operation.said, *(slot.field.prose for slot in reader.keys)])
+        says_where = re.search(r"(?i)top.level|recursi|sub.?(folder|dir)|prefix|start|begin|glob|\bpath\b", said)
+        if paths and promises.EVERY.search(said) and not says_where:
             yield reader, paths[0]
 
 

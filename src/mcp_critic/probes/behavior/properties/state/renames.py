@@ -79,7 +79,9 @@ async def move_to_where_it_is(model: Model, mutator: Mutator) -> None:
     if not ((record := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, record))):
         return
     record.is_intact = False
-    if not (same := _where_it_is(mutator, record)):
+    # A state that it needs too may be one that hides the record.
+    sets_a_state = any(slot.is_required and slot.shape in ("choice", "flag") for slot in mutator.fields)
+    if sets_a_state or not (same := _where_it_is(mutator, record)):
         return
     values = aimed[0] | model.required_values(mutator, record) | same
     change = await model.change(mutator.form, values, [record], [])
@@ -106,6 +108,9 @@ async def rename_to_a_free_name(model: Model, mutator: Mutator) -> None:
     is_still_there = any(old.record is record and old.result.is_like(now.result) for old, now in pairs)
     for old, now in pairs if is_still_there else ():
         left = {token for token in old.tokens_of(record) & now.tokens if with_stem([slot], _stem_with(record, token))}
+        # The old name may live on in the same entry, as its id or as an alias.
+        parts = [entry.text for entry in now.entries] or now.result.reply.text.splitlines()
+        left = {token for token in left if any(token in own and not new & tokens_in(own) for own in parts)}
         if old.record is not record and new & now.tokens and left and not now.may_have_a_past:
             results = [checked(change.result), checked(now, has(max(new & now.tokens)), lacks(max(left)))]
             message = "It reported a rename, but the record is still there under its old name too."

@@ -11,7 +11,7 @@ from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
 
-_IF_ABSENT = lazy(r"if_(absent|missing|new|not_exist)|^nx$|create_only|no_(overwrite|clobber)")
+_IF_ABSENT = lazy(r"(only_)?if_(absent|missing|new|not_exist)|nx$|create_only|no_(overwrite|clobber)")
 
 
 async def create_beside(
@@ -71,7 +71,7 @@ async def write_over_a_sibling(model: Model, kind: Kind) -> None:
 async def write_only_if_absent(model: Model, record: Record, name: Slot) -> None:
     """With a flag such as `if_absent`, a tool that replaces otherwise leaves what has that name."""
     kind, operation = record.kind, record.kind.form.operation
-    flags = [own for own in kind.form.optional if own.field.kind == "boolean" and _IF_ABSENT.search(own.stem)]
+    flags = [own for own in kind.form.optional if own.field.kind == "boolean" and _IF_ABSENT.match(own.stem)]
     if not (flags and kind.is_named_by(name) and (kept := await model.create(kind))):
         return
     change, made = await create_beside(model, kind, kept.parent, [kept], kept.name | {flags[0]: True})

@@ -1,5 +1,6 @@
 """Whether a record that waits for another is ready once that one is finished, and never waits for itself."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.patterns import lazy
@@ -14,7 +15,7 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
 _WAITS = lazy(r"(?i)block|depend|prerequisite|\bwaits? (for|on)")
-_A_CYCLE = lazy(r"(?i)\bcycl|circular|\bloops?\b")
+_A_CYCLE = lazy(r"(?i)\bcycl|circular|(?<!self.)\bloops?\b")
 _IS_READY = lazy(r"(?i)ready|blocke[dr]|actionable|available|depend|prerequisite|can (be )?start")
 _FINISHED = ("done", "closed", "completed", "finished", "resolved")
 
@@ -34,7 +35,11 @@ def _waits(repertoire: Repertoire) -> Iterator[Wait]:
         steps = [own for own in repertoire.followers(link) if len(own.sources) == 1 and not own.after]
         yield from [(link, step, values) for step in steps for values in _ways_to_finish(step)][:2]
         deletes = (own for own in steps if own.removes and hints.deletes(own.operation))
-        yield from [(link, own, {}) for own in deletes if not hints.NOT_AT_ONCE.search(own.operation.said)][:1]
+        yield from [(link, own, {}) for own in deletes if not _may_leave_it_waiting(own.operation.said)][:1]
+
+
+def _may_leave_it_waiting(said: str) -> bool:
+    return bool(hints.NOT_AT_ONCE.search(said) or re.search(r"(?i)\b(stays?|remains?|still|keeps?)\b", said))
 
 
 def _ways_to_finish(step: Command) -> Iterator[dict[Slot, str]]:

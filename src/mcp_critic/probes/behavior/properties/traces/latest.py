@@ -24,7 +24,7 @@ def _dated_entries(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
 def _is_said_to_be_the_latest(shift: Shift, command: Command) -> bool:
     """The latest entry may be the one that was added last, unlike the latest date."""
     said = f"{command.operation.said} {shift.after.query.operation.said}"
-    promise = rf"(?i)\b{re.escape(shift.place.name)}\b[^.;]{{0,40}}\b(latest|most recent) (date|day)"
+    promise = rf"(?i)\b{re.escape(shift.place.name)}\b(?:(?!\band\b)[^.;,]){{0,40}}\b(latest|most recent) (date|day)"
     return bool(shift.place.name and re.search(promise, said))
 
 

@@ -190,6 +190,8 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
     if not drawn and promises.refusals(command.form, promises.BELOW_ZERO):
         # An amount with a sign draws when it is negative.
         drawn = [(own, slot) for own, slot in moved if own.step == usual.done.values[slot] and slot.takes(-1)]
+        # The stock is larger than a sum of its changes, which may well be negative.
+        drawn.sort(key=lambda own: -(number_in(own[0].new) or 0))
     shift, slot = next(iter(drawn), (None, None))
     if not (shift and slot and usual.done.worked) or (left := number_in(shift.new)) is None:
         return None

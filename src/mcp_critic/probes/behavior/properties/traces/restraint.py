@@ -111,7 +111,8 @@ async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
 
 
 def _is_for_retries(slot: Slot) -> bool:
-    return "idempotency" in slot.field.words or bool(slot.shape == "text" and _FOR_RETRIES.search(slot.field.prose))
+    is_a_key = slot.shape == "text" and slot.field.head in ("key", "id", "token", "ref", "reference", "nonce")
+    return "idempotency" in slot.field.words or bool(is_a_key and _FOR_RETRIES.search(slot.field.prose))
 
 
 def _with_a_key_for_retries(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
