@@ -29,7 +29,7 @@ def orders(server, price=lambda line: line["quantity"] * line["cents"]):
     server.tool(
         "add_line",
         known(add),
-        description="Add a line to an order. The total is the sum of quantity times cents.",
+        description="Add a line to an order. Each piece that is ordered is paid for.",
         inputSchema=taking(order_id=INTEGER, quantity=INTEGER, cents=INTEGER),
     )
     server.tool(

@@ -1,6 +1,6 @@
 """What a capable model would say of the server in servers/orders.py."""
 
-PROMISE = "The total is the sum of quantity times cents."
+PROMISE = "Each piece that is ordered is paid for."
 
 
 def order_with(quantity, cents, *expect, buyer="Ann"):
