@@ -5,7 +5,7 @@ import re
 from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.bounds import as_refused
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record
+from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import named_in
 
 _MOST_TRIED = 6
@@ -83,6 +83,20 @@ async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) 
         if record := await model.create(kind, parent):
             return record
     return None
+
+
+async def with_the_other_end(model: Model, kind: Kind, parent: Record | None) -> Record | None:
+    """A refusal that quotes one of our texts, and not the key beside it, may want another such key there."""
+    if len(kind.references) != 1 or not model.writes or model.writes[-1].call.tool != kind.form.operation.name:
+        return None
+    refused, (wanted,) = model.writes[-1], kind.references.values()
+    quoted = tokens_in(refused.reply.text)
+    slots = [own for own in kind.form.required if len(own.field.location) == 1 and own.shape == "text"]
+    named = [own for own in slots if quoted & tokens_in(refused.call.arguments.get(own.name))]
+    if len(named) != 1 or named[0] in kind.references or not slots[2:]:
+        return None
+    kind.references = kind.references | {named[0]: wanted}
+    return await first_record(model, kind, parent)
 
 
 async def second_record(model: Model, kind: Kind, parent: Record | None) -> Record | None:

@@ -14,7 +14,13 @@ from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.actions import for_its_action
-from mcp_critic.probes.state.creating import another_record, first_record, second_record, with_small_numbers
+from mcp_critic.probes.state.creating import (
+    another_record,
+    first_record,
+    second_record,
+    with_small_numbers,
+    with_the_other_end,
+)
 from mcp_critic.probes.state.forms import Form, form_of
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.mutators import try_after_another, try_as_mutator
@@ -157,7 +163,7 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
         if not any(slot.shape == "text" for slot in form.slots if slot not in references):
             continue
         parent = await model.new_parent(kind)
-        if first := await first_record(model, kind, parent):
+        if first := await first_record(model, kind, parent) or await with_the_other_end(model, kind, parent):
             await _settle(model, search, kind, first)
             if kind not in model.layout.kinds:
                 await _try_with_more_room(model, search, kind)

@@ -1,5 +1,6 @@
 """The frame of a change: an update, a move or a delete leaves alone what it doesn't name."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -142,8 +143,9 @@ def _of_others(
         # A delete takes along what belongs to its target, and a tool with a list for it may be there to replace that.
         is_replaced = any(record.kind.nouns.intersection(slot.field.words) for slot in change.values)
         # What has no key of its own may have been appended to the very text that the call sets.
-        is_replaced |= not model.layout.takes_an_id(record.kind) and any(
-            slot in change.values for slot in _bodies(mutator)
+        is_replaced |= not model.layout.takes_an_id(record.kind) and (
+            any(slot in change.values for slot in _bodies(mutator))
+            or _goes_on_from_the_old_text(change, target, record)
         )
         if belongs and (change.removes(target) or not is_an_edit or is_replaced):
             continue
@@ -154,6 +156,14 @@ def _of_others(
             yield record, f"It {'changed' if change.after.showing(record) else 'removed'} {whose}.", loss
         if record.kind is target.kind and (difference := _spread(change, target, record)):
             yield record, f"It changed {whose}.", difference
+
+
+def _goes_on_from_the_old_text(change: Change, target: Record, record: Record) -> bool:
+    """Whether only white space parted it from a text that the call has replaced."""
+    ours = rf"[a-z]+{target.marker.removeprefix('mark')}[a-z]{{2}}"
+    pattern = re.compile(rf"({ours})(?:\s++(?:mark|end)[a-z]++)*?\s++{record.marker}")
+    texts = (text for view in change.before.showing(record) for text in view.result.reply.spellings)
+    return any(token not in change.after.tokens_of(target) for text in texts for token in pattern.findall(text))
 
 
 def _is_sent(change: Change, loss: Loss) -> bool:
