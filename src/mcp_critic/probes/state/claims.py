@@ -101,6 +101,8 @@ async def note_held(model: Model, tool: str, results: Sequence[Result], name: st
     name = name or model.caller.case_log.property_name
     if (name, tool) not in model.held:
         model.held.add((name, tool))
+        for result in [own for own in results if own.call.tool == tool and name not in _OF_RESTRAINT][:1]:
+            await model.count_as_reached(checked(result))
         await model.caller.record("frame" if name in _OF_RESTRAINT else "property", tool, results, property_name=name)
 
 

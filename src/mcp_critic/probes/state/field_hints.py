@@ -103,9 +103,15 @@ def explains_zero(field: Field) -> bool:
 
 
 def is_a_scope_of_all_actions(field: Field) -> bool:
-    """Such as a namespace with a default, whose own description names no action."""
+    """A namespace with a default, whose own description names no action.
+
+    It is named as one, or is the only argument that no action's list of arguments has.
+    """
     names_an_action = not {*field.operation.siblings}.isdisjoint(words(field.prose))
-    return field.head in _SCOPES and bool(field.schema.get("default")) and not names_an_action
+    listed = set(re.findall(r"\w+", " ".join(re.findall(r"\(([^)]*)\)", field.operation.description))))
+    unlisted = {*field.siblings} - listed - {*(field.operation.action or ())[:1]}
+    is_one = field.head in _SCOPES or (unlisted == {field.name} and len(field.siblings) > 3)
+    return is_one and bool(field.schema.get("default")) and not names_an_action
 
 
 def is_for_other_actions(field: Field) -> bool:

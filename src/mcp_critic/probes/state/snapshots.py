@@ -186,7 +186,9 @@ class Member:
         if (entry := self.view.entry(self.record)) and self.location[0] in dict(entry.cells):
             return Expectation(about=about, matches=rf"\|[ *`]*{re.escape(str(value))}[ *`]*\|", ignore_case=True)
         label = "" if self.location[0] == WORD_MEMBER else rf"{re.escape(str(self.location[0]))}\W+{CURRENCY}"
-        return Expectation(about=about, matches=rf"(?<!\w){label}{re.escape(str(value))}(?!\w)", ignore_case=True)
+        # A 0 may be written as 0.0, and is not the start of 0.5.
+        pattern = rf"(?<!\w){label}{re.escape(str(value))}(?!\w|(?<=\d)\.\d*[1-9])"
+        return Expectation(about=about, matches=pattern, ignore_case=True)
 
 
 @dataclass(frozen=True)

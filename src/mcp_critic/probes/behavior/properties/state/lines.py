@@ -11,7 +11,7 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record
 from mcp_critic.probes.state.sender import Values
-from mcp_critic.probes.state.snapshots import Reader
+from mcp_critic.probes.state.snapshots import Reader, View
 
 _LINES = 7
 
@@ -30,6 +30,17 @@ def _parts(reader: Reader) -> Iterator[tuple[Values, range]]:
         yield {slots[0]: first + 2, slots[1]: first + 4}, range(2, 5)
 
 
+async def _start_at_the_first_line(model: Model, reader: Reader, record: Record, whole: View, top: str) -> None:
+    """Whatever the server puts before the text, nothing of it comes before the place that is said to be the first."""
+    starts = (own for own in paging.counting_slots(reader.form) if paging.STARTS & {*own.field.words})
+    for slot, first in [(own, first) for own in starts if (first := paging.said_first_place(own)) is not None][:1]:
+        view = await model.view(reader, record, {slot: first})
+        if view and view.shows(record) and top not in view.tokens:
+            message = f"With the first line as `{slot.name}`, it leaves that line out."
+            results = [checked(whole, has(top)), checked(view, has(top))]
+            await accuse(model, rules.wrong_excerpt, view.result.call.tool, message, results, [record])
+
+
 async def _read_some_lines(model: Model, reader: Reader) -> None:
     assert reader.kind
     marker, body = model.caller.new_marker(), body_of(reader.kind)
@@ -40,6 +51,7 @@ async def _read_some_lines(model: Model, reader: Reader) -> None:
         return
     record.is_intact = False
     await _end_a_range_at_a_line(model, reader, [record], lines[0], lines[_LINES // 2])
+    await _start_at_the_first_line(model, reader, record, whole, lines[0])
     # A heading or front matter may come before our first line, and moves all the others.
     moved_by = whole.result.reply.text.partition(lines[0])[0].count("\n")
     for values, wanted in _parts(reader):
