@@ -200,6 +200,46 @@ FAULTS = [
     ),
     ("nineteenth.teleprompter", "reword_eats_next", {("behavior.collateral_change", "reword_line")}),
     ("nineteenth.calibration", "transfer_moves_room", {("behavior.collateral_change", "transfer_instrument")}),
+    ("fortyfifth.emberjar", "zero_glow_defaulted", {("behavior.lost_write", "kindle")}),
+    (
+        "fortyfifth.linkloam",
+        "disconnect_ignores_relation evidence_not_written",
+        {("behavior.collateral_change", "disconnectNodes"), ("behavior.lost_on_restart", "connectNodes")},
+    ),
+    ("fortyfifth.foliary", "from_line_off_by_one", {("behavior.wrong_excerpt", "read_note")}),
+    ("fortyfifth.slatekv", "wipe_all_spaces", {("behavior.collateral_change", "slate")}),
+    ("fortysixth.beamtime", "total_ignores_text", {("behavior.wrong_listing", "search_proposals")}),
+    (
+        "fortysixth.chapbook",
+        "failed_reword_empties first_hit_only",
+        {("behavior.collateral_change", "reword"), ("behavior.wrong_listing", "concordance")},
+    ),
+    (
+        "fortysixth.factweir",
+        "query_is_split label_replaces",
+        {("behavior.wrong_listing", "sift_claims"), ("behavior.collateral_change", "label_claim")},
+    ),
+    (
+        "fortysixth.holdall",
+        "copy_shares_entry tail_is_head",
+        {("behavior.collateral_change", "holdall"), ("behavior.wrong_excerpt", "holdall")},
+    ),
+    ("fortysixth.kolonihave", "postcode_loses_zero", {("behavior.corrupted_text", "opret_medlem")}),
+    ("fortyseventh.mendery", "due_ignores_quantity", {("behavior.wrong_total", "look_up_ticket")}),
+    ("fortyseventh.parkinglot", "shared_tag_list", {("behavior.collateral_change", "parking_lot")}),
+    ("fortyseventh.placecards", "cannot_unconfirm", {("behavior.lost_write", "reviseGuest")}),
+    (
+        "fortyseventh.pledgeline",
+        "replay_skips_revisions top_before_sort",
+        {("behavior.lost_on_restart", "revise-pledge"), ("behavior.wrong_listing", "roll-call")},
+    ),
+    (
+        "fortyseventh.szertar",
+        "zero_value_ignored scrapping_not_saved",
+        {("behavior.lost_write", "eszkoz_modositasa"), ("behavior.lost_on_restart", "selejtezes")},
+    ),
+    ("fortyseventh.verseshelf", "tack_on_strips", {("behavior.corrupted_text", "tack_on")}),
+    ("fortyseventh.whoknows", "levels_reset_on_load", {("behavior.lost_on_restart", "wk_skill_claim")}),
 ]
 LOOK_ALIKES = {
     "numbers that shift after a removal": "practice.checklist",
@@ -288,6 +328,8 @@ LOOK_ALIKES = {
     "a copy beside a node that is deleted": "thirtysixth.outlinery",
     "an editor that takes a number, in Dutch": "thirtysixth.verhuisdoos",
     "a sum that is named for a flag": "thirtyseventh.airtime",
+    "an edit of a text that a line was added to": "fortyfifth.emberjar",
+    "a link's label, which goes with its other end": "fortysixth.cablemap",
 }
 
 
@@ -308,3 +350,8 @@ def test_a_look_alike_gets_no_error(server):
 @pytest.mark.slow
 def test_kinds_with_the_same_fields_and_a_noun_in_common_are_kept_apart():
     assert rules_of(evaluate("suite", "60")) == {}
+
+
+def test_a_tool_that_only_a_check_could_call_is_verified():
+    statuses = {tool.name: tool.status for tool in evaluate("fortyfifth.foliary").tools}
+    assert statuses["rewrite_section"] == "verified"

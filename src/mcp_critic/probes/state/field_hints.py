@@ -237,6 +237,12 @@ def is_dry_run(field: Field) -> bool:
     return field.kind == "boolean" and bool(_DRY_RUN.search(field.name) or is_said_so)
 
 
+def asks_for_consent(field: Field) -> bool:
+    """A `confirmed` that says whether something is so, as of a booking, is a value to store."""
+    tells_a_fact = re.match(r"(?i)whether (?!to\b|you|(the )?(user|caller|human))", field.prose)
+    return is_consent(field.name) and not (tells_a_fact and field.name.lower().endswith("confirmed"))
+
+
 def is_a_switch(field: Field) -> bool:
     """Whether a flag or a choice steers the call, and is no value to store."""
     if any(_MODES.intersection(words(choice)) for choice in strings(field.schema.get("enum"))):

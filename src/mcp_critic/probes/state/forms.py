@@ -11,7 +11,6 @@ from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.values import Location, strings
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
-from mcp_critic.probes.arguments.choices import is_consent
 from mcp_critic.probes.arguments.generator import generate
 from mcp_critic.probes.arguments.learning import is_worth_sending
 from mcp_critic.probes.arguments.paths import wants_folder
@@ -125,7 +124,9 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None, *,
         return None
     needed = {*strings(operation.schema.get("required"))}
     needed |= {
-        str(leaf.field.location[0]) for leaf in least.leaves if _is_not_ours(leaf) or is_consent(leaf.field.name)
+        str(leaf.field.location[0])
+        for leaf in least.leaves
+        if _is_not_ours(leaf) or field_hints.asks_for_consent(leaf.field)
     }
     paths = [leaf for leaf in least.leaves if leaf.field.location[0] in needed and _has_a_path(leaf)]
     if paths and on_files:

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location
 from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.arguments.candidates import Leaf, Style
-from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER, is_consent, takes_time
+from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER, takes_time
 from mcp_critic.probes.arguments.patterns import matching
 from mcp_critic.probes.arguments.shapes import count_of, fits, number_within
 from mcp_critic.probes.state import field_hints
@@ -116,7 +117,7 @@ class Slot:
     @cached_property
     def shape(self) -> Shape:
         field = self.field
-        if "const" in field.schema or is_consent(field.name) or field_hints.is_a_switch(field):
+        if "const" in field.schema or field_hints.asks_for_consent(field) or field_hints.is_a_switch(field):
             return "fixed"
         if self.choices:
             return "choice"
@@ -220,8 +221,10 @@ class Slot:
 
 
 def stem_of(name: str) -> str:
-    """The same for dueDate, due_date and due_dates."""
-    return "_".join(stems(name)) if name.isascii() else name.casefold()
+    """The same for dueDate, due_date and due_dates. An argument may lack the accents that its label has."""
+    if not name.isascii():
+        name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    return "_".join(stems(name)) if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
 def least_numbers(slots: Iterable[Slot]) -> dict[Slot, int]:

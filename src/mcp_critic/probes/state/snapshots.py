@@ -158,11 +158,18 @@ class Member:
         """The argument of ours that it shows. A flag or a small number could be anything, unless its name agrees."""
         for slot, value in self.record.values.items():
             is_distinct = isinstance(value, str) or (type(value) in (int, float) and value > _SMALL)
+            # In an object from names to numbers, the member has no name but the record's.
+            is_distinct |= slot.shape == "number" and self.location == ("value",) and self._is_under_its_name
             # In prose, yes and no may be in any language.
             is_it = self.equals(value) or (slot.shape == "flag" and not self.is_json)
             if is_it and (is_distinct or with_stem([slot], self.stem)):
                 return slot
         return None
+
+    @property
+    def _is_under_its_name(self) -> bool:
+        entry = self.view.entry(self.record)
+        return bool(entry and entry.is_json and "" in entry.node)
 
     def equals(self, value: Any) -> bool:
         """Apart from how it is written."""

@@ -145,6 +145,7 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
         slot: slot.value(0, model.token(model.caller.new_marker()))
         for slot in form.slots
         if slot.shape == "text" and slot not in plan.keys and not slot.field.is_reference
+        if not original.kind.is_scoped_by(slot)
     }
     copying = await model.write(form, aimed[0] | names, aimed[1])
     slot, wanted = next(iter(reader.keys.items()))

@@ -104,7 +104,9 @@ def _should_accumulate(kind: Kind, loss: Loss) -> bool:
     operation = kind.form.operation
     if hints.may_replace(operation):
         return False
-    return (loss.record.kind is kind and loss.before.has_as_an_item(loss.record)) or hints.appends(operation)
+    texts = (own for own in loss.before.entries if not own.is_json and own.location)
+    is_an_item = loss.before.has_as_an_item(loss.record) or any(loss.token in own.text for own in texts)
+    return (loss.record.kind is kind and is_an_item) or hints.appends(operation)
 
 
 def _refuses_a_duplicate(kind: Kind) -> bool:

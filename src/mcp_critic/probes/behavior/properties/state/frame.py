@@ -152,6 +152,7 @@ def _of_others(
         whose = "what belongs to its record" if belongs else "a record that the call didn't name"
         # A reader of other records only mentions it, as a user's entry does a group.
         losses = [loss for loss in change.losses(record) if record.kind in loss.before.reader.shows]
+        losses = [loss for loss in losses if not _was_said_of_both(loss, target)]
         for loss in [loss for loss in losses if record not in named or not _is_sent(change, loss)][:1]:
             yield record, f"It {'changed' if change.after.showing(record) else 'removed'} {whose}.", loss
         if record.kind is target.kind and (difference := _spread(change, target, record)):
@@ -164,6 +165,16 @@ def _goes_on_from_the_old_text(change: Change, target: Record, record: Record) -
     pattern = re.compile(rf"({ours})(?:\s++(?:mark|end)[a-z]++)*?\s++{record.marker}")
     texts = (text for view in change.before.showing(record) for text in view.result.reply.spellings)
     return any(token not in change.after.tokens_of(target) for text in texts for token in pattern.findall(text))
+
+
+def _was_said_of_both(loss: Loss, target: Record) -> bool:
+    """As the label of a link between the two, which goes when either does."""
+    keys = {str(key.value) for name, key in target.keys.items() if name in target.kind.used.values()}
+    for write in (own for own in loss.record.writes if loss.token in tokens_in(own.call.arguments)):
+        given = write.call.arguments
+        if target.marker in map(marker_of, tokens_in(given)) or keys & {str(value) for _, value in scalars(given)}:
+            return True
+    return False
 
 
 def _is_sent(change: Change, loss: Loss) -> bool:

@@ -10,7 +10,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties import text
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.no_effect import expect_no_change, not_a_dry_run
+from mcp_critic.probes.behavior.properties.state.no_effect import FAILED, expect_no_change, not_a_dry_run
 from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, note_held
@@ -53,6 +53,15 @@ async def _preview(model: Model, mutator: Mutator, old: Slot, new: Slot) -> None
         await expect_no_change(model, change, watched, rules.argument_ignored, not_a_dry_run(flag))
 
 
+async def _replace_what_is_not_there(model: Model, mutator: Mutator, old: Slot, new: Slot) -> None:
+    """A file that is opened for writing before the passage is looked for is left empty."""
+    if (record := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, record)):
+        change = await model.change(mutator.form, aimed[0] | {old: _OLD, new: _NEW}, aimed[1], ())
+        record.is_intact = False
+        if change.result.is_an_error:
+            await expect_no_change(model, change, [record], rules.collateral_change, FAILED)
+
+
 async def _replace_with_escapes(model: Model, mutator: Mutator, body: Slot, old: Slot, new: Slot) -> None:
     """A function for regular expressions reads these in the new text as references and control characters."""
     operation, marker = mutator.form.operation, model.caller.new_marker()
@@ -83,6 +92,7 @@ async def _replace_one_of_two(model: Model, subject: tuple[Form, Slot, Slot]) ->
         return
     mutator = Mutator(form, plan.kind, plan.keys, plan.is_named)
     await _preview(model, mutator, old, new)
+    await _replace_what_is_not_there(model, mutator, old, new)
     operation, marker = mutator.form.operation, model.caller.new_marker()
     said = operation.said
     body = next((slot for slot in [body_of(mutator.kind)] if slot and slot.takes_words), None)

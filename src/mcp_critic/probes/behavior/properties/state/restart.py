@@ -49,7 +49,7 @@ async def _restart(model: Model, layout: Layout) -> None:
         return
     for record in records:
         await _compare(model, change, record, record.creation)
-    is_whole = not any(map(change.touches, records))
+    is_whole = not any(next(_faults(change, record), None) for record in records)
     for record in (*removed, *changed):
         if is_whole and (record in changed or change.after.showing(record)) and change.touches(record):
             await _compare(model, change, record, record.writes[-1])

@@ -6,6 +6,8 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.counts import contradicts_itself
+from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
@@ -31,6 +33,9 @@ HAS_A_SYNTAX = lazy(
 _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
 _FINDS_ALL = lazy(r"(?i)^\W*\w+ (every|all)\b")
+_FINDS_ALL_LINES = lazy(r"(?i)^\W*\w+ (every|all|all the) (matching )?lines?\b")
+_A_WHOLE_PHRASE = lazy(r"(?i)^(an?|the) exact phrase|^exact phrase")
+_OF_WORDS = lazy(r"(?i)word|\bterms?\b|quot|fuzz|semantic|similar|fall.?back")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b(?! line)", re.IGNORECASE)
 
 
@@ -114,6 +119,33 @@ class _Search:
             results = [checked(view, has(missing.marker), within=LAG_SECONDS)]
             await accuse(self._model, rules.wrong_listing, self._tool, message, results, records)
 
+    async def keeps_the_phrase(self) -> None:
+        """One word of a phrase that is said to be taken whole is no match. The control has no word of the record."""
+        if not (stored := await self.store(_PLAIN)):
+            return
+        record, first, _ = stored
+        control, view = [await self.ask(record, query) for query in (ABSENT, f"{first} {ABSENT}")]
+        if control and view and view.shows(record) and not control.shows(record):
+            expectation = lacks(max(view.tokens_of(record)))
+            message = "It says that it looks for the exact phrase, but finds text that has only one of its words."
+            results = [checked(control, expectation), checked(view, expectation)]
+            await accuse(self._model, rules.wrong_listing, self._tool, message, results, [record])
+
+    async def finds_both_lines(self) -> None:
+        """Each of the two has the word between two words of its own."""
+        model, word = self._model, f"both{self._model.caller.new_marker()[4:-2]}"
+        marker = model.caller.new_marker()
+        ends = [model.token(marker) for _ in range(2)]
+        assert self._reader.kind
+        text = "\n\n\n".join(f"{word} {end}" for end in ends)
+        if not (record := await model.create(self._reader.kind, None, {self._field: text}, marker)):
+            return
+        record.is_intact = False
+        view, control = await self.ask(record, word), await self.ask(record, f"{word} {ends[1]}")
+        if view and control and ends[0] in view.tokens and ends[1] not in view.tokens and control.times(ends[1]):
+            message = "It says that it finds every line, but gives only the first of a record."
+            await accuse(model, rules.wrong_listing, self._tool, message, [checked(view, has(ends[1]))], [record])
+
     async def takes_no_wildcards(self) -> None:
         """A % stands for itself. The control has a letter in its place, which only a fuzzy search would match."""
         if not (stored := await self.store(_PLAIN)):
@@ -140,28 +172,34 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     # A record's only word is an echo of the query.
     searched = searched or ([*texts] if len(texts) == 1 else [])
     await _looks_where_it_says(model, reader, record, views)
+    await _counts_its_matches(model, reader, record)
     await _keeps_to_its_filters(model, reader, record)
     fields = [
         slot for slot in searched if slot.shape == "text" and "@" not in str(slot.plain) and not slot.is_in_a_list
     ]
     for field in sorted(fields, key=lambda slot: (record.kind.is_named_by(slot), not slot.takes_words))[:1]:
-        search = _Search(model, reader, field)
-        if not await search.finds(_PLAIN, _PLAIN, _PLAIN):
+        await _search_in(_Search(model, reader, field), field, query)
+
+
+async def _search_in(search: _Search, field: Slot, query: Slot) -> None:
+    if not await search.finds(_PLAIN, _PLAIN, _PLAIN):
+        return
+    await search.finds_both()
+    if field.takes_lines and _FINDS_ALL_LINES.search(search.said) and not _FINDS_ONE.search(search.said):
+        await search.finds_both_lines()
+    for stored, asked in (("Upper", "upper"), ("lower", "LOWER")) if promises.ANY_CASE.search(search.said) else ():
+        if not await search.finds(stored, asked, "another letter case"):
             return
-        await search.finds_both()
-        if promises.ANY_CASE.search(search.said):
-            for stored, asked in (("Upper", "upper"), ("lower", "LOWER")):
-                if not await search.finds(stored, asked, "another letter case"):
-                    return
-        if HAS_A_SYNTAX.search(search.said) and not re.search(
-            r"literal|plain text|\bnot a|\bno (wild|spec|regex)", search.said
-        ):
+    is_plain = re.search(r"literal|plain text|\bnot a|\bno (wild|spec|regex)", search.said)
+    if HAS_A_SYNTAX.search(search.said) and not is_plain:
+        return
+    for what, piece in _PIECES.items():
+        if not await search.finds(piece, piece, what):
             return
-        for what, piece in _PIECES.items():
-            if not await search.finds(piece, piece, what):
-                return
-        if _IS_LITERAL.search(search.said) or _PROMISES_NO_WILDCARDS.search(search.said):
-            await search.takes_no_wildcards()
+    if _IS_LITERAL.search(search.said) or _PROMISES_NO_WILDCARDS.search(search.said):
+        await search.takes_no_wildcards()
+    if _A_WHOLE_PHRASE.search(query.field.prose) and not _OF_WORDS.search(search.said):
+        await search.keeps_the_phrase()
 
 
 def _are_one_document(records: list[Record]) -> bool:
@@ -183,6 +221,15 @@ async def _finds_it_on_a_short_page(model: Model, reader: Reader, record: Record
         found, message = has(max(whole.tokens_of(record))), "It cuts its records to the limit before it searches them."
         results, records = [checked(whole, found), checked(page, found)], [record, *filter(None, around)]
         await accuse(model, rules.wrong_listing, reader.form.operation.name, message, results, records)
+
+
+async def _counts_its_matches(model: Model, reader: Reader, record: Record) -> None:
+    """Where the same tool lists all records without a query."""
+    plain = (own for own in model.lists_of(record.kind) if own.form is reader.form)
+    if (whole := next(plain, None)) and (listing := await Listing.of(model, whole, record.kind)):
+        values = {next(iter(reader.keys)): record.marker}
+        if (view := await listing.view(values)) and listing.shown(view) == [record]:
+            await contradicts_itself(listing, view, values)
 
 
 async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) -> None:

@@ -1,5 +1,7 @@
 """Whether records that were given only what is required share anything, such as a default list."""
 
+import re
+
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
@@ -98,9 +100,10 @@ def _lists_its_own(view: View, record: Record) -> bool:
     is_its_own = entry and not any(parent.marker in entry.text for parent in record.parents)
     # A reply that names the current one may well list the others beside it.
     is_its_own = bool(is_its_own and entry and (view.record is record or entry.location))
-    return bool(entry and entry.is_json and is_its_own) and not hints.SHOWS_RELATED.search(
-        f"{view.reader.form.operation.said} {entry and entry.text}"
-    )
+    said = re.findall(r"\w+", f"{view.reader.form.operation.said} {entry and entry.text}")
+    # A `context` that the record was created with is one of its own fields.
+    others = {*said} - {slot.name for slot in record.kind.fields if not slot.is_in_a_list}
+    return bool(entry and entry.is_json and is_its_own) and not any(map(hints.SHOWS_RELATED.search, others))
 
 
 def _is_about_it_alone(view: View, record: Record, others: list[Record]) -> bool:

@@ -94,7 +94,8 @@ async def change_one(model: Model, mutator: Mutator, slots: list[Slot]) -> tuple
         outcome = await model.change(mutator.form, aimed[0] | values, aimed[1], model.neighbors(target)), aimed[1]
         if outcome[0].result.worked or was_new or not (slots or mutator.removes or not mutator.fields):
             break
-    if outcome and not outcome[0].result.worked and hints.deletes(mutator.form.operation) and not mutator.after:
+    is_a_delete = mutator.removes or hints.deletes(mutator.form.operation)
+    if outcome and not outcome[0].result.worked and is_a_delete and not mutator.after:
         return await _change_a_lone_one(model, mutator, slots) or outcome
     return outcome
 

@@ -167,9 +167,10 @@ async def _rearranges_only_the_page(listing: Listing, slot: Slot) -> bool:
         view, again = [await listing.view({slot: choice}) for _ in range(2)]
         if not (view and again and (order := listing.shown(view))):
             continue
-        if order == listing.shown(again) and {*order} == {*usual} and order[0] not in usual[:2]:
-            page = await listing.view({slot: choice, size: 2})
-            if page and {*listing.shown(page)} == {*usual[:2]}:
+        few = 1 if order[0] in usual[:2] and size.takes(1) else 2
+        if order == listing.shown(again) and {*order} == {*usual} and order[0] not in usual[:few]:
+            page = await listing.view({slot: choice, size: few})
+            if page and {*listing.shown(page)} == {*usual[:few]}:
                 return await listing.accuse_of_cutting_first(view, page, order[0])
     return False
 

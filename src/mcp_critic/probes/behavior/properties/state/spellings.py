@@ -30,7 +30,7 @@ _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _IS_VERBATIM = lazy(
-    r"(?i)(kept|stored|saved) (verbatim|(exactly )?as (is|given|typed|written))|"
+    r"(?i)(kept|stored|saved|,) verbatim|(kept|stored|saved) (exactly )?as (is|given|typed|written)|"
     r"(whitespace|indentation)\W+(\w+ )?(is |are )?(kept|preserv)"
 )
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
@@ -54,7 +54,8 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     elif slot.shape == "text" and slot.plain == addresses.URL:
         yield "capitals", f"{addresses.URL}/{token}/MiXed"
     elif slot.shape in ("text", "code"):
-        yield "zeros", _DIGITS
+        code = str(slot.value(0, token))
+        yield "zeros", f"07{code[2:]}" if code.isdecimal() and code[2:] else _DIGITS
         yield "capitals", between_markers(token, "MiXed")
         about_it = (own for own in re.split(r"[.;]", slot.field.operation.said) if slot.field.head in stems(own))
         is_verbatim = any(map(_IS_VERBATIM.search, (slot.field.prose, *about_it)))
@@ -93,10 +94,11 @@ async def _create_with_awkward_values(model: Model, kind: Kind) -> None:
 def _lost_zeros(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     """Every reader that has the field shows a number in it. To `equals`, that would be the same value."""
     members = [member for view in snapshot if (member := view.member(record, slot.stem))]
-    if members and all(re.fullmatch(rf"\W?{int(_DIGITS)}(\.0+)?", str(own.value)) for own in members):
-        wanted = members[0].expecting(_DIGITS)
+    digits = record.values[slot]
+    if members and all(re.fullmatch(rf"\W?{int(digits)}(\.0+)?", str(own.value)) for own in members):
+        wanted = members[0].expecting(digits)
         is_a_number = not isinstance(members[0].value, str)
-        wanted = Expectation(about=wanted.about, path=wanted.path, matches=_DIGITS) if is_a_number else wanted
+        wanted = Expectation(about=wanted.about, path=wanted.path, matches=digits) if is_a_number else wanted
         return "its leading zeros", members[0].view, wanted
     return None
 
@@ -159,7 +161,8 @@ def _lost_capitals(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | 
 
 def _lost_indentation(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     value = record.values[slot]
-    showing = [view for view in snapshot if view.record is record and view.result.reply.shows(value.strip())]
+    getters = (view for view in snapshot if view.record in record.lineage and not view.reader.searches)
+    showing = [view for view in getters if view.result.reply.shows(value.strip())]
     if showing and not any(view.result.reply.shows(value) for view in snapshot):
         return "the spaces that it began with", showing[0], Expectation(contains=value)
     return None

@@ -28,6 +28,13 @@ def _getters_of_windows(layout: Layout) -> Iterator[tuple[Reader, Slot, Slot]]:
             yield reader, offset, length
 
 
+def _getters_of_tails(layout: Layout) -> Iterator[tuple[Reader, None, Slot]]:
+    """They have a length, and no offset."""
+    for reader in (own for own in layout.readers if own.kind in own.shows and not own.searches):
+        for slot, is_a_tail in paging.end_slots(reader.form):
+            yield from [(reader, None, slot)] if is_a_tail and re.search(r"(?i)char|byte", slot.field.prose) else ()
+
+
 async def _text_shown_by(model: Model, reader: Reader) -> Slot | None:
     """The record's main text, unless the reader shows only another."""
     assert reader.kind
@@ -38,19 +45,27 @@ async def _text_shown_by(model: Model, reader: Reader) -> Slot | None:
     return body_of(reader.kind)
 
 
-async def _read_a_window(model: Model, subject: tuple[Reader, Slot, Slot]) -> None:
+async def _read_a_window(model: Model, subject: tuple[Reader, Slot | None, Slot]) -> None:
     """What the server puts before the text moves every window alike, so two windows are compared."""
     reader, offset, length = subject
     assert reader.kind
     marker = model.caller.new_marker()
     words = [model.token(marker) for _ in range(_WORDS)]
     step, body = len(words[0]) + 1, await _text_shown_by(model, reader)
-    if not (body and offset.takes(_SKIPPED * step) and length.takes(_WANTED * step)):
+    if not (body and (not offset or offset.takes(_SKIPPED * step)) and length.takes(_WANTED * step)):
         return
     if not (record := await model.create(reader.kind, None, {body: " ".join(words)}, marker)):
         return
     record.is_intact = False
     size = {length: _WANTED * step}
+    if not offset:
+        tail = await model.view(reader, record, size)
+        if tail and words[0] in tail.tokens and words[-1] not in tail.tokens:
+            message = f"With `{length.name}`, it shows the start of the text, and not its end."
+            await accuse(
+                model, rules.wrong_excerpt, tail.result.call.tool, message, [checked(tail, has(words[-1]))], [record]
+            )
+        return
     head, middle = [await model.view(reader, record, own) for own in (size, {**size, offset: _SKIPPED * step})]
     if not (head and middle and middle.result.worked and words[0] in head.tokens and words[-1] not in head.tokens):
         return
@@ -69,8 +84,9 @@ async def _read_a_window(model: Model, subject: tuple[Reader, Slot, Slot]) -> No
 
 WINDOWS = Property(
     name="windows",
-    holds_when="A part of a record's text that is asked for by an offset and a length is as long from any offset.",
-    applies_to=subjects(_getters_of_windows),
+    holds_when="A part of a record's text that is asked for by an offset and a length is as long from any offset. "
+    "A tail is its end.",
+    applies_to=subjects(lambda layout: [*_getters_of_windows(layout), *_getters_of_tails(layout)]),
     experiment=experiment(_read_a_window),
     rule=rules.wrong_excerpt,
     surroundings=("isolated",),

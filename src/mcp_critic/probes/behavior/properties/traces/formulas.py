@@ -20,6 +20,7 @@ from mcp_critic.probes.traces.trace import Done, Trace
 _A_PRODUCT = lazy(r"(?i)\b(\w+)(?= (?:times|[*x×]|multiplied by) (?:its |the |their )?(\w+))")  # noqa: RUF001
 _A_TAX = lazy(r"(?i)\b(tax|vat)\b[^.;]{0,50}\bafter (?:the |any )?(discount)")
 _TOTALS = frozenset({"total", "subtotal", "cost", "value", "score", "fee"})
+_CURRENCIES = frozenset({"cent", "pence", "minor", "eur", "usd", "gbp"})
 _NO_RESULTS = frozenset({"rate", "percent", "pct", "item", "unit", "count", "qty", "quantity"})
 # Each is a usual value and another. The last that a slot takes is used.
 _AMOUNTS = ((2, 3), (4, 8), (20, 40))
@@ -34,6 +35,8 @@ class _Formula:
     second: Slot
     is_a_tax: bool
     """Whether they are a tax and a discount in percent. Otherwise they are the factors of a product."""
+    lead: str
+    """The words before it, which may name its result."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,12 @@ def _formulas(repertoire: Repertoire) -> Iterator[_Formula]:
         operations = [own.operation for own in (command, *command.needs)] + [own.operation for own in command.shown_by]
         said = ". ".join([*(own.said for own in operations), *(slot.field.prose for slot in command.amounts)])
         for pattern in (_A_PRODUCT, _A_TAX):
-            for first, second in dict.fromkeys(pattern.findall(said)):
+            leads = {found.groups(): said[: found.start()][-80:] for found in pattern.finditer(said)}
+            for (first, second), lead in leads.items():
                 one, other = _amount_for(first, command), _amount_for(second, command)
                 is_a_share = other and re.search(r"(?i)percent|pct|%", f"{other.name} {other.field.prose}")
                 if one and other and one is not other and (pattern is _A_PRODUCT or is_a_share):
-                    yield _Formula(command, one, other, is_a_tax=pattern is _A_TAX)
+                    yield _Formula(command, one, other, is_a_tax=pattern is _A_TAX, lead=lead)
 
 
 async def _numbers_moved(trace: Trace, command: Command, amounts: dict[Slot, Any]) -> dict[object, _Moved]:
@@ -117,7 +121,9 @@ def _is_the_result(moved: _Moved, formula: _Formula) -> bool:
         return False
     if formula.is_a_tax:
         return bool(words & {"tax", "vat"})
-    return bool(words & _TOTALS) and words.isdisjoint([*formula.first.field.words, *formula.second.field.words])
+    is_named_in_it = re.search(rf"\b{re.escape(moved.place.name)}(, | is | = |: )(the )?(sum of )?$", formula.lead)
+    amounts = {*formula.first.field.words, *formula.second.field.words} - _CURRENCIES
+    return bool(words & _TOTALS or is_named_in_it) and words.isdisjoint(amounts)
 
 
 FORMULAS = of_traces(
