@@ -60,6 +60,12 @@ def test_a_broken_import_that_it_takes_for_a_missing_library(python_index, advic
     assert (report.recommendation, report.rerun.constraints) == ("avoid", ["helper<2"])
 
 
+def test_an_entry_point_that_is_never_awaited_is_a_broken_release(python_index):
+    python_index.publish("notes-mcp", *wheel("notes-mcp", files={"notes_mcp.py": "async def main(): pass"}), at=RELEASE)
+    report = check("pypi:notes-mcp")
+    assert (report.recommendation, rules_of(report)) == ("avoid", {"protocol.start_failed": "critical"})
+
+
 def test_a_list_that_a_newer_dependency_broke_where_the_index_has_no_dates(python_index):
     lists_by_helper = PYTHON_SERVER.replace('"tools/list"', '("tools/list" if hasattr(helper, "old") else "")')
     dying = lists_by_helper.replace("-32601", "-32603")

@@ -220,6 +220,11 @@ def shows_previews(server):
     Notes(server).shown = lambda note: {**note, "body": note["body"][:30] + "…" * (len(note["body"]) > 30)}
 
 
+def lists_excerpts_on_one_line(server):
+    Notes(server).shown = lambda note: {"id": note["id"], "excerpt": " ".join(note["body"].split())}
+    del server.tools["get_note"]
+
+
 def pages_its_list(server):
     store = Notes(server)
     store.notes = {id: {"id": id, "title": "Old", "body": "Old"} for id in itertools.islice(store.ids, 2)}

@@ -67,7 +67,7 @@ ENVIRONMENT = _any_of(
 NATIVE_CODE = _any_of(r"bindings file|native (binding|module|addon)|\.node['\"]|NODE_MODULE_VERSION|ERR_DLOPEN_FAILED")
 NEWER_PYTHON = _any_of(
     r"on Python < 3\.\d|cannot import name '\w+' from '(typing|itertools|enum|warnings)'",
-    r'site-packages[^\n]*", line \d+\n(?:[^\n]*\n){1,2}SyntaxError',
+    r"^ *\^+\nSyntaxError",
 )
 OLD_RUNTIME = _any_of(
     r"ERR_UNKNOWN_BUILTIN_MODULE|no such built-in module|bad option: --|EBADPLATFORM",
@@ -91,6 +91,8 @@ BROKEN_PACKAGE = _any_of(
     r"ERR_(MODULE_NOT_FOUND|REQUIRE_ESM|PACKAGE_PATH_NOT_EXPORTED|UNSUPPORTED_DIR_IMPORT)",
     r"/\.bin/[^\s:]{1,200}: (line \d+|\d+|not found|No such)",
     r"FileNotFoundError: [^\n]{0,200}/site-packages/[^\s']{1,200}\.py'",
+    # Its entry point is an async function, which the script calls and doesn't run.
+    r"^<coroutine object \S+ at 0x",
 )
 PROGRAMMING_ERROR = _any_of(
     r"cannot (read|set|destructure) propert|is not (a function|a constructor|iterable)|null pointer|nil pointer",

@@ -153,9 +153,10 @@ def test_a_python_that_only_a_dependency_or_a_project_file_asks_for(python_index
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("shared_cache")
-def test_a_failed_start_is_retried_on_the_python_that_it_points_to(python_index):
+@pytest.mark.parametrize("failing", ["from typing import Newfangled", "exec('def (:')"], ids=["import", "syntax"])
+def test_a_failed_start_is_retried_on_the_python_that_it_points_to(python_index, failing):
     old = f"sys.version_info[:2] == (3, {sys.version_info.minor})"
-    source = f"import sys\nif {old}:\n    from typing import Newfangled\n{PYTHON_SERVER}"
+    source = f"import sys\nif {old}:\n    {failing}\n{PYTHON_SERVER}"
     python_index.publish("notes-mcp", *wheel("notes-mcp", files={"notes_mcp.py": source}))
     report = check("pypi:notes-mcp")
     assert (report.layers.protocol.verdict, report.rerun.python) == ("pass", NEXT_PYTHON), report.reason

@@ -38,6 +38,7 @@ INNOCENT = [
     "slugs_by_design",
     "shows_html",
     "shows_previews",
+    "lists_excerpts_on_one_line",
     "pages_its_list",
     "has_a_full_first_page",
     "lists_only_titles",

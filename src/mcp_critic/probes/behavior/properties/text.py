@@ -12,6 +12,7 @@ from mcp_critic.model.calls import CaseKind
 from mcp_critic.model.cases import LONG_TEXT, Expectation
 from mcp_critic.model.evidence import Evidence
 from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import scalars
 from mcp_critic.probes.arguments.candidates import Leaf
 from mcp_critic.probes.behavior.properties.property import Property, reader_of, violation_hit, violations
 from mcp_critic.probes.behavior.store import Pair, Reading, Store, Written
@@ -33,6 +34,7 @@ _TRANSFORMS = lazy(
 )
 SHORTENS = lazy(r"truncat|preview|snippet|excerpt|up to|at most|first \d|max|limit|offset|page|length", re.IGNORECASE)
 SAYS_CUT = lazy(r"truncat|…|\.\.\.|\bmore\b|omitted|next", re.IGNORECASE)
+_A_PREVIEW = lazy(r"(?i)preview|snippet|excerpt")
 _A_DOCUMENT = lazy(r"(?i)content|body|code|markdown|note|lines|paragraph|detail")
 _MOST_FIELDS = 2
 
@@ -148,6 +150,12 @@ class _TextField:
         return bool(control and not control.result.unmet)
 
 
+def is_only_in_a_preview(reply: Reply, text: str) -> bool:
+    """Whether each member of the JSON that has the text is named as an excerpt of it."""
+    names = [str(at[-1]) for at, value in scalars(reply.documents) if text.split()[0] in str(value)]
+    return bool(names) and all(map(_A_PREVIEW.search, names))
+
+
 def _is_telling(reading: Reading, written: Written, text: str) -> bool:
     """Whether the damage is a fault. A list or a search may shorten text, but a getter must say so if it does."""
     reply, reader = reading.result.reply, reading.operation
@@ -157,6 +165,8 @@ def _is_telling(reading: Reading, written: Written, text: str) -> bool:
         or reading.result.call.exchange.outcome != "result"
         or (len(text) > 1000 and not reading.result.worked)
     ):
+        return False
+    if is_only_in_a_preview(reply, text):
         return False
     if harm.kind == "altered" and not SAYS_CUT.search(harm.found):
         return True

@@ -199,6 +199,8 @@ async def _compare(
 def _is_telling(view: View, record: Record, slot: Slot, value: str) -> bool:
     """A list may shorten a text or put it on one line. A getter may shorten it if it says so."""
     is_a_getter = view.record is not None and view.record in record.lineage and not view.reader.searches
+    if text.is_only_in_a_preview(view.result.reply, value):
+        return False
     if tokens_in(value) <= view.tokens:
         may_be_one_line = "\n" in value and (not slot.takes_lines or _ON_ONE_LINE.search(slot.field.prose))
         is_plain = value.split()[1:-1] == [_ACCENTS]
