@@ -240,6 +240,25 @@ FAULTS = [
     ),
     ("fortyseventh.verseshelf", "tack_on_strips", {("behavior.corrupted_text", "tack_on")}),
     ("fortyseventh.whoknows", "levels_reset_on_load", {("behavior.lost_on_restart", "wk_skill_claim")}),
+    ("fortyeighth.debara", "simulation_deletes", {("behavior.argument_ignored", "arunca_expirate")}),
+    ("fortyeighth.errandry", "counter_from_length", {("behavior.lost_on_restart", "createErrand")}),
+    (
+        "fortyeighth.leverbox",
+        "rewind_off_by_one history_limit_oldest",
+        {("behavior.lost_write", "lever_rewind"), ("behavior.wrong_listing", "lever_history")},
+    ),
+    ("fortyeighth.leafpress", "sift_counts_from_zero", {("behavior.wrong_listing", "sift_pages")}),
+    ("fortyninth.quirebox", "tail_one_short", {("behavior.wrong_excerpt", "tail-sheet")}),
+    (
+        "fortyninth.strollmap",
+        "minutes_stale step_free_forced",
+        {("behavior.wrong_total", "stop.unpin"), ("behavior.lost_write", "stop.pin")},
+    ),
+    (
+        "fortyninth.printpurse",
+        "failed_gift_debits freeze_whole_faculty",
+        {("behavior.collateral_change", "credit_gift"), ("behavior.collateral_change", "account_freeze")},
+    ),
 ]
 LOOK_ALIKES = {
     "numbers that shift after a removal": "practice.checklist",
@@ -330,6 +349,8 @@ LOOK_ALIKES = {
     "a sum that is named for a flag": "thirtyseventh.airtime",
     "an edit of a text that a line was added to": "fortyfifth.emberjar",
     "a link's label, which goes with its other end": "fortysixth.cablemap",
+    "a count for each tag beside a total": "fortyeighth.brainjar",
+    "a refusal of days that are taken already": "fortyeighth.crewbook",
 }
 
 
@@ -355,3 +376,10 @@ def test_kinds_with_the_same_fields_and_a_noun_in_common_are_kept_apart():
 def test_a_tool_that_only_a_check_could_call_is_verified():
     statuses = {tool.name: tool.status for tool in evaluate("fortyfifth.foliary").tools}
     assert statuses["rewrite_section"] == "verified"
+
+
+@pytest.mark.slow
+def test_a_filter_is_not_blamed_for_a_next_occurrence_with_some_of_the_same_texts():
+    assert ("behavior.argument_ignored", "listErrands") not in rules_of(
+        evaluate("fortyeighth.errandry", "repeat_loses_notes")
+    )

@@ -24,7 +24,7 @@ _A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _OF_FALSE = lazy(r"(?i)\b(if|when|with|=)\W*false|otherwise|without (it|this)|\bunless\b|false\W+(only|is a|means)")
 _DRY_RUN = lazy(
-    r"dry.?run|what.?if|validate.?only|^preview\b|^simulat|without (actually )?(chang|sav|delet|writ|remov|apply)|"
+    r"dry.?run|what.?if|validate.?only|^preview\b|^simul(?!tan)|without (actually )?(chang|sav|delet|writ|remov|apply)|"
     r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
     re.IGNORECASE,
 )
@@ -79,7 +79,8 @@ def is_said_to_be_unique(field: Field) -> bool:
     sentences = re.split(r"[.;]", field.operation.description)
     said = {*stems(" ".join(filter(hints.REFUSES_A_DUPLICATE.search, sentences)))}
     named = [name for name in field.siblings if said.issuperset(stems(name))]
-    return named in ([], [field.name])
+    is_of_a_time = not said.isdisjoint(("day", "date", "time", "night", "period", "overlap"))
+    return named == [field.name] or not (named or is_of_a_time)
 
 
 def gives_a_meaning_to(field: Field, value: object) -> bool:

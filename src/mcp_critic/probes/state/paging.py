@@ -93,7 +93,8 @@ def end_slots(form: Form) -> Iterator[tuple[Slot, bool]]:
     is_the_last = len(numbers) == 1 and numbers[0].stem in ("last", "latest", "recent")
     for slot in numbers if not range_slots(form) else ():
         said = f"{slot.name.replace('_', ' ')} {slot.field.prose}"
-        is_a_tail = bool(_FROM_THE_END.search(said)) or is_the_last or (is_named_a_tail and slot is size_slot(form))
+        is_a_size = slot is size_slot(form) or slot.stem == "line"
+        is_a_tail = bool(_FROM_THE_END.search(said)) or is_the_last or (is_named_a_tail and is_a_size)
         if is_a_tail != bool(_FROM_THE_START.search(said)) and slot.takes(2) and _OFFSETS.isdisjoint(slot.field.words):
             yield slot, is_a_tail
 

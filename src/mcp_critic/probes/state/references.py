@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from mcp_critic.analysis.fields import IDS, NAMES
 from mcp_critic.model.names import stems
+from mcp_critic.model.values import table
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
@@ -178,7 +179,7 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
     is_a_key = words[-1] in IDS | NAMES | nouns or slot.stem in kind.used
     # As in "the slug from create_page".
     is_from_its_creator = not kind.form.operation.action and f"from {kind.form.operation.name}" in slot.field.prose
-    if (nouns.intersection(words) and is_a_key) or is_from_its_creator:
+    if (nouns.intersection(words) and is_a_key) or is_from_its_creator or _key_described_alike(slot, kind):
         return True
     if (slot.stem in kind.used and words[-1] in IDS and len(words) > 1) or _repeats_its_name(slot, kind):
         return True
@@ -189,6 +190,20 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
     is_bare_id = words == [words[-1]] and words[-1] in IDS and bool(nouns & form.operation.nouns)
     is_said_to = nouns.intersection(prose) and (IDS | {"name"}).intersection(prose) and not _names_itself(slot)
     return is_bare_id or bool(slot.is_required and is_said_to)
+
+
+def _key_described_alike(slot: Slot, kind: Kind) -> str | None:
+    """A `sender` with the very description of a record's `username` takes that, unless it may be for a new name."""
+    operation, prose = slot.field.operation, slot.field.prose
+    may_be_new = _is_a_new_name(slot) or hints.copies(operation) or hints.edits(operation)
+    names = (own for own in kind.form.required if kind.is_named_by(own) and own.field.prose == prose)
+    # With only one such slot, it may name the thing that this call makes.
+    schemas = table(operation.schema, "properties").values()
+    is_a_pair = sum(table(own).get("description") == prose for own in schemas) > 1
+    # A move with no amount may give its record a new name.
+    may_be_new |= hints.moves(operation) and not any(table(own).get("type") in ("integer", "number") for own in schemas)
+    fits = slot.is_required and prose.count(" ") > 1 and is_a_pair and not may_be_new
+    return next((f"given {own.stem}" for own in names if fits), None)
 
 
 def _names_itself(slot: Slot) -> bool:
@@ -222,6 +237,7 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                     slot.field.is_reference and bool(key.call)
                 )
                 is_same = key.stem == slot.stem or kind.used.get(slot.stem) == name
+                is_same |= name == _key_described_alike(slot, kind)
                 is_same |= bool(key.call and slot.is_required) and field_hints.is_a_place(slot.field)
                 is_alike |= bool(key.call) and "id" in stems(slot.field.prose[:30])
                 is_shared = form.operation.name == kind.form.operation.name and kind.used.get(slot.stem) == name

@@ -28,7 +28,12 @@ _AN_END = lazy(r"(?i)trash|(?<![a-z])(bin|done)(?![a-z])|completed|finished|arch
 
 
 def _bulk_writers(layout: Layout) -> list[Form]:
-    known = {each.form.operation for each in writers(layout)} | {reader.form.operation for reader in layout.readers}
+    """Also one that needs no more than a date, and had no effect when it was given a record's text."""
+    idle = {
+        own for own in layout.mutators if not own.has_effect and all(slot.shape == "date" for slot in own.form.required)
+    }
+    known = {each.form.operation for each in writers(layout) if each not in idle}
+    known |= {reader.form.operation for reader in layout.readers}
     return [form for form in layout.forms if form.operation not in known and not hints.says_it_reads(form.operation)]
 
 

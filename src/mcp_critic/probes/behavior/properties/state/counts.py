@@ -123,6 +123,9 @@ async def _counts_what_is_left_out(listing: Listing, view: View, total: int, pat
 def _is_of_groups(whole: View, total: int) -> bool:
     """Whether each item has a count of its own, and the total is their sum."""
     entries = [entry for entry in whole.entries if entry.is_json and entry.location]
+    # An object from names to numbers, as of the records with each tag, is no page.
+    if entries and all("" in entry.node and type(entry.node.get("value")) is int for entry in entries):
+        return True
     sums: Counter[tuple[Location, Location]] = Counter()
     for entry in entries:
         sums.update({(entry.location[:-1], at): value for at, value in entry.members.items() if type(value) is int})

@@ -11,6 +11,7 @@ from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record
 from mcp_critic.probes.state.sender import Values
+from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _LINES = 7
@@ -63,10 +64,26 @@ async def _read_some_lines(model: Model, reader: Reader) -> None:
         is_shifted &= not (wanted.stop == _LINES and shown[:1] == [0])
         if view and shown == [*wanted]:
             await note_held(model, view.result.call.tool, [record.creation, checked(view, *checks)], "excerpt")
+            if body and wanted.stop == _LINES:
+                await _end_with_a_line_break(model, reader, body)
         elif view and shown and not is_shifted:
             names = " and ".join(f"`{slot.name}`" for slot in values)
             message = f"With {names}, it shows other lines of the text than were asked for."
             await accuse(model, rules.wrong_excerpt, view.result.call.tool, message, [checked(view, *checks)], [record])
+
+
+async def _end_with_a_line_break(model: Model, reader: Reader, body: Slot) -> None:
+    """A last line break ends the last line, and begins no other."""
+    assert reader.kind
+    for slot in [own for own, is_a_tail in paging.end_slots(reader.form) if is_a_tail][:1]:
+        marker = model.caller.new_marker()
+        lines = [model.token(marker) for _ in range(_LINES)]
+        record = await model.create(reader.kind, None, {body: "".join(f"{line}\n" for line in lines)}, marker)
+        view = await model.view(reader, record, dict.fromkeys(reader.extra) | {slot: 2}) if record else None
+        if record and view and view.tokens & {*lines} == {lines[-1]}:
+            message = f"With `{slot.name}`, it counts the line break at the end of the text as a line."
+            results = [checked(view, has(lines[-2]))]
+            await accuse(model, rules.wrong_excerpt, view.result.call.tool, message, results, [record])
 
 
 async def _read_what_was_added(model: Model, reader: Reader) -> None:

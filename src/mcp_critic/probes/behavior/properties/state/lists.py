@@ -177,7 +177,10 @@ class Listing:
 
         beside = (entry for entry in self.whole.entries if entry.location[:-1] == own.location[:-1])
         times = own.text.count(record.marker)
-        if shown := values_in(entry.node for entry in beside if entry.text.count(record.marker) == times):
+        # The next occurrence of a task may have only some of its texts.
+        texts = [(at, value) for at, value in own.members.items() if record.marker in str(value)][:1]
+        alike = (each for each in beside if each.text.count(record.marker) == times or each.members.items() & texts)
+        if shown := values_in(entry.node for entry in alike):
             return len(shown) > 1
         outer = (own.location[: at + 1] for at, step in enumerate(own.location[:-1]) if isinstance(step, int))
         given = {str(value) for slot, value in record.values.items() if slot.stem == stem}

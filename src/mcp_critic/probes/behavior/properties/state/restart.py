@@ -1,5 +1,6 @@
 """Whether what a server stored is there after a restart with the same files."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.analysis.fidelity import damage
@@ -7,7 +8,14 @@ from mcp_critic.analysis.markers import between_markers
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import change_one, experiment, remember, subjects, variants
+from mcp_critic.probes.behavior.properties.state.shared import (
+    change_one,
+    experiment,
+    remember,
+    spend,
+    subjects,
+    variants,
+)
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, restarting
@@ -205,6 +213,9 @@ async def _create_afterwards(model: Model, record: Record) -> None:
     siblings = (own for own in model.records if own.kind is kind and own is not newer)
     ids = [key.value for own in (newer, *siblings) if (key := own.keys.get(kind.generated_keys[0]))]
     if ids[:1] and ids[0] not in ids[1:]:
+        counted = [int(found[1]) for own in ids if (found := re.fullmatch(r"\D{0,12}(\d{1,4})", str(own)))]
+        if len(counted) == len(ids) and counted[0] < max(counted):
+            await _create_in_a_gap(model, kind)
         return
     tool, restarted = newer.creation.call.tool, restarting(newer.creation)
     message, old = "After a restart, a new record gets the id of an earlier one.", before.showing(record)[0]
@@ -213,9 +224,25 @@ async def _create_afterwards(model: Model, record: Record) -> None:
         if await accuse(model, rules.lost_on_restart, tool, message, [restarted, kept], [record]):
             return
     for view in [own for own in await model.snapshot(newer) if own.record is newer and not own.reader.searches][:1]:
-        await accuse(
-            model, rules.lost_on_restart, tool, message, [restarted, checked(view, lacks(record.marker))], [record]
-        )
+        results = [restarted, checked(view, lacks(record.marker))]
+        if not await accuse(model, rules.lost_on_restart, tool, message, results, [record]):
+            await _create_in_a_gap(model, kind)
+
+
+async def _create_in_a_gap(model: Model, kind: Kind) -> None:
+    """A counter that starts at the number of records is right until one has been deleted."""
+    deleter = next((own for own in model.layout.mutators if own.kind is kind and own.removes and not own.after), None)
+    first = await model.create(kind) if deleter else None
+    second = await model.create(kind, first.parent) if first else None
+    if not (deleter and first and second and (deleted := await spend(model, deleter, first))):
+        return
+    third = await model.create(kind, first.parent)
+    for view in (await model.snapshot(second)).showing(second)[:1] if third else ():
+        assert third
+        message = "After a delete and a restart, a new record takes the place of an earlier one."
+        results = [restarting(third.creation), checked(view, has(max(view.tokens_of(second))))]
+        setup = [first.creation, second.creation, deleted.result]
+        await accuse(model, rules.lost_on_restart, third.creation.call.tool, message, results, [], setup=setup)
 
 
 async def _restart_after(model: Model, mutator: Mutator) -> None:

@@ -34,6 +34,7 @@ _IS_LITERAL = lazy(r"contain|substring|literal|plain text", re.IGNORECASE)
 _PROMISES_NO_WILDCARDS = lazy(r"literal|plain text|no wildcard|exactly as|verbatim|no special", re.IGNORECASE)
 _FINDS_ALL = lazy(r"(?i)^\W*\w+ (every|all)\b")
 _FINDS_ALL_LINES = lazy(r"(?i)^\W*\w+ (every|all|all the) (matching )?lines?\b")
+_LINES_FROM_ONE = lazy(r"(?i)\blines? (\w+ ){0,3}(from|at) 1\b|\b(1|one).(based|indexed) line")
 _A_WHOLE_PHRASE = lazy(r"(?i)^(an?|the) exact phrase|^exact phrase")
 _OF_WORDS = lazy(r"(?i)word|\bterms?\b|quot|fuzz|semantic|similar|fall.?back")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b(?! line)", re.IGNORECASE)
@@ -146,6 +147,16 @@ class _Search:
             message = "It says that it finds every line, but gives only the first of a record."
             await accuse(model, rules.wrong_listing, self._tool, message, [checked(view, has(ends[1]))], [record])
 
+    async def counts_lines_from_one(self) -> None:
+        """The hit is in the first line of its record."""
+        view = await self.ask(stored[0], stored[1]) if (stored := await self.store(_PLAIN)) else None
+        if stored and view and view.shows(stored[0]):
+            at_zero = rf'(?i)"line_?(?:no|num|number)?": ?0\b|:0: ?{stored[1]}'
+            if found := re.search(at_zero, view.result.reply.text):
+                message = "It says that it counts lines from 1, but gives 0 for the first."
+                results = [checked(view, has(stored[2]), lacks(found[0]))]
+                await accuse(self._model, rules.wrong_listing, self._tool, message, results, [stored[0]])
+
     async def takes_no_wildcards(self) -> None:
         """A % stands for itself. The control has a letter in its place, which only a fuzzy search would match."""
         if not (stored := await self.store(_PLAIN)):
@@ -187,6 +198,8 @@ async def _search_in(search: _Search, field: Slot, query: Slot) -> None:
     await search.finds_both()
     if field.takes_lines and _FINDS_ALL_LINES.search(search.said) and not _FINDS_ONE.search(search.said):
         await search.finds_both_lines()
+    if field.takes_lines and _LINES_FROM_ONE.search(search.said):
+        await search.counts_lines_from_one()
     for stored, asked in (("Upper", "upper"), ("lower", "LOWER")) if promises.ANY_CASE.search(search.said) else ():
         if not await search.finds(stored, asked, "another letter case"):
             return

@@ -163,7 +163,8 @@ async def rewrite(model: Model, record: Record) -> Result | None:
         if aimed := model.aim(editor.keys, record):
             values = model.required_values(editor, record) | {slot: model.new_value(editor.form, slot, record)}
             return await model.write(editor.form, aimed[0] | values, aimed[1])
-    if made := await model.create(kind, record.parent, record.name, record.marker) if record.name else None:
+    same = {**kind.without("flag"), **record.name}
+    if made := await model.create(kind, record.parent, same, record.marker) if record.name else None:
         model.records.remove(made)
     return made.creation if made else None
 

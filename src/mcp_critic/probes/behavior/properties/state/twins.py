@@ -10,7 +10,7 @@ from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
-from mcp_critic.probes.state.snapshots import Change, Loss, Snapshot
+from mcp_critic.probes.state.snapshots import Change, Difference, Loss, Snapshot
 
 
 def new_values(model: Model, mutator: Mutator, target: Record) -> dict[Slot, Any]:
@@ -88,11 +88,18 @@ async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     values = aimed[0] | new_values(model, mutator, target)
     change = Change(before, values, await model.write(mutator.form, values, aimed[1]), await model.again(before))
     await model.look_for_the_lost(change, [other])
-    for loss in [loss for loss in change.losses(other) if _was_its_own(loss)][:1]:
+    # A flag that only one record can have is taken from the other. One that the other is given too is not.
+    spread = (own for own in change.differences(other) if own.old.view.record is other and _was_sent(own, values))
+    if what := next(filter(_was_its_own, change.losses(other)), None) or next(spread, None):
         message = "It also changed another record, which has some of its target's values."
         await accuse(
-            model, rules.collateral_change, change.result.call.tool, message, around(change, loss), [other, target]
+            model, rules.collateral_change, change.result.call.tool, message, around(change, what), [other, target]
         )
+
+
+def _was_sent(difference: Difference, values: dict[Slot, Any]) -> bool:
+    slot = with_stem(values, difference.old.stem)
+    return bool(slot and slot.shape in ("flag", "choice") and values[slot] == difference.new)
 
 
 def _was_its_own(loss: Loss) -> bool:

@@ -87,7 +87,7 @@ def _is_a_field(shift: Shift, command: Command) -> bool:
 def _still_counts_it(did: Effect, undid: Effect, kept: list[Shift]) -> Fault | None:
     first, second = did.done.command, undid.done.command
     is_gone = all(not own.between(did.before, undid.after).is_an_addition for own in did.additions)
-    deletes = hints.deletes(second.operation) or _STRIKES_OUT.match(repr(second.operation).rpartition("=")[2])
+    deletes = hints.deletes(second.operation) or _STRIKES_OUT.match(re.split("[=.]", repr(second.operation))[-1])
     if not (deletes and is_gone and first.adds) or hints.NOT_AT_ONCE.search(second.operation.said):
         return None
     # The number of one thing shows best whose fault it is.
