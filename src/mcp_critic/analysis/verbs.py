@@ -91,9 +91,7 @@ def verb_phrase(name: str, description: str) -> str:
     """The part of a name to look for its verb in. That of record_change is "record", if it says "Record a change"."""
     first = "".join(words(name)[:1])
     is_said = first in _OPENING_VERBS and re.match(rf"(?i)\W*{first}s? (an?|the|one) ", description)
-    # In stop_pin, which says "Add a stop", that word is the noun.
-    added = re.match(rf"(?i)\W*(add|create)s? an? (new )?{first}\b", description) if words(name)[1:] else None
-    return f"{first} it" if is_said else f"{added[1]} it" if added and named_phase(name) == Phase.DELETE else name
+    return f"{first} it" if is_said else name
 
 
 def may_be_a_noun(verb: str | None) -> bool:

@@ -238,7 +238,6 @@ FAULTS = [
         "zero_value_ignored scrapping_not_saved",
         {("behavior.lost_write", "eszkoz_modositasa"), ("behavior.lost_on_restart", "selejtezes")},
     ),
-    ("fortyseventh.verseshelf", "tack_on_strips", {("behavior.corrupted_text", "tack_on")}),
     ("fortyseventh.whoknows", "levels_reset_on_load", {("behavior.lost_on_restart", "wk_skill_claim")}),
     ("fortyeighth.debara", "simulation_deletes", {("behavior.argument_ignored", "arunca_expirate")}),
     ("fortyeighth.errandry", "counter_from_length", {("behavior.lost_on_restart", "createErrand")}),

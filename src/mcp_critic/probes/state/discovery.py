@@ -1,6 +1,7 @@
 """Learning by experiment which operations create records, which show them, and which change them."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -123,7 +124,9 @@ async def _find_mutators(model: Model) -> None:
 
 def _may_create(form: Form) -> bool:
     operation = form.operation
-    is_other = operation.phase == Phase.DELETE or hints.deletes(operation) or hints.edits(operation)
+    # In stop_pin, which says "Add a stop", what looks like the verb is the noun.
+    is_a_noun = re.match(rf"(?i)\W*(add|create)s? an? (new )?{operation.verb}\b", operation.description)
+    is_other = (operation.phase == Phase.DELETE and not is_a_noun) or hints.deletes(operation) or hints.edits(operation)
     # With several lists of objects, it makes things of several kinds at once.
     lists = {slot.list_at for slot in form.slots if len(slot.list_at or ()) == 1 and not slot.is_in_a_list}
     is_other |= hints.moves(operation) or len(lists) > 1

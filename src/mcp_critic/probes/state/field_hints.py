@@ -24,7 +24,8 @@ _A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _OF_FALSE = lazy(r"(?i)\b(if|when|with|=)\W*false|otherwise|without (it|this)|\bunless\b|false\W+(only|is a|means)")
 _DRY_RUN = lazy(
-    r"dry.?run|what.?if|validate.?only|^preview\b|^simul(?!tan)|without (actually )?(chang|sav|delet|writ|remov|apply)|"
+    r"dry.?run|what.?if|validate.?only|^preview\b|^simul(a|er|ier)|"
+    r"without (actually )?(chang|sav|delet|writ|remov|apply)|"
     r"(change|delete|save|write|remove)s? nothing|only (report|show|preview)",
     re.IGNORECASE,
 )
@@ -240,7 +241,9 @@ def is_dry_run(field: Field) -> bool:
 
 def asks_for_consent(field: Field) -> bool:
     """A `confirmed` that says whether something is so, as of a booking, is a value to store."""
-    tells_a_fact = re.match(r"(?i)whether (?!to\b|you|(the )?(user|caller|human))", field.prose)
+    tells_a_fact = re.match(
+        r"(?i)whether (?!to\b|.*\b(you|user|caller|human|change|delet|action|operation))", field.prose
+    )
     return is_consent(field.name) and not (tells_a_fact and field.name.lower().endswith("confirmed"))
 
 

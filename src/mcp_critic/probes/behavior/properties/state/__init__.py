@@ -76,6 +76,7 @@ STATE_PROPERTIES: list[Property[Any]] = [
     sections.SECTIONS,
     lines.LINES,
     windows.WINDOWS,
+    windows.TAILS,
     directions.DIRECTIONS,
     prefixes.BACKLINKS,
     prefixes.FOLDERS,

@@ -93,6 +93,13 @@ async def contradicts_itself(listing: Listing, whole: View, values: Values | Non
     return await _accuse_of_miscounting(listing, whole, values or {}, total, path)
 
 
+async def counts_all_for_a_query(listing: Listing, values: Values) -> None:
+    """Where the total in its JSON is that of the whole list, though the query finds one record."""
+    view, whole = await listing.view(values), _total_in(listing.whole)
+    if view and len(listing.shown(view)) == 1 and whole and whole[1] and _total_in(view) == whole:
+        await contradicts_itself(listing, view, values)
+
+
 async def _accuse_of_miscounting(listing: Listing, whole: View, values: Values, total: int, path: str | None) -> bool:
     """The first call pins down how many records there are, so that in a rerun too the total must be that number."""
     if not (again := await listing.view(values)):

@@ -105,7 +105,9 @@ def _should_accumulate(kind: Kind, loss: Loss) -> bool:
     if hints.may_replace(operation):
         return False
     texts = (own for own in loss.before.entries if not own.is_json and own.location)
-    is_an_item = loss.before.has_as_an_item(loss.record) or any(loss.token in own.text for own in texts)
+    # A list may only repeat a field that has room for one.
+    is_listed = loss.before.times(loss.token) == 1 and any(loss.token in own.text for own in texts)
+    is_an_item = is_listed or loss.before.has_as_an_item(loss.record)
     return (loss.record.kind is kind and is_an_item) or hints.appends(operation)
 
 

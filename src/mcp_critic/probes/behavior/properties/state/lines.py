@@ -9,7 +9,7 @@ from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Record
+from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Reader, View
@@ -36,7 +36,8 @@ async def _start_at_the_first_line(model: Model, reader: Reader, record: Record,
     starts = (own for own in paging.counting_slots(reader.form) if paging.STARTS & {*own.field.words})
     for slot, first in [(own, first) for own in starts if (first := paging.said_first_place(own)) is not None][:1]:
         view = await model.view(reader, record, {slot: first})
-        if view and view.shows(record) and top not in view.tokens:
+        is_later = view and view.tokens_of(record) & tokens_in(whole.result.reply.text.partition(top)[2])
+        if view and is_later and top not in view.tokens and "after" not in slot.field.words:
             message = f"With the first line as `{slot.name}`, it leaves that line out."
             results = [checked(whole, has(top)), checked(view, has(top))]
             await accuse(model, rules.wrong_excerpt, view.result.call.tool, message, results, [record])
@@ -80,7 +81,10 @@ async def _end_with_a_line_break(model: Model, reader: Reader, body: Slot) -> No
         lines = [model.token(marker) for _ in range(_LINES)]
         record = await model.create(reader.kind, None, {body: "".join(f"{line}\n" for line in lines)}, marker)
         view = await model.view(reader, record, dict.fromkeys(reader.extra) | {slot: 2}) if record else None
-        if record and view and view.tokens & {*lines} == {lines[-1]}:
+        longer = await model.view(reader, record, {slot: _LINES}) if record else None
+        # It may have added a line break of its own, and so a blank line.
+        ends_so = longer and longer.result.reply.text.endswith((lines[-1], f"{lines[-1]}\n"))
+        if record and view and ends_so and view.tokens & {*lines} == {lines[-1]}:
             message = f"With `{slot.name}`, it counts the line break at the end of the text as a line."
             results = [checked(view, has(lines[-2]))]
             await accuse(model, rules.wrong_excerpt, view.result.call.tool, message, results, [record])

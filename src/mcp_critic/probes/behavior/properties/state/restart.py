@@ -237,7 +237,9 @@ async def _create_in_a_gap(model: Model, kind: Kind) -> None:
     if not (deleter and first and second and (deleted := await spend(model, deleter, first))):
         return
     third = await model.create(kind, first.parent)
-    for view in (await model.snapshot(second)).showing(second)[:1] if third else ():
+    # A list comes first, since records may be numbered anew at each start. Only the rerun has the restart.
+    views = (await model.snapshot(second)).showing(second) if third else []
+    for view in sorted(views, key=lambda own: own.record is not None)[:1]:
         assert third
         message = "After a delete and a restart, a new record takes the place of an earlier one."
         results = [restarting(third.creation), checked(view, has(max(view.tokens_of(second))))]

@@ -6,7 +6,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.counts import contradicts_itself
+from mcp_critic.probes.behavior.properties.state.counts import counts_all_for_a_query
 from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
@@ -36,7 +36,7 @@ _FINDS_ALL = lazy(r"(?i)^\W*\w+ (every|all)\b")
 _FINDS_ALL_LINES = lazy(r"(?i)^\W*\w+ (every|all|all the) (matching )?lines?\b")
 _LINES_FROM_ONE = lazy(r"(?i)\blines? (\w+ ){0,3}(from|at) 1\b|\b(1|one).(based|indexed) line")
 _A_WHOLE_PHRASE = lazy(r"(?i)^(an?|the) exact phrase|^exact phrase")
-_OF_WORDS = lazy(r"(?i)word|\bterms?\b|quot|fuzz|semantic|similar|fall.?back")
+_OF_WORDS = lazy(r"(?i)word|\bterms?\b|quot|fuzz|semantic|similar|fall.?back|suggest|closest")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b(?! line)", re.IGNORECASE)
 
 
@@ -125,15 +125,17 @@ class _Search:
         if not (stored := await self.store(_PLAIN)):
             return
         record, first, _ = stored
-        control, view = [await self.ask(record, query) for query in (ABSENT, f"{first} {ABSENT}")]
-        if control and view and view.shows(record) and not control.shows(record):
+        hit, control, view = [await self.ask(record, query) for query in (first, ABSENT, f"{first} {ABSENT}")]
+        # In another list than a true hit, it is a suggestion.
+        places = {entry.location[:-1] if own and (entry := own.entry(record)) else None for own in (hit, view)}
+        if control and view and view.shows(record) and not control.shows(record) and len(places) == 1:
             expectation = lacks(max(view.tokens_of(record)))
             message = "It says that it looks for the exact phrase, but finds text that has only one of its words."
             results = [checked(control, expectation), checked(view, expectation)]
             await accuse(self._model, rules.wrong_listing, self._tool, message, results, [record])
 
     async def finds_both_lines(self) -> None:
-        """Each of the two has the word between two words of its own."""
+        """Each of the two has the word, and another of its own."""
         model, word = self._model, f"both{self._model.caller.new_marker()[4:-2]}"
         marker = model.caller.new_marker()
         ends = [model.token(marker) for _ in range(2)]
@@ -142,8 +144,8 @@ class _Search:
         if not (record := await model.create(self._reader.kind, None, {self._field: text}, marker)):
             return
         record.is_intact = False
-        view, control = await self.ask(record, word), await self.ask(record, f"{word} {ends[1]}")
-        if view and control and ends[0] in view.tokens and ends[1] not in view.tokens and control.times(ends[1]):
+        is_stored = (await model.snapshot(record)).tokens_of(record).issuperset(ends)
+        if is_stored and (view := await self.ask(record, word)) and view.tokens & {*ends} == {ends[0]}:
             message = "It says that it finds every line, but gives only the first of a record."
             await accuse(model, rules.wrong_listing, self._tool, message, [checked(view, has(ends[1]))], [record])
 
@@ -151,7 +153,7 @@ class _Search:
         """The hit is in the first line of its record."""
         view = await self.ask(stored[0], stored[1]) if (stored := await self.store(_PLAIN)) else None
         if stored and view and view.shows(stored[0]):
-            at_zero = rf'(?i)"line_?(?:no|num|number)?": ?0\b|:0: ?{stored[1]}'
+            at_zero = rf'(?i)"line_?(?:no|num|number)?": ?0\b|(?<!:1):0: ?{stored[1]}'
             if found := re.search(at_zero, view.result.reply.text):
                 message = "It says that it counts lines from 1, but gives 0 for the first."
                 results = [checked(view, has(stored[2]), lacks(found[0]))]
@@ -240,9 +242,7 @@ async def _counts_its_matches(model: Model, reader: Reader, record: Record) -> N
     """Where the same tool lists all records without a query."""
     plain = (own for own in model.lists_of(record.kind) if own.form is reader.form)
     if (whole := next(plain, None)) and (listing := await Listing.of(model, whole, record.kind)):
-        values = {next(iter(reader.keys)): record.marker}
-        if (view := await listing.view(values)) and listing.shown(view) == [record]:
-            await contradicts_itself(listing, view, values)
+        await counts_all_for_a_query(listing, {next(iter(reader.keys)): record.marker})
 
 
 async def _keeps_to_its_filters(model: Model, reader: Reader, record: Record) -> None:

@@ -18,6 +18,7 @@ from mcp_critic.probes.state.snapshots import View
 
 _SHARED = "What it added to one record shows in another too."
 _MOST_COLLECTIONS = 2
+_TAKEN_OVER = lazy(r"(?i)\b(last|previous|current|recent|inherit\w*)\b")
 _SAYS_NULL = lazy(r"NoneType|properties of (null|undefined)|nil pointer|KeyError|TypeError|Invalid time value")
 
 
@@ -77,6 +78,8 @@ async def _shows_anothers(
         token for token in tokens_in(write.call.arguments) if not any(own.marker[4:] in token for own in record.lineage)
     }
     foreign -= {token for other in others if blamed for token in foreign if other.marker[4:] in token}
+    taken_over = (value for own in others for slot, value in own.values.items() if _TAKEN_OVER.search(slot.field.prose))
+    foreign -= set() if blamed else tokens_in(list(taken_over))
     tool = (blamed or record.creation).call.tool
     for view in await model.snapshot(record) if foreign else ():
         if _lists_its_own(view, record):

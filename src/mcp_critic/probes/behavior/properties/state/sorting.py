@@ -163,11 +163,12 @@ async def _rearranges_only_the_page(listing: Listing, slot: Slot) -> bool:
     size, usual = paging.size_slot(listing.reader.form), listing.shown(listing.whole)
     if not (size and size.takes(2) and listing.is_all_ours(listing.whole)):
         return False
+    is_a_tail = dict(paging.end_slots(listing.reader.form)).get(size)
     for choice in slot.choices[:_MOST_CHOICES]:
         view, again = [await listing.view({slot: choice}) for _ in range(2)]
         if not (view and again and (order := listing.shown(view))):
             continue
-        few = 1 if order[0] in usual[:2] and size.takes(1) else 2
+        few = 1 if order[0] in usual[:2] and size.takes(1) and not is_a_tail else 2
         if order == listing.shown(again) and {*order} == {*usual} and order[0] not in usual[:few]:
             page = await listing.view({slot: choice, size: few})
             if page and {*listing.shown(page)} == {*usual[:few]}:

@@ -30,9 +30,11 @@ _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _IS_VERBATIM = lazy(
-    r"(?i)(kept|stored|saved|,) verbatim|(kept|stored|saved) (exactly )?as (is|given|typed|written)|"
+    r"(?i)(kept|stored|saved) (verbatim|(exactly )?as (is|given|typed|written))|"
     r"(whitespace|indentation)\W+(\w+ )?(is |are )?(kept|preserv)"
 )
+# Unlike a year. An example tells it in any language.
+_HAS_ZEROS = lazy(r"(?i)\b0\d\d+\b|zip|postal|postcode|\bpin\b|phone")
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
 _MAY_BE_NEGATIVE = lazy(r"(?i)(may|can) be negative")
 _NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|(?<!may be )(?<!can be )negative")
@@ -55,7 +57,8 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
         yield "capitals", f"{addresses.URL}/{token}/MiXed"
     elif slot.shape in ("text", "code"):
         code = str(slot.value(0, token))
-        yield "zeros", f"07{code[2:]}" if code.isdecimal() and code[2:] else _DIGITS
+        may_begin_so = code.isdecimal() and code[2:] and _HAS_ZEROS.search(f"{slot.name} {slot.field.prose}")
+        yield "zeros", f"07{code[2:]}" if may_begin_so else _DIGITS
         yield "capitals", between_markers(token, "MiXed")
         about_it = (own for own in re.split(r"[.;]", slot.field.operation.said) if slot.field.head in stems(own))
         is_verbatim = any(map(_IS_VERBATIM.search, (slot.field.prose, *about_it)))
@@ -161,8 +164,7 @@ def _lost_capitals(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | 
 
 def _lost_indentation(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     value = record.values[slot]
-    getters = (view for view in snapshot if view.record in record.lineage and not view.reader.searches)
-    showing = [view for view in getters if view.result.reply.shows(value.strip())]
+    showing = [view for view in snapshot if view.record is record and view.result.reply.shows(value.strip())]
     if showing and not any(view.result.reply.shows(value) for view in snapshot):
         return "the spaces that it began with", showing[0], Expectation(contains=value)
     return None

@@ -90,7 +90,8 @@ async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
     await model.look_for_the_lost(change, [other])
     # A flag that only one record can have is taken from the other. One that the other is given too is not.
     spread = (own for own in change.differences(other) if own.old.view.record is other and _was_sent(own, values))
-    if what := next(filter(_was_its_own, change.losses(other)), None) or next(spread, None):
+    reaches_further = hints.REACHES_FURTHER.search(mutator.form.operation.said)
+    if what := next(filter(_was_its_own, change.losses(other)), None) or (not reaches_further and next(spread, None)):
         message = "It also changed another record, which has some of its target's values."
         await accuse(
             model, rules.collateral_change, change.result.call.tool, message, around(change, what), [other, target]
