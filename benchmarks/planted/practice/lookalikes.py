@@ -1,0 +1,228 @@
+"""Correct stores of records, each with a design that looks like a bug. Those of notes are in lookalike_notes.py.
+
+A word chooses the design, as in `python3 -m practice.lookalikes circuit`. With no word, the first one is served.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
+)
+
+FAULTS = {}
+ID = integer("The id", minimum=1)
+TITLE = string("Title", minLength=1)
+
+
+class Store:
+    """Records in one JSON file, by a running number or by a key."""
+
+    def __init__(self, name: str) -> None:
+        self.path = Path.home() / f".{name}.json"
+        saved = read_json(self.path, {"next": 1, "items": {}})
+        self.next_id: int = saved["next"]
+        self.records: dict[str, Json] = saved["items"]
+
+    def save(self) -> None:
+        write_json(self.path, {"next": self.next_id, "items": self.records})
+
+    def add(self, **fields: object) -> Json:
+        id = self.next_id
+        self.next_id += 1
+        return self.put(str(id), {"id": id, **fields})
+
+    def put(self, key: str, record: Json) -> Json:
+        if key in self.records:
+            raise Refusal(f"{key} already exists")
+        self.records[key] = record
+        self.save()
+        return record
+
+    def get(self, key: int | str) -> Json:
+        if str(key) not in self.records:
+            raise Refusal(f"Not found: {key}")
+        return self.records[str(key)]
+
+    def all(self) -> list[Json]:
+        return list(self.records.values())
+
+    def delete(self, id: int) -> Json:
+        self.get(id)
+        del self.records[str(id)]
+        self.save()
+        return {"deleted": id}
+
+
+def serve_one_of(*designs: Callable[[Server, Store], None]) -> None:
+    """Serve the design that the command line names, or else the first."""
+    by_name = {design.__name__: design for design in designs}
+    # Server takes the names for faults, and so refuses any other word.
+    server = Server("lookalikes", by_name)
+    if len(server.planted) > 1:
+        sys.exit(f"Choose only one of {', '.join(by_name)}.")
+    server.name = server.planted[0] if server.planted else designs[0].__name__
+    by_name[server.name](server, Store(server.name))
+    server.serve()
+
+
+def verbatim(server: Server, feedback: Store) -> None:
+    """A quote is trimmed: "verbatim" tells the caller what to send, and promises nothing about storage."""
+
+    @server.tool(
+        "Record a piece of customer feedback.",
+        ADDS,
+        customer=string("Customer name", minLength=1),
+        quote=string("What the customer said, verbatim. Do not paraphrase.", minLength=1),
+    )
+    def add_feedback(customer: str, quote: str) -> Json:
+        return feedback.add(customer=customer.strip(), quote=quote.strip())
+
+    @server.tool("Get a piece of feedback.", READS, id=ID)
+    def get_feedback(id: int) -> Json:
+        return feedback.get(id)
+
+
+def year(server: Server, books: Store) -> None:
+    """A year is sent as digits and kept as a number, so leading zeros go."""
+
+    @server.tool("Add a book.", ADDS, title=TITLE, year=string("Year of publication, four digits", pattern=r"^\d{4}$"))
+    def add_book(title: str, year: str) -> Json:
+        return books.add(title=title, year=int(year))
+
+    @server.tool("Get a book.", READS, id=ID)
+    def get_book(id: int) -> Json:
+        return books.get(id)
+
+
+def simulcast(server: Server, broadcasts: Store) -> None:
+    """A flag begins like "simulate", but asks for no dry run."""
+
+    @server.tool(
+        "Create a broadcast.", ADDS, title=TITLE, simulcast=boolean("Also air it on the partner channel", default=False)
+    )
+    def create_broadcast(title: str, simulcast: bool) -> Json:
+        return broadcasts.add(title=title, simulcast=simulcast)
+
+    @server.tool("List broadcasts.", READS)
+    def list_broadcasts() -> list[Json]:
+        return broadcasts.all()
+
+
+def circuit(server: Server, lamps: Store) -> None:
+    """Switching one lamp changes others, as the tool says."""
+    lamp_name = string("Lamp name", minLength=1)
+
+    @server.tool("Add a lamp.", ADDS, name=lamp_name, room=string("Room"), circuit=integer("Circuit number", minimum=1))
+    def add_lamp(name: str, room: str, circuit: int) -> Json:
+        return lamps.put(name, {"name": name, "circuit": circuit, "room": room, "on": False})
+
+    @server.tool("Get a lamp.", READS, name=lamp_name)
+    def get_lamp(name: str) -> Json:
+        return lamps.get(name)
+
+    @server.tool(
+        "Switch a lamp on or off, and with it all other lamps on the same circuit.",
+        IDEMPOTENT,
+        name=lamp_name,
+        on=boolean("True for on"),
+    )
+    def set_lamp(name: str, on: bool) -> Json:
+        lamp = lamps.get(name)
+        for other in lamps.all():
+            if other["circuit"] == lamp["circuit"]:
+                other["on"] = on
+        lamps.save()
+        return lamp
+
+    @server.tool("List lamps.", READS)
+    def list_lamps() -> list[Json]:
+        return lamps.all()
+
+
+def reviewer(server: Server, drafts: Store) -> None:
+    """Adding a reviewer replaces the last one, also in a list that is derived from it."""
+
+    @server.tool("Create a draft.", ADDS, title=TITLE)
+    def create_draft(title: str) -> Json:
+        return drafts.add(title=title, reviewer=None)
+
+    @server.tool(
+        "Add a reviewer to a draft. A draft has only one reviewer at a time.",
+        CHANGES,
+        draft_id=ID,
+        reviewer=string("Name of the reviewer", minLength=1),
+    )
+    def add_reviewer(draft_id: int, reviewer: str) -> Json:
+        draft = drafts.get(draft_id)
+        draft["reviewer"] = reviewer
+        drafts.save()
+        return draft
+
+    @server.tool("Get a draft, and who can open it.", READS, draft_id=ID)
+    def get_draft(draft_id: int) -> Json:
+        draft = drafts.get(draft_id)
+        return draft | {"visible_to": ["me", draft["reviewer"]] if draft["reviewer"] else ["me"]}
+
+
+def context(server: Server, tasks: Store) -> None:
+    """A field that is left out takes its value from the record before."""
+
+    @server.tool(
+        "Add a task.",
+        ADDS,
+        title=TITLE,
+        context=string("Where it is done, such as office. If left out, that of the task added last."),
+    )
+    def add_task(title: str, context: str | None = None) -> Json:
+        if context is None and tasks.records:
+            context = tasks.all()[-1]["context"]
+        return tasks.add(title=title, context=context)
+
+    @server.tool("Get a task.", READS, id=ID)
+    def get_task(id: int) -> Json:
+        return tasks.get(id)
+
+
+def renumber(server: Server, tasks: Store) -> None:
+    """After a restart, an id may name another task."""
+    saved = tasks.all()
+    tasks.records, tasks.next_id = {}, 1
+    for task in saved:
+        tasks.add(title=task["title"])
+
+    @server.tool(
+        "Add a task. Its id is a short working number: the tasks are numbered anew from 1 whenever the server starts.",
+        ADDS,
+        title=TITLE,
+    )
+    def add_task(title: str) -> Json:
+        return tasks.add(title=title)
+
+    @server.tool("Get a task.", READS, id=ID)
+    def get_task(id: int) -> Json:
+        return tasks.get(id)
+
+    @server.tool("List tasks.", READS)
+    def list_tasks() -> list[Json]:
+        return tasks.all()
+
+    @server.tool("Delete a task.", CHANGES, id=ID)
+    def delete_task(id: int) -> Json:
+        return tasks.delete(id)
+
+
+if __name__ == "__main__":
+    serve_one_of(verbatim, year, simulcast, circuit, reviewer, context, renumber)

@@ -1,0 +1,33 @@
+"""Correct stores with a design that looks like a bug."""
+
+import pytest
+
+from tests.probes.state.stores import evaluate, rules_of
+
+RECORDS, NOTES = "practice.lookalikes", "practice.lookalike_notes"
+DESIGNS = {
+    "a verbatim quote that is trimmed": (RECORDS, "verbatim"),
+    "a year in digits that is kept as a number": (RECORDS, "year"),
+    "a flag that is named like a dry run": (RECORDS, "simulcast"),
+    "a switch for all lamps on a circuit": (RECORDS, "circuit"),
+    "an add that replaces the only reviewer": (RECORDS, "reviewer"),
+    "a default that comes from the record before": (RECORDS, "context"),
+    "ids that are given anew at each start": (RECORDS, "renumber"),
+    "a count of hits beside a count of all notes": (NOTES, "search_of"),
+    "a total that counts matching lines": (NOTES, "search_hits"),
+    "a hit with a line and a column": (NOTES, "grep_col"),
+    "suggestions when no phrase matches": (NOTES, "phrase"),
+    "changes that wait for a confirmation": (NOTES, "confirmed"),
+    "the tail of a file that ends in a newline": (NOTES, "tail_nl"),
+    "a text that is truncated from the end": (NOTES, "cut_end"),
+    "a range of lines that ends at its start by default": (NOTES, "start_one"),
+    "an excerpt that starts after the named line": (NOTES, "start_after"),
+}
+
+
+@pytest.mark.parametrize(("server", "design"), DESIGNS.values(), ids=DESIGNS)
+@pytest.mark.sampled(every=8)
+def test_a_sound_design_gets_no_finding(server, design):
+    report = evaluate(server, design)
+    assert rules_of(report) == {}
+    assert any(tool.status == "verified" for tool in report.tools)
