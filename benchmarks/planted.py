@@ -39,9 +39,12 @@ class Variant(NamedTuple):
 
 def faults_of(path: Path) -> list[Variant]:
     """Read from the source, because importing a server starts it."""
-    assignments = (node for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.Assign))
-    faults = next(ast.literal_eval(node.value) for node in assignments if ast.unparse(node.targets[0]) == "FAULTS")
-    return [Variant(path.stem, fault, tuple(tools)) for fault, (tools, _) in faults.items()]
+    for node in ast.parse(path.read_bytes()).body:
+        match node:
+            case ast.Assign([ast.Name("FAULTS")], value) | ast.AnnAssign(ast.Name("FAULTS"), _, ast.expr() as value):
+                faults = ast.literal_eval(value)
+                return [Variant(path.stem, fault, tuple(tools)) for fault, (tools, _) in faults.items()]
+    raise BadInput(f"{path} doesn't list its faults. Add FAULTS = {{}} to a server that has none.")
 
 
 def choose(set_name: str, names: list[str]) -> list[Variant]:

@@ -96,3 +96,9 @@ def test_a_report_on_another_version_is_not_counted():
     field_report("obsidian-mcp", "1.0.0", "use")
     done = run("field.py", "--reports", ".", "obsidian-mcp")
     assert (done.returncode, "no report on obsidian-mcp@2.0.1" in done.stderr) == (2, True)
+
+
+def test_planted_servers_are_listed_whether_or_not_their_faults_are_annotated():
+    done = run("planted.py", "practice", "no-such-server")
+    assert done.returncode == 2
+    assert "The set practice has no server or fault like no-such-server." in done.stderr
