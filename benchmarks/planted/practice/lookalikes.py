@@ -4,6 +4,7 @@ A word chooses the design, as in `python3 -m practice.lookalikes circuit`. With 
 """
 
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -224,5 +225,35 @@ def renumber(server: Server, tasks: Store) -> None:
         return tasks.delete(id)
 
 
+def worker(server: Server, jobs: Store) -> None:
+    """A job moves on by itself, and then has an `error` that every reply about it shows."""
+
+    def current(job: Json) -> Json:
+        is_due = job["status"] == "queued" and time.time() - job["created_at"] > 0.05
+        return job | {"status": "held", "error": "preflight failed"} if is_due else job
+
+    @server.tool(
+        "Queue a job.", ADDS, title=TITLE, command=string("What to run"), preflight=string("What to run first")
+    )
+    def enqueue(title: str, command: str, preflight: str = "") -> Json:
+        fields = {"title": title, "command": command, "preflight": preflight, "created_at": time.time()}
+        return jobs.add(status="queued", **fields)
+
+    @server.tool("Get a job.", READS, id=ID)
+    def get_job(id: int) -> Json:
+        return current(jobs.get(id))
+
+    @server.tool("Get the log of a job.", None, id=ID)
+    def job_log(id: int) -> str:
+        time.sleep(0.06)
+        return f"Log of job {jobs.get(id)['id']}"
+
+    @server.tool("Cancel a job.", CHANGES, id=ID)
+    def cancel_job(id: int) -> Json:
+        jobs.get(id).update(status="cancelled", error="preflight failed")
+        jobs.save()
+        return jobs.get(id)
+
+
 if __name__ == "__main__":
-    serve_one_of(verbatim, year, simulcast, circuit, reviewer, context, renumber)
+    serve_one_of(verbatim, year, simulcast, circuit, reviewer, context, renumber, worker)

@@ -17,6 +17,7 @@ _FAILED = frozenset({"error", "fail", "failed", "failure", "notfound"})
 _ABOUT_THE_ERROR = lazy("err|retr|recover|fatal|temporary|transient|cache|more|status|result")
 _ABOUT_THE_CALL = lazy("err|exception|trace|stack|request|correlation|timestamp|detail|hint|suggest|tool|operation")
 _ENDED_BADLY = frozenset({"failed", "failure"})
+_FIELDS_OF_A_WHOLE_RECORD = 5
 _WRAPPERS = frozenset({"result", "response", "data", "body"})
 
 
@@ -38,6 +39,8 @@ def reports_failure(document: Any, *, may_be_a_record: bool) -> bool:
     if len(members) == 1 and (members.keys() <= _WRAPPERS or next(iter(document)).startswith(f"{WORKSPACE}/")):
         return reports_failure(next(iter(members.values())), may_be_a_record=may_be_a_record)
     if may_be_a_record and (_is_record(document, members) or answers_no(members)):
+        return False
+    if _is_record(document, members) and _is_whole_and_not_failed(members):
         return False
     return _has_error(members) or _has_failing_status(members) or _nothing_succeeded(members)
 
@@ -61,12 +64,25 @@ def _is_record(document: JsonObject, members: JsonObject) -> bool:
     """It has an id of its own, or says that a thing with members of its own failed. Errors have ids of requests."""
     names = (stems(key) for key in document)
     has_id = any(name[-1:] == ["id"] and not {"request", "trace", "correlation", "error"} & {*name} for name in names)
-    own = [key for key in members.keys() - _STATUS_KEYS - _KIND_KEYS - _MESSAGE_KEYS if not _ABOUT_THE_CALL.search(key)]
-    is_a_failed_thing = len(own) > 1 and any(
+    is_a_failed_thing = len(_own_keys(members)) > 1 and any(
         str(members.get(key)).lower() in _ENDED_BADLY for key in ("status", "state")
     )
     is_an_error = "error" in (members.get("object"), members.get("type"))
     return (has_id or is_a_failed_thing) and len(members) > 2 and not is_an_error
+
+
+def _own_keys(members: JsonObject) -> list[str]:
+    """Those that are about a thing, and not about the call."""
+    return [
+        key for key in members.keys() - _STATUS_KEYS - _KIND_KEYS - _MESSAGE_KEYS if not _ABOUT_THE_CALL.search(key)
+    ]
+
+
+def _is_whole_and_not_failed(members: JsonObject) -> bool:
+    """As a cancelled job, which a write gives back with the error of its last run."""
+    state = members.get("status", members.get("state"))
+    is_a_state = isinstance(state, str) and state.isalpha() and state.lower() not in _FAILED
+    return is_a_state and len(_own_keys(members)) >= _FIELDS_OF_A_WHOLE_RECORD
 
 
 def _has_error(members: JsonObject) -> bool:

@@ -13,6 +13,8 @@ DESIGNS = {
     "an add that replaces the only reviewer": (RECORDS, "reviewer"),
     "a default that comes from the record before": (RECORDS, "context"),
     "ids that are given anew at each start": (RECORDS, "renumber"),
+    "a job that moves on by itself": (RECORDS, "worker"),
+    "a link that is never stored twice, and may be a loop": ("fiftieth.skeinwork", ""),
     "a count of hits beside a count of all notes": (NOTES, "search_of"),
     "a total that counts matching lines": (NOTES, "search_hits"),
     "a hit with a line and a column": (NOTES, "grep_col"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -24,12 +25,16 @@ from mcp_critic.probes.state.snapshots import Change, Difference, Loss, View
 from mcp_critic.rules.rule import Rule
 
 _MOST_TRIED_A_TOOL = 6
+_LEAST_WAIT, _LONGEST_WAIT = 0.2, 3.0
 # That a tool leaves things alone confirms no effect and no value of it.
 _OF_RESTRAINT = ("frame", "no_effect", "reads", "unknown_ids", "bulk", "refusals")
 _SAYS_SQL = lazy(
     r"syntax error|unrecognized token|sqlite|\bsql\b|OperationalError|unterminated (string|quoted)", re.IGNORECASE
 )
-_NOT_AGAIN = "It didn't happen again in a fresh process with only these records, as when a list's page was full."
+_NOT_AGAIN = (
+    "It didn't happen again in a fresh process with only these records, as when a list's page was full, "
+    "or it happens by itself with time."
+)
 
 
 def has(token: str) -> Expectation:
@@ -162,23 +167,40 @@ async def accuse(
 
 
 async def _violated_again(model: Model, case: Case, before: list[Call]) -> Case | None:
-    session = model.caller.session
-    steps = as_steps(leading_to(case.calls, before, session.history), model.made_up_ids)
+    steps = as_steps(leading_to(case.calls, before, model.caller.session.history), model.made_up_ids)
     with contextlib.suppress(Blocked):
-        async with session.fresh() as side:
-            trial = as_played(case, steps, await play(side, steps))
+        trial, seconds = await _play_afresh(model, case, steps)
         # A word that no call has stored can't be missed.
         missed = tokens_in([check.contains for check in steps[-1].expect])
         was_stored = missed <= tokens_in([step.arguments for step in steps])
-        if was_stored and is_violated(trial) and all(unmet.step == len(steps) for unmet in trial.unmet):
-            return None if await _needs_no_restart(model, case, steps) else trial
+        if was_stored and _fails_only_at_the_end(trial):
+            wait = min(_LEAST_WAIT + seconds, _LONGEST_WAIT)
+            return None if await _happens_by_itself(model, case, steps, wait) else trial
     return None
 
 
-async def _needs_no_restart(model: Model, case: Case, steps: Sequence[Step]) -> bool:
-    """The control for a fault that is put down to a restart."""
-    if not any(step.restart for step in steps):
-        return False
-    steps = [msgspec.structs.replace(step, restart=False) for step in steps]
+async def _play_afresh(model: Model, case: Case, steps: Sequence[Step]) -> tuple[Case, float]:
+    """Also the seconds that it took, once the process had started."""
     async with model.caller.session.fresh() as side:
-        return is_violated(as_played(case, steps, await play(side, steps)))
+        started = time.monotonic()
+        return as_played(case, steps, await play(side, steps)), time.monotonic() - started
+
+
+def _fails_only_at_the_end(trial: Case) -> bool:
+    return is_violated(trial) and all(unmet.step == len(trial.steps) for unmet in trial.unmet)
+
+
+async def _happens_by_itself(model: Model, case: Case, steps: Sequence[Step], wait: float) -> bool:
+    """The control for a change that is put down to a restart or a call. A job, say, moves on if we only wait."""
+    if any(step.restart for step in steps):
+        waiting = [msgspec.structs.replace(step, restart=False, pause=wait) if step.restart else step for step in steps]
+        return is_violated((await _play_afresh(model, case, waiting))[0])
+    *earlier, last = steps
+    look = next(
+        (step for step in earlier if last.expect and (step.tool, step.expect) == (last.tool, last.expect)), None
+    )
+    if look is None:
+        return False
+    # We wait before the first look, and not in place of the call, since a look may be what changes the record.
+    waiting = [msgspec.structs.replace(step, pause=wait) if step is look else step for step in steps]
+    return not _fails_only_at_the_end((await _play_afresh(model, case, waiting))[0])

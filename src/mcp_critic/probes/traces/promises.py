@@ -38,6 +38,7 @@ _TOLERATES = _any_of(
 UNKNOWN = _any_of(
     r"no such|unknown|(not|n't) (exist|found)|must (already )?exist|there is no",
     r"nicht (existiert|gibt)|existieren|n'existe pas|no existe|non esiste|não existe|debe existir",
+    r"unbekannt|inconnu|desconocid|sconosciut|desconhecid",
 )
 _REPEATED = _any_of(
     r"\balready\b|\btwice\b|\bonce\b(?! (it|the|a|an|they)\b| \w+ed\b)|second time|\bduplicate|\btaken\b|\bin use\b",
@@ -49,7 +50,10 @@ OVERLAPS = _any_of(
 )
 _IN_ORDER = _any_of(r"\b(after|before|earlier|later|preced\w+|nach|vor|avant|après|antes|después|posterior|anterior)\b")
 _ITSELF = _any_of(
-    r"\b(itself|themselves|two different|must (be )?differ\w*|the same)\b|verschieden|distint[oa]s|lui-même"
+    r"^(?!.*\b(the|this|these) \w+ (itself|themselves)).*\b(itself|themselves)\b",
+    # Two things that must be in the same project, or the same link twice, are other matters.
+    r"^(?!.*\b(unless|only)\b).*\b(are|is|(not|never|n't|cannot) be|(not|never|n't|cannot) \w+ to) the same\b",
+    r"\b(two different|must (be )?differ\w*)\b|verschieden|distint[oa]s|lui-même",
 )
 NOT_EMPTY = _any_of(
     r"\b(has|have|holds?|contains?|still|in use|empty|referenc\w+|used by|remain\w*)\b",

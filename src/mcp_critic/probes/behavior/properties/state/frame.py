@@ -202,7 +202,9 @@ def _spread(change: Change, target: Record, other: Record) -> Difference | None:
 
 def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation = mutator.form.operation
-    sent = [slot for slot in mutator.fields if slot in change.values]
+    # An item of a list is sent with all the members that it requires.
+    companions = {leaf.field.location for slot in change.values for leaf in slot.companions}
+    sent = [slot for slot in mutator.fields if slot in change.values or slot.field.location in companions]
     gone = list(_values_gone(change, target, sent, is_an_edit=hints.edits(operation)))
     # A list that is sent takes the place of the old one, with all the fields of its items.
     lists = {slot.list_at for slot in sent} - {None}

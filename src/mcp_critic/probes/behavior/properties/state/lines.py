@@ -27,6 +27,9 @@ def _parts(reader: Reader) -> Iterator[tuple[Values, range]]:
     """Arguments, with the lines that they ask for."""
     for slot, is_a_tail in paging.end_slots(reader.form):
         yield {slot: 2}, range(_LINES - 2, _LINES) if is_a_tail else range(2)
+    for end in (own for own in reader.form.slots if {"head", "tail"} <= {*own.choices}):
+        for slot in paging.counting_slots(reader.form)[:1]:
+            yield from (({end: "head", slot: 2}, range(2)), ({end: "tail", slot: 2}, range(_LINES - 2, _LINES)))
     if (slots := paging.range_slots(reader.form)) and (first := paging.first_place(slots[0])) is not None:
         yield {slots[0]: first + 2, slots[1]: first + 4}, range(2, 5)
 

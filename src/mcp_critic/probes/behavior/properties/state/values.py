@@ -299,7 +299,10 @@ async def _set_falsy_values(model: Model, mutator: Mutator) -> None:
         if first.result.worked and _shown_value(first.after, target, slot) and not is_needed:
             second = await model.change(form, aimed[0] | required | {slot: falsy}, aimed[1], ())
             kept = _shown_value(second.after, target, slot)
-            if kept and not kept[0].has_as_an_event(target) and says_done(model, second.result, target):
+            # Once it has gone from one reader, another that still has it shows an earlier version.
+            is_replaced = any(loss.token in tokens_in(usual) for loss in second.losses(target))
+            is_kept = kept and not (is_replaced or kept[0].has_as_an_event(target))
+            if kept and is_kept and says_done(model, second.result, target):
                 members = _members(second.after, target, slot)
                 wanted = Expectation(lacks=kept[1].contains) if falsy == "" else _falsy_expectation(members[0], falsy)
                 results = [checked(first.result), checked(second.result), checked(kept[0], wanted, within=LAG_SECONDS)]
