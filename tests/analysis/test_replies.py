@@ -1,6 +1,7 @@
 """How one reply is read by itself, against a model-written and model-labelled table of replies in eleven languages."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,21 @@ def test_a_status_that_the_tool_describes_is_its_answer(description, reply, is_d
     exchange = Exchange(method="tools/call", outcome="result", reply=result, duration_ms=1)
     call = Call(number=1, process=1, tool="simulate", arguments={"path": "/a"}, exchange=exchange)
     assert bool(assess(call, Operation({"name": "simulate", "description": description})).disguised) == is_disguised
+
+
+JOB = {"id": 1, "command": "make", "cwd": "/a", "locks": [], "created_at": 5, "error": "preflight failed"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_disguised"),
+    [
+        (JOB | {"status": "cancelled", "finished_at": 6}, False),
+        (JOB | {"status": "error", "finished_at": 6}, True),
+        ({"id": 1, "status": "running", "error": "It can't be cancelled."}, True),
+    ],
+)
+def test_a_whole_record_may_hold_an_earlier_error(reply, is_disguised):
+    result = {"content": [{"type": "text", "text": json.dumps(reply)}]}
+    exchange = Exchange(method="tools/call", outcome="result", reply=result, duration_ms=1)
+    call = Call(number=1, process=1, tool="cancel_job", arguments={"id": 1}, exchange=exchange)
+    assert bool(assess(call, Operation({"name": "cancel_job"})).disguised) == is_disguised

@@ -170,10 +170,13 @@ FAULTS = {
         "vydej_zbozi",
     ),
     "times that only touch": ("fortyfourth.slotsmith", "touching_conflicts", "wrong_listing", "findConflicts"),
+    "a folder that is only a label": ("fiftieth.jackdawry", "burnish_hits_folder", "collateral_change", "burnish_link"),
+    "an unknown code in Italian": ("fiftieth.sgabuzzino", "edit_creates", "unenforced_rule", "modifica_articolo"),
     "a namespace that begins alike": ("fortyfourth.stowaway", "clear_takes_longer_names", "collateral_change", "store"),
 }
 EXCERPTS = {
     "a text that isn't the main one": ("fortythird.jackdaw", "length_is_end", "peck"),
+    "an end that an argument chooses": ("fiftieth.quirefold", "tail_one_short", "read_note_lines"),
     "an offset and a length": ("thirtysecond.keepsake", "length_is_end", "recallMemory"),
     "lines that other tools add": ("thirtyeighth.woodshed", "range_drops_last", "read_piece"),
 }

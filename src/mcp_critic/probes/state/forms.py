@@ -8,6 +8,7 @@ from typing import Any
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import WORKSPACE
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location, strings
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
@@ -19,6 +20,7 @@ from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.bounds import as_described, bounded
 from mcp_critic.probes.state.slots import Slot
 
+_ON_DISK = lazy(r"(?i)absolute|\bdisk\b|file ?system|director|\bproject|\broot\b|export|import|output")
 _MOST_SLOTS = 24
 _MOST_COUNTED = 240
 
@@ -144,6 +146,7 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None, *,
             continue
         if wider := generate(operation, pool, replace(usual, include=include)):
             new = [leaf for leaf in wider.leaves if leaf.field.location not in found]
+            new = new if on_files else [*map(_as_a_label, new)]
             for leaf in new:
                 found[leaf.field.location] = leaf, tuple(other for other in new if other is not leaf)
             deepest = max(include, key=len)
@@ -165,6 +168,12 @@ def _in_a_store(leaf: Leaf) -> str:
     own = leaf.field
     is_a_folder = wants_folder(own) or re.search(r"(?i)\b(director|folder|project|root)", own.prose)
     return WORKSPACE if is_a_folder and not {"file", "filename"} & {*own.words} else "example.md"
+
+
+def _as_a_label(leaf: Leaf) -> Leaf:
+    """In a store, an optional `folder` is a name that records are filed under."""
+    is_a_label = leaf.field.words == ["folder"] and _is_a_file(leaf) and not _ON_DISK.search(leaf.field.prose)
+    return replace(leaf, choice=replace(leaf.choice, value="example")) if is_a_label else leaf
 
 
 def _is_a_file(leaf: Leaf) -> bool:
