@@ -248,12 +248,35 @@ def worker(server: Server, jobs: Store) -> None:
         time.sleep(0.06)
         return f"Log of job {jobs.get(id)['id']}"
 
-    @server.tool("Cancel a job.", CHANGES, id=ID)
+    @server.tool("Cancel a queued job or stop a running one.", CHANGES, id=ID)
     def cancel_job(id: int) -> Json:
         jobs.get(id).update(status="cancelled", error="preflight failed")
         jobs.save()
         return jobs.get(id)
 
 
+def topics(server: Server, notes: Store) -> None:
+    """A later call files a note under one more topic, so an empty one changes nothing."""
+    topic = string("A topic to file it under")
+
+    @server.tool("Write a note.", ADDS, title=TITLE, topic=topic)
+    def write_note(title: str, topic: str = "") -> Json:
+        return notes.add(title=title, topics=[topic] if topic else [])
+
+    @server.tool(
+        "Update the title of a note, and file it under one more topic.", CHANGES, id=ID, title=TITLE, topic=topic
+    )
+    def update_note(id: int, title: str, topic: str = "") -> Json:
+        note = notes.get(id)
+        note["title"] = title
+        note["topics"] += [topic] if topic else []
+        notes.save()
+        return note
+
+    @server.tool("Get a note.", READS, id=ID)
+    def get_note(id: int) -> Json:
+        return notes.get(id)
+
+
 if __name__ == "__main__":
-    serve_one_of(verbatim, year, simulcast, circuit, reviewer, context, renumber, worker)
+    serve_one_of(verbatim, year, simulcast, circuit, reviewer, context, renumber, worker, topics)

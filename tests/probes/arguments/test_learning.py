@@ -122,6 +122,12 @@ def test_a_workbooks_tools_get_its_file_and_its_sheet_and_a_new_name_for_a_new_o
     assert sent[0][-1] != sent[1][-1]
 
 
+def test_the_corners_of_a_range_to_copy_are_cells():
+    corners = {"source_start": TEXT, "source_end": TEXT, "target_start": TEXT}
+    sent = after(tool("copy_range", {"filepath": TEXT, "sheet_name": TEXT, **corners}))
+    assert [sent[name] for name in corners] == ["A1", "E9", "H2"]
+
+
 def test_a_guess_at_a_process_never_names_one():
     assert after(tool("kill_process", {"pid": NUMBER}), "No such pid", "No such pid")["pid"] > 4_000_000
 

@@ -4,6 +4,8 @@ import pytest
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state.forms import Form
+from mcp_critic.probes.traces import promises
 
 
 @pytest.mark.parametrize(
@@ -74,3 +76,30 @@ def test_whether_a_field_is_for_only_some_types_of_record(said, is_for_some):
 )
 def test_whether_a_create_refuses_a_name_that_is_taken(said, refuses):
     assert hints.refuses_a_duplicate(Operation({"name": "remember", "description": said})) is refuses
+
+
+def form(said):
+    return Form(Operation({"name": "act", "description": said}), {}, [])
+
+
+@pytest.mark.parametrize(
+    ("said", "is_forbidden"), [("Cancel a queued job.", True), ("Cancel a queued job or stop a running one.", False)]
+)
+def test_whether_it_takes_a_record_in_only_one_state(said, is_forbidden):
+    assert promises.forbids(form(said), "queued", "held") is is_forbidden
+
+
+@pytest.mark.parametrize(
+    ("said", "must_differ"),
+    [
+        ("Fails if source and target are the same.", True),
+        ("Money cannot go to the same account.", True),
+        ("A task cannot depend on itself.", True),
+        ("The same edge is never stored twice.", False),
+        ("Both must belong to the same project.", False),
+        ("Fails unless the currencies are the same.", False),
+        ("The note itself is never changed.", False),
+    ],
+)
+def test_whether_the_two_ends_must_differ(said, must_differ):
+    assert promises.needs_two_things(form(said)) is must_differ

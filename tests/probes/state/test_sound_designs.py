@@ -14,6 +14,7 @@ DESIGNS = {
     "a default that comes from the record before": (RECORDS, "context"),
     "ids that are given anew at each start": (RECORDS, "renumber"),
     "a job that moves on by itself": (RECORDS, "worker"),
+    "an empty text that adds nothing": (RECORDS, "topics"),
     "a link that is never stored twice, and may be a loop": ("fiftieth.skeinwork", ""),
     "a count of hits beside a count of all notes": (NOTES, "search_of"),
     "a total that counts matching lines": (NOTES, "search_hits"),

@@ -302,6 +302,7 @@ class Chooser:
             return paths.new_style(field) is not None
         is_its_resource = operation.phase == Phase.CREATE and {field.head} == operation.resource
         is_a_copy = operation.verb == "copy" and field.words[0] in OUTPUT_WORDS | {"target", "to"}
+        is_a_copy &= field.head not in ("cell", "start", "range")
         is_called_new = self._writes and "new" in field.words and field.head not in _BODY_WORDS
         return self._names_what_is_new() or is_called_new or is_its_resource or is_a_copy
 

@@ -39,7 +39,8 @@ def _in_workbook(field: Field, words: list[str]) -> list[str]:
         return [COLUMNS[0], "A", COLUMNS[1]]
     if head == "table":
         return [SHEET_TABLE]
-    if head == "cell" or (head in _PLACES and ("cell" in near or not field.prose)):
+    is_a_corner = head in ("start", "end") and not {"source", *_PLACES}.isdisjoint(words)
+    if head == "cell" or ((head in _PLACES or is_a_corner) and ("cell" in near or not field.prose)):
         return _cells(field, words, near)
     if head == "range" or (head in ("source", "data", "to") and _A_RANGE.search(field.prose)):
         return _ranges(field, words, near)

@@ -277,7 +277,9 @@ def forbids(form: Form, old: str, new: str) -> bool:
     state = _pattern_for(old)
     takes_only = rf"(?i)^\w+( \w+){{0,4}} (an?|one) ({state}( (?!or\b)\w|$)|\w+ in {state}(?! or))"
     takes_only += rf"(?<!(as|to) a {re.escape(old)})"
-    return bool(old and old not in form.operation.nouns and re.search(takes_only, opening))
+    # "Cancel a queued job or stop a running one" is for more than one state.
+    names_another = re.search(r"(?i)\bor (\w+ )?an? \w+ one\b", opening)
+    return bool(old and old not in form.operation.nouns and re.search(takes_only, opening) and not names_another)
 
 
 def ends(step: Operation, other: Operation) -> bool:

@@ -20,7 +20,7 @@ from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, is_a_moment, marker_of, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
-from mcp_critic.probes.state.snapshots import Member, Snapshot, View
+from mcp_critic.probes.state.snapshots import Change, Member, Snapshot, View
 
 _OF_ALL = lazy(r"(?i)^[^.]*\b(all|every)( the| its)? \w+([.,]|$| and )")
 _FALSY: dict[str, Any] = {"number": 0, "flag": False, "text": ""}
@@ -280,6 +280,12 @@ def _falsy_expectation(member: Member, value: Any) -> Expectation:
     return member.expecting(0 if is_a_number else "no" if member.value == "yes" else value)
 
 
+def _stands_beside_the_old_text(change: Change, target: Record, slot: Slot) -> bool:
+    """A call that adds one more text has nothing to add if that is empty."""
+    old = tokens_in([value for own, value in target.values.items() if with_stem([slot], own.stem)])
+    return bool(old & change.after.tokens_of(target)) and not any(loss.token in old for loss in change.losses(target))
+
+
 async def _set_falsy_values(model: Model, mutator: Mutator) -> None:
     """After the field has been seen to take an ordinary value, it takes 0, false or an empty text too."""
     form = mutator.form
@@ -290,13 +296,14 @@ async def _set_falsy_values(model: Model, mutator: Mutator) -> None:
         required = model.required_values(mutator, target)
         usual = True if falsy is False else model.new_value(form, slot, target)
         first = await model.change(form, aimed[0] | required | {slot: usual}, aimed[1], ())
+        adds = _stands_beside_the_old_text(first, target, slot)
         target.values = {own: value for own, value in target.values.items() if not with_stem([slot], own.stem)}
         target.values[slot] = usual
         creating = with_stem(mutator.kind.form.slots, slot.stem.removeprefix("new_"))
         is_needed = falsy == "" and (creating is None or creating.is_required or slot.is_required)
         # In a row to import, an empty cell is no value.
         is_needed |= falsy == "" and form.operation.phase == Phase.CREATE
-        if first.result.worked and _shown_value(first.after, target, slot) and not is_needed:
+        if first.result.worked and _shown_value(first.after, target, slot) and not (is_needed or adds):
             second = await model.change(form, aimed[0] | required | {slot: falsy}, aimed[1], ())
             kept = _shown_value(second.after, target, slot)
             # Once it has gone from one reader, another that still has it shows an earlier version.
