@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import msgspec
 
+from mcp_critic.analysis import signs
 from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.cases.outcomes import is_violated
 from mcp_critic.cases.recording import as_steps, leading_to
@@ -99,6 +100,11 @@ def says_done(model: Model, result: Result, target: Record) -> bool:
 
 def is_an_sql_error(result: Result) -> bool:
     return not result.worked and bool(_SAYS_SQL.search(f"{result.reply.text[:1000]} {result.call.stderr}"))
+
+
+def is_an_exception(result: Result) -> bool:
+    said = f"{result.reply.text[:1000]} {result.call.stderr}"
+    return not result.worked and bool(signs.PROGRAMMING_ERROR.search(said) or signs.UNCAUGHT_EXCEPTION.search(said))
 
 
 async def note_held(model: Model, tool: str, results: Sequence[Result], name: str | None = None) -> None:

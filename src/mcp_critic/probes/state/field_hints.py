@@ -127,7 +127,7 @@ def is_for_other_actions(field: Field) -> bool:
         return not is_named
     listed = re.search(rf"\b{re.escape(action)}\b[\w, ]*\(([\w, ?]*)\)", field.operation.description)
     names, known = {*re.findall(r"\w+", listed[1] if listed else "")}, table(field.operation.schema, "properties")
-    if names and names <= {*known}:
+    if listed and names and names <= {*known} and "fields" not in listed[0]:
         return field.location[0] not in names
     needing = rf"(?i)\b(needs?|requires?)\b[^.;]*\b{re.escape(field.name)}\b"
     own, whole = field.operation.said, field.operation.description
@@ -161,7 +161,8 @@ def _is_named_in_its_part(field: Field) -> bool | None:
         {*re.findall(r"\w+", listed)} - {"optional", "optionally"}
         for listed in re.findall(r"\(([^()]*)\)", said[action])
     )
-    own = next((listed for listed in brackets if listed and listed <= known), own)
+    # In "change only the fields given (id)", the brackets have what it needs beside those.
+    own = next((listed | own & {"fields"} for listed in brackets if listed and listed <= known), own)
     takes_anothers = own & {"field", "fields"} and any(name in parts[other] for other in own & parts.keys())
     return (
         name in own
@@ -296,3 +297,10 @@ def is_said_to_be_copied(field: Field, copier: Operation) -> bool:
     listed = re.split(r"(?i)\b(?:without|except|but|not|no|reset\w*|clear\w*|empty|new)\b", opening)[0]
     is_listed = field.head in stems(listed) and not re.search(r"(?i)\b(is|are) ", opening)
     return is_listed and not exceptions
+
+
+def may_be_negative(field: Field) -> bool:
+    """By a least value in its schema, which the caller compares, or in so many words."""
+    return "minimum" in field.schema or bool(
+        re.search(r"(?i)(may|can) be negative|negative (for|is|means)", field.prose)
+    )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from mcp_critic.model.names import words
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.session import ToolSession
@@ -197,6 +198,9 @@ class Model(Sender):
         values = {**self.values_for(kind, marker), **(changes or {})}
         values = {slot: value for slot, value in values.items() if value is not None}
         result = await self.write(kind.form, references | values, parents)
+        if not result.worked and kind in self.layout.kinds and (others := other_choices(values, changes, result)):
+            values |= others
+            result = await self.write(kind.form, references | values, parents)
         if result.worked:
             return await self.adopt(Record(kind, marker, values, parents, result), references)
         # The parent that was at hand may be full or closed, or have been renamed by a tool that we took for a reader.
@@ -327,6 +331,17 @@ class Model(Sender):
                         return
                     target.keys[wanted.key] = kept
                     self.forget_views()
+
+
+def other_choices(values: Values, changes: Values | None, refusal: Result) -> dict[Slot, Any]:
+    """In the place of those that the refusal names, as of a lane that is full. One that was asked for stays."""
+    said = {*words(refusal.reply.text[:300])}
+    named = (slot for slot, value in values.items() if slot.choices[1:] and said.issuperset(words(str(value))))
+    return {
+        slot: slot.choices[slot.choices.index(values[slot]) - 1]
+        for slot in named
+        if slot not in (changes or {}) and values[slot] in slot.choices
+    }
 
 
 def _still_finds(view: View, old: View, target: Record) -> bool:

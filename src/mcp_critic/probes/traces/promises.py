@@ -282,6 +282,16 @@ def forbids(form: Form, old: str, new: str) -> bool:
     return bool(old and old not in form.operation.nouns and re.search(takes_only, opening) and not names_another)
 
 
+def is_final(operation: Operation, state: str) -> bool:
+    """As in "shipped and cancelled are final". A "final state" may only be the last in the usual order."""
+    said = re.sub("['\"`]", "", operation.said)
+    found = re.search(
+        r"(?i)((?:\w+(?:, (?:and )?| and | or |/))*\w+) (?:\w+s )?(?:is|are) (?:final|terminal)(?! \w)", said
+    )
+    has_a_way_back = re.search(r"(?i)re-?open|unless|except|force", operation.said)
+    return bool(found and state in re.findall(r"\w+", found[1].lower()) and not has_a_way_back)
+
+
 def ends(step: Operation, other: Operation) -> bool:
     """Whether a step says that what the other does is over, as in "it then takes no more bids"."""
     found = re.search(

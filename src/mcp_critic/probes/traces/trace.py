@@ -53,6 +53,17 @@ class Done:
         return bool(self.worked and is_claimed) and not hints.DID_NOTHING.search(said) and "already" not in said.lower()
 
     @property
+    def spins_off(self) -> bool:
+        """Whether its reply is a record like the one that it was aimed at, under another id."""
+        records = (thing.record for thing in self.aim.values() if isinstance(thing, Done) and thing.record)
+        ids = ((name, own) for own in records for name in own.kind.generated_keys[:1] if name.startswith("$"))
+        return any(
+            self.keys[name].value != own.keys[name].value and self.result.reply.shows(own.marker)
+            for name, own in ids
+            if name in self.keys.keys() & own.keys
+        )
+
+    @property
     def lineage(self) -> "list[Done]":
         """Itself, and then the calls that it built on."""
         earlier = (own for thing in self.aim.values() if isinstance(thing, Done) for own in thing.lineage)

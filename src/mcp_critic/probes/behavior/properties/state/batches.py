@@ -131,13 +131,14 @@ async def _refer_to_nothing_second(model: Model, kind: Kind) -> None:
 
 
 async def _spoil_the_second(model: Model, kind: Kind) -> None:
-    """A good item, and then one whose first text is only a space or very long, which few schemas rule out."""
-    slot = next((own for own in kind.fields if own.list_at and own.is_required and own.shape == "text"), None)
+    """A good item, and then one whose first text is the same, only a space or very long, which few schemas rule out."""
+    texts = (own for own in kind.fields if own.list_at and own.shape == "text")
+    slot = next((own for own in texts if own.is_required or own.companions), None)
     if slot and (earlier := await model.some(kind, 1)) and (aimed := await model.references(kind, earlier[0].parent)):
         may_refuse = promises.refusals(kind.form) or hints.ATOMIC.search(kind.form.operation.said)
-        for text in (" ", LONG_TEXT) if may_refuse else (" ",):
+        for text in (" ", LONG_TEXT, None) if may_refuse else (" ",):
             values, second = (aimed[0] | model.values_for(kind, model.caller.new_marker()) for _ in range(2))
-            values |= _second_items(second | {slot: text}, slot)
+            values |= _second_items(second | {slot: text or values[slot]}, slot)
             await _if_it_failed(model, await model.change(kind.form, values, aimed[1], earlier), earlier)
 
 

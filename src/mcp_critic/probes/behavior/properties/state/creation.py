@@ -160,7 +160,7 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
 async def _create_with_a_like_name(model: Model, kind: Kind) -> None:
     """Two names may differ only in what a file name drops. A tool that refuses duplicates must not mix them up."""
     name = next((slot for slot in kind.form.slots if kind.is_named_by(slot) and slot not in kind.references), None)
-    if not (hints.refuses_a_duplicate(kind.form.operation) and (record := await model.create(kind))):
+    if not (_refuses_a_duplicate(kind) and (record := await model.create(kind))):
         return
     record.is_intact = False
     # Or the text that its slug is made of.

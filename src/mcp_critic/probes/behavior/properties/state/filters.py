@@ -213,7 +213,10 @@ async def _try_filters(model: Model, subject: tuple[Reader, Kind]) -> None:
         stranger = []
     if not (listing := await Listing.of(model, reader, kind)):
         return
-    if listing.parent and stranger and listing.parent not in stranger[0].lineage and listing.whole.shows(stranger[0]):
+    # A comparison is asked about two parents.
+    asked = (model.aim(reader.keys, listing.parent) or ({}, []))[1] if listing.parent else []
+    theirs = [listing.parent, *(own for own in asked if own.kind is kind.parent)]
+    if listing.parent and stranger and {*theirs}.isdisjoint(stranger[0].lineage) and listing.whole.shows(stranger[0]):
         results = [checked(listing.whole, lacks(max(listing.whole.tokens_of(stranger[0]))))]
         await listing.accuse(rules.wrong_listing, "It lists a record that belongs to another.", results)
         return

@@ -132,6 +132,10 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
         await _take_anothers_place(model, subject)
     if hints.is_idempotent(form.operation):
         await _repeat(model, subject)
+        if isinstance(subject, Mutator) and subject.has_effect and not subject.text_edits:
+            texts = [slot for slot in subject.fields if slot.is_planted and slot not in subject.works_with]
+            for text in texts[:1]:
+                await _repeat(model, subject, text)
     elif (
         isinstance(subject, Mutator)
         and subject.has_effect
@@ -226,14 +230,14 @@ async def _set_twice(model: Model, mutator: Mutator) -> None:
         )
 
 
-async def _repeat(model: Model, subject: Kind | Mutator) -> None:
-    """The second of two equal calls changes nothing more."""
+async def _repeat(model: Model, subject: Kind | Mutator, *more: Slot) -> None:
+    """The second of two equal calls changes nothing more. `more` are optional slots to fill too."""
     if isinstance(subject, Mutator):
         usable = [slot for slot in subject.fields if slot.shape != "fixed"]
         slots = (
             subject.works_with if subject.has_effect else [slot for slot in usable if slot.is_required] or usable[:1]
         )
-        if not (outcome := await change_one(model, subject, slots)) or not outcome[0].result.worked:
+        if not (outcome := await change_one(model, subject, [*slots, *more])) or not outcome[0].result.worked:
             return
         first, records = outcome
         remember(first, subject, records[0])

@@ -1,7 +1,8 @@
 """Whether a list's pages hold each record once, and agree with its limit and its total."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
@@ -15,6 +16,7 @@ from mcp_critic.probes.behavior.properties.state.lists import Listing, listings
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import checked, has, lacks, note_held
+from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record
 from mcp_critic.probes.state.sender import Values
@@ -22,6 +24,7 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Reader, View
 
 _SIZE = 2
+_GROUP = 5
 _MOST_PAGES = 14
 
 
@@ -41,6 +44,29 @@ async def _page_through(model: Model, subject: tuple[Reader, Kind]) -> None:
         await check_pages(listing, {}, listing.whole)
         await _page_through_ties(listing, subject[1])
         await _has_an_empty_first_page(listing)
+
+
+def _lists_of_groups(layout: Layout) -> Iterator[tuple[Reader, Slot]]:
+    """Each getter that has pages and goes by a text of the record's, as by its deck, with the field for that text."""
+    for reader in (own for own in layout.readers if own.kind in own.shows and not own.searches and len(own.keys) == 1):
+        assert reader.kind
+        (wanted,) = reader.keys.values()
+        field = with_stem(reader.kind.fields, wanted.key.removeprefix("given "))
+        if field and field.shape == "text" and paging.counting_slots(reader.form):
+            yield reader, field
+
+
+async def _page_through_a_group(model: Model, subject: tuple[Reader, Slot]) -> None:
+    reader, field = subject
+    assert reader.kind
+    group, records = f"group{model.caller.new_marker()[4:-2]}", list[Record]()
+    while len(records) < _GROUP and (record := await model.create(reader.kind, None, {field: group})):
+        record.is_intact = False
+        records.append(record)
+    of_the_group = replace(reader, kind=None, keys={}, extra=reader.extra | dict.fromkeys(reader.keys, group))
+    whole = await model.view(of_the_group, None) if len(records) == _GROUP else None
+    if whole and all(whole.shows(own) and whole.has_as_an_item(own) for own in records):
+        await check_pages(Listing(model, of_the_group, None, records, whole), {}, whole)
 
 
 async def _has_an_empty_first_page(listing: Listing) -> None:
@@ -290,4 +316,14 @@ PAGES = Property(
         "records that the server comes with",
         "a total beside a count of the matches",
     ),
+)
+GROUP_PAGES = Property(
+    name="group_pages",
+    holds_when="The pages of the records that share a text, such as the cards of one deck, hold each of them once.",
+    applies_to=subjects(_lists_of_groups),
+    experiment=experiment(_page_through_a_group),
+    rule=rules.wrong_listing,
+    other_rules=(rules.argument_ignored,),
+    surroundings=("isolated",),
+    look_alikes=("a name that only one record can have",),
 )

@@ -1,7 +1,7 @@
 """Whether a list has each record exactly once: the only one, a new one, a bare one, and one with several tags."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
@@ -14,14 +14,16 @@ from mcp_critic.probes.behavior.properties.state.lists import listed_kinds
 from mcp_critic.probes.behavior.properties.state.removal import check_removal
 from mcp_critic.probes.behavior.properties.state.restart import check_after_a_restart
 from mcp_critic.probes.behavior.properties.state.shared import experiment, spend, subjects, writers
+from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import hints, paging
-from mcp_critic.probes.state.claims import accuse, checked, has, says_done
+from mcp_critic.probes.state.claims import accuse, checked, has, is_an_exception, says_done
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.snapshots import Reader, View
 
+_MOST_READERS = 8
 _OF_EVERY_ONE = lazy(r"(?i)\w+ (?:all|every)(?: the)? (\w+)(?:[.,]|$| by | sorted | with (?:its|their) )")
 _A_CONDITION = lazy(r"(?i)\b(empty|except|only|at least|once|unless|left out|include)")
 
@@ -37,8 +39,14 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
     """While the server is still empty, since a store may not save an empty list, and a cache is not yet filled."""
     unproven = [form for form in model.layout.forms if _says_it_lists(form, kind)]
     unproven = [form for form in unproven if not any(own.form is form for own in model.layout.readers)]
+    broken = await _exceptions_of_an_empty_store(model)
     if not (record := await model.create(kind)):
         return
+    for form, result in broken.items():
+        if (await model.send(form, {})).worked:
+            message = "It fails with an exception as long as there are no records."
+            results = [checked(result, Expectation(error=False))]
+            await accuse(model, rules.wrong_listing, form.operation.name, message, results, [])
     for form in unproven[:1]:
         await _list_twice(model, Reader(form), record)
     removers = [own for own in model.layout.mutators if own.kind is kind and own.removes and not own.after]
@@ -57,6 +65,14 @@ async def _begin_with_one(model: Model, kind: Kind) -> None:
             model.is_crowded = True
 
 
+async def _exceptions_of_an_empty_store(model: Model) -> dict[Form, Result]:
+    """From the readers that need no argument. A mean, say, divides by the number of records."""
+    forms = (own for own in model.layout.forms if hints.says_it_reads(own.operation) and not own.required)
+    usable = [form for form in forms if form.operation.name not in model.caller.retired][:_MOST_READERS]
+    results = {form: await model.send(form, {}) for form in usable}
+    return {form: result for form, result in results.items() if is_an_exception(result)}
+
+
 async def _list_twice(model: Model, reader: Reader, record: Record) -> None:
     """It showed no record while the model was learned. That is so if it keeps to its first answer."""
     first, later = await model.view(reader, None, {}), await model.create(record.kind)
@@ -72,12 +88,16 @@ def _lists(layout: Layout) -> list[tuple[Reader, Kind]]:
     return [(own, kind) for own in readers for kind in listed_kinds(layout, own)]
 
 
-def _items(view: View, record: Record) -> int:
-    """How many items of its JSON are that record, all alike."""
+async def expect_once(model: Model, view: View, record: Record, owned: Sequence[Record] = ()) -> None:
+    """No two items of its JSON are that record, all alike."""
     own = view.entry(record)
     if not (own and own.is_json and own.location and isinstance(own.location[-1], int)):
-        return 1
-    return sum(entry.location[:-1] == own.location[:-1] and entry.node == own.node for entry in view.entries)
+        return
+    if (times := sum(each.location[:-1] == own.location[:-1] and each.node == own.node for each in view.entries)) > 1:
+        token = max(view.tokens_of(record))
+        once = Expectation(contains=token, times=view.times(token) // times, ignore_case=True)
+        tool, message = view.result.call.tool, "It lists a record more than once."
+        await accuse(model, rules.wrong_listing, tool, message, [checked(view, once)], [record, *owned])
 
 
 async def _lacks_the_newest(model: Model, reader: Reader, record: Record) -> None:
@@ -107,10 +127,7 @@ async def _list_the_bare_and_the_full(model: Model, subject: tuple[Reader, Kind]
     if not (view := await model.view(reader, full.parent if reader.kind else None)) or not view.shows(full):
         return
     tool, token = reader.form.operation.name, max(view.tokens_of(full))
-    if (times := _items(view, full)) > 1:
-        once = Expectation(contains=token, times=view.times(token) // times, ignore_case=True)
-        message = "It lists a record more than once."
-        await accuse(model, rules.wrong_listing, tool, message, [checked(view, once)], [full, *owned])
+    await expect_once(model, view, full, owned)
     field = full.field_with(token)
     is_for_the_list = re.search("|".join(slot.field.head for slot in lists) or "$^", repr(reader.form))
     if bare and field in bare.values and not (view.shows(bare) or is_for_the_list) and view.has_as_an_item(full):
@@ -184,8 +201,8 @@ IMPORTS = Property(
 )
 FIRST_RECORD = Property(
     name="first_record",
-    holds_when="The only record of a store can be deleted, and the next delete takes the right one. A list that has "
-    "been read shows a record that is made after.",
+    holds_when="An empty store can be read. Its only record can be deleted, and the next delete takes the right one. "
+    "A list that has been read shows a record that is made after.",
     applies_to=subjects(lambda layout: layout.kinds[:1]),
     experiment=experiment(_begin_with_one),
     rule=rules.delete_ineffective,

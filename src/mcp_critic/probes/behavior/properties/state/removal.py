@@ -50,6 +50,10 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     does_nothing = bool(is_a_delete) and mutator.is_sure and is_aimed and not change.touches(target)
     does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)
+    if same and does_nothing and not says_done(model, change.result, target):
+        # Whatever its language, a tool that fails for an unknown key claims a success for this one.
+        slot = next(iter(mutator.keys))
+        await model.write(mutator.form, change.values | {slot: slot.unknown})
     if same and (
         has_no_getter_left or (does_nothing and not is_deferred and _claims_it(model, change, mutator, target))
     ):

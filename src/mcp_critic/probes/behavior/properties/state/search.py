@@ -8,6 +8,7 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.counts import counts_all_for_a_query
 from mcp_critic.probes.behavior.properties.state.lists import Listing
+from mcp_critic.probes.behavior.properties.state.presence import expect_once
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
@@ -181,6 +182,9 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     texts = {slot: max(tokens) for slot, value in record.values.items() if (tokens := tokens_in(value))}
     views = {slot: await model.view(reader, record, {query: token}) for slot, token in texts.items()}
     searched = [slot for slot, view in views.items() if view and view.shows(record)]
+    # Its marker is in all of its texts. An excerpt of each of those is no repeat.
+    if searched[1:] and (view := await model.view(reader, record)):
+        await expect_once(model, view, record)
     await _finds_it_on_a_short_page(model, reader, record, [views[slot] for slot in searched])
     # A record's only word is an echo of the query.
     searched = searched or ([*texts] if len(texts) == 1 else [])

@@ -41,6 +41,11 @@ async def _store(model: Model, kind: Kind, slot: Slot, piece: str) -> tuple[Reco
     return record, await model.snapshot(record), [f" {end}", f"{beginning} "]
 
 
+def _says_it_cuts(said: str, kind: Kind) -> bool:
+    """In a store of snippets, that word is the name of its records."""
+    return any(word.lower() not in kind.nouns for word in _SAYS_IT_CUTS.findall(said))
+
+
 async def _store_separators(model: Model, subject: tuple[Kind, Slot]) -> None:
     """The control is as long, and has letters in their place."""
     (kind, slot), (piece, what) = subject, _IN_A_BODY if subject[1].takes_lines else _IN_A_LINE
@@ -49,7 +54,7 @@ async def _store_separators(model: Model, subject: tuple[Kind, Slot]) -> None:
     record, views, (end, beginning) = stored
     cut = [view for view in views if view.times(beginning) and not (view.times(end) or view.reader.searches)]
     cut = [view for view in cut if not text.SAYS_CUT.search(view.result.reply.text)]
-    cut = [view for view in cut if not _SAYS_IT_CUTS.search(f"{view.reader.form.operation.said} {slot.field.prose}")]
+    cut = [view for view in cut if not _says_it_cuts(f"{view.reader.form.operation.said} {slot.field.prose}", kind)]
     if not (cut and (control := await _store(model, kind, slot, re.sub(r"[^a-z\s]", "x", piece)))):
         return
     whole = {view.reader for view in control[1] if view.times(control[2][0])}

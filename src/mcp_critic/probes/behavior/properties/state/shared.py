@@ -13,7 +13,7 @@ from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.layout import Layout, Mutator
-from mcp_critic.probes.state.model import Model
+from mcp_critic.probes.state.model import Model, other_choices
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change
@@ -94,6 +94,11 @@ async def change_one(model: Model, mutator: Mutator, slots: list[Slot]) -> tuple
         outcome = await model.change(mutator.form, aimed[0] | values, aimed[1], model.neighbors(target)), aimed[1]
         if outcome[0].result.worked or was_new or not (slots or mutator.removes or not mutator.fields):
             break
+    if outcome and (others := other_choices(outcome[0].values, None, outcome[0].result)):
+        change, named = outcome
+        # The refusal must have left the record as it was, or it is what has to be looked at.
+        if change.result.is_an_error and not change.touches(named[0]):
+            outcome = await model.change(mutator.form, change.values | others, named, model.neighbors(named[0])), named
     is_a_delete = mutator.removes or hints.deletes(mutator.form.operation)
     if outcome and not outcome[0].result.worked and is_a_delete and not mutator.after:
         return await _change_a_lone_one(model, mutator, slots) or outcome

@@ -36,7 +36,6 @@ _IS_VERBATIM = lazy(
 # Unlike a year. An example tells it in any language.
 _HAS_ZEROS = lazy(r"(?i)\b0\d\d+\b|zip|postal|postcode|\bpin\b|phone")
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
-_MAY_BE_NEGATIVE = lazy(r"(?i)(may|can) be negative")
 _NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|(?<!may be )(?<!can be )negative")
 
 Finding = tuple[str, View, Expectation]
@@ -47,8 +46,7 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     token = model.token(marker)
     if slot.shape == "number":
         yield from [("cents", value) for value in _CENTS if slot.takes(value)][:1]
-        is_signed = "minimum" in slot.field.schema or _MAY_BE_NEGATIVE.search(slot.field.prose)
-        yield from [("sign", -73)] if slot.takes(-73) and is_signed else ()
+        yield from [("sign", -73)] if slot.takes(-73) and field_hints.may_be_negative(slot.field) else ()
     elif slot.shape == "date":
         usual = slot.value(0, "")
         yield from [("zone", usual.removesuffix("Z") + "+05:30")] if usual.endswith("Z") else ()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.analysis.claims import PlainResult
+from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
@@ -102,18 +103,26 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
             await accuse(model, rules.phantom_update, operation.name, message, results, [])
 
 
+def _is_only_for_existing(operation: Operation) -> bool:
+    said = operation.said
+    return bool(re.search(r"(?i)\bexisting\b(?! (content|text))", said)) and not re.search(r"(?i)creat|missing", said)
+
+
+def _created(slot: Slot) -> str:
+    return f"Given a `{slot.name}` that no record has, it created one."
+
+
 async def _look_for_a_new_record(model: Model, change: Change, mutator: Mutator) -> None:
     """An edit that is said to be of an existing record makes none under an id that the server never handed out."""
     operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
-    is_promised = re.search(r"(?i)\bexisting\b", operation.said) and not re.search(r"(?i)creat|\badd", operation.said)
+    is_promised = _is_only_for_existing(operation) and not re.search(r"(?i)\badd", operation.said)
     is_an_edit = hints.edits(operation) and not hints.may_upsert(operation)
     if is_promised and is_an_edit and wanted.key in mutator.kind.generated_keys:
         lists = model.lists_of(mutator.kind)
         for view in (own for own in change.after if own.reader in lists and not own.may_have_a_past):
             for token in sorted(change.gains() & view.tokens & tokens_in(change.result.call.arguments))[:1]:
-                message = f"Given a `{slot.name}` that no record has, it created one."
                 results = [tolerating(change.result), checked(view, lacks(token))]
-                await accuse(model, rules.collateral_change, operation.name, message, results, [])
+                await accuse(model, rules.collateral_change, operation.name, _created(slot), results, [])
 
 
 async def _claims_an_update(model: Model, change: Change, mutator: Mutator, target: Record) -> bool:
@@ -148,7 +157,10 @@ async def _link_to_nothing(model: Model, kind: Kind) -> None:
         view for view in snapshot if view.reader.kind is None and kind.references[slot].kind in view.reader.shows
     )
     # A server may make the missing thing, which is then listed beside the link.
-    if any(view.result.reply.text.count(str(miss)) > view.shows(record) for view in parents):
+    if listed := next((view for view in parents if view.result.reply.text.count(str(miss)) > view.shows(record)), None):
+        if miss == ABSENT and _is_only_for_existing(kind.form.operation) and hints.appends(kind.form.operation):
+            results = [tolerating(record.creation), checked(listed, lacks(miss))]
+            await accuse(model, rules.collateral_change, kind.form.operation.name, _created(slot), results, [])
         return
     for view in snapshot.showing(record)[:1]:
         token = min(view.tokens_of(record) & tokens_in(list(record.values.values())))

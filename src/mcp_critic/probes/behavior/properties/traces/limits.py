@@ -210,7 +210,9 @@ async def _overdraw(trace: Trace, command: Command) -> Fault | None:
         return await unless_refused(trace, too_much, f"It took more than there was, and {name} is below 0.")
     if too_much and (fault := changed_all_the_same(too_much)):
         return fault
-    if not too_much or too_much.done.worked or left < 2 or _KEEPS_SOME.search(command.operation.said):
+    # A split leaves something in both parts.
+    keeps_some = _KEEPS_SOME.search(command.operation.said) or usual.done.spins_off
+    if not too_much or too_much.done.worked or left < 2 or keeps_some:
         return None
     everything = await _draw(trace, usual, slot, sign * left)
     if everything and not everything.done.worked and (rest := await _draw(trace, usual, slot, sign * (left - 1))):

@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from mcp_critic.analysis import signs
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.unknown_ids import misses
@@ -17,7 +16,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     unless_refused,
 )
-from mcp_critic.probes.state.claims import checked
+from mcp_critic.probes.state.claims import checked, is_an_exception
 from mcp_critic.probes.state.records import Key
 from mcp_critic.probes.state.slots import Slot, least_numbers
 from mcp_critic.probes.traces import promises
@@ -188,10 +187,7 @@ async def _read_an_empty_thing(trace: Trace, subject: tuple[Query, Command]) -> 
     query, command = subject
     aim = await trace.aim(command)
     for reading in (await trace.observe([query])).values():
-        said = f"{reading.result.reply.text[:1000]} {reading.result.call.stderr}"
-        if not reading.result.worked and (
-            signs.PROGRAMMING_ERROR.search(said) or signs.UNCAUGHT_EXCEPTION.search(said)
-        ):
+        if is_an_exception(reading.result):
             await trace.must(command, aim)
             if (await trace.ask(reading, {})).result.worked:
                 message = f"It fails with an exception on a record that {command.tool} hasn't been called on yet."

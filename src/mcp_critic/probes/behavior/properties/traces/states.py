@@ -85,11 +85,38 @@ async def _call_in_every_other_state(trace: Trace, subject: tuple[list[Transitio
     return await unless_refused(trace, taken[-1][1], _TAKEN.format(taken[-1][0]))
 
 
+def _ways_out_of_an_end(repertoire: Repertoire) -> Iterator[tuple[Transition, Transition]]:
+    """Each choice that its tool calls final, with one that it doesn't."""
+    for command in effective(repertoire):
+        chosen = [own for own in transitions(command) if own.values and not own.old]
+        ends = [own for own in chosen if promises.is_final(command.operation, own.new)]
+        for other in (
+            [own for own in chosen if own not in ends and ends[0].values.keys() == own.values.keys()][:1]
+            if ends
+            else ()
+        ):
+            yield from ((end, other) for end in ends)
+
+
+async def _leave_an_end(trace: Trace, subject: tuple[Transition, Transition]) -> Fault | None:
+    end, other = subject
+    command = end.command
+    aim = await trace.aim(command)
+    await end.take(trace, _thing_in(aim, end))
+    values = {slot: None for slot in command.fields if not slot.is_required} | other.values
+    effect = await effect_of(trace, command, aim, 0, values)
+    return await unless_refused(trace, effect, f"It says that {end.new} is final, but then set {other.new}.")
+
+
 STATES = of_traces(
     "states",
     "A tool that says it takes only an open record, or no closed one, refuses one that has been closed. So it is for "
-    "any state that a call was seen to change.",
-    [Check(_forbidden, _call_in_that_state), Check(_only_in_the_first, _call_in_every_other_state)],
+    "any state that a call was seen to change. A state that is said to be final is never left.",
+    [
+        Check(_forbidden, _call_in_that_state),
+        Check(_only_in_the_first, _call_in_every_other_state),
+        Check(_ways_out_of_an_end, _leave_an_end),
+    ],
     [rules.unenforced_rule, rules.collateral_change],
     ("a call that changes nothing and says so",),
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, is_of_the_past, of_traces
-from mcp_critic.probes.state import hints, paging
+from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
@@ -27,6 +27,8 @@ _NOT_A_PLAIN_SUM = lazy(r"(?i)distinct|unique|duplicat")
 _OF_SOME = lazy(r"(?i)\b(recent|last|latest|top|first|page|shown|returned|listed|these|window|rolling|at most|up to)\b")
 _A_MEAN = lazy(r"(?i)avg|average|\bmean|schnitt|moyenne|promedio|\bmedia\b")
 _NO_PLAIN_MEAN = lazy(r"(?i)weight|moving|rolling|exponent|bayes|\bdown\b|floor|truncat|whole|integer")
+_OF_MAGNITUDES = lazy(r"(?i)absolute|\babs\b|volume|turnover|gross|magnitude|moved|activity|sign")
+_NEGATIVE = -37
 _PAGES = range(10, 51)
 
 Term = tuple[Slot, ...]
@@ -103,6 +105,7 @@ class _Tally:
             or await self._skips_an_equal_value(sums)
             or await self._stops_at_a_page(totals)
             or self._has_a_wrong_mean(means)
+            or await self._drops_a_sign(sums)
         )
 
     async def _add(self, turn: int, values: Values | None = None) -> None:
@@ -221,7 +224,7 @@ class _Tally:
                 step = round(total.step_for(last) - was, 6)
                 # With a verb that we don't know, it may be a refund, which leaves the record's own amount.
                 is_an_edit = hints.sets(editor.operation) or self._has_set(total.term[-1], last)
-                if self._moved(total) != step and self._last_shifts() and is_an_edit:
+                if self._moved(total) != step and self._last_shifts() and is_an_edit and not edit.spins_off:
                     message = f"After it, the `{total.shift.place.name}` of {total.shift.after.tool} doesn't add up."
                     return self._fault(total, message, step, edit)
         return None
@@ -245,6 +248,21 @@ class _Tally:
             if self._moved(total) == 0 and not _NOT_A_PLAIN_SUM.search(total.said):
                 message = f"Its sum of `{total.term[-1].name}` counts two records with the same value only once."
                 return self._fault(total, message, total.step_for(again))
+        return None
+
+    async def _drops_a_sign(self, sums: list[_Total]) -> Fault | None:
+        """Where a record is shown with its negative amount, a sum goes down by that."""
+        for total in [own for own in sums if not (own.term[1:] or _OF_MAGNITUDES.search(own.said))][:1]:
+            (slot,) = total.term
+            if not (slot.takes(_NEGATIVE) and field_hints.may_be_negative(slot.field)):
+                return None
+            done = await self._trace.send(self._command, self._aims[-1], 0, {slot: _NEGATIVE})
+            self._seen.append(await self._trace.again(self._seen[-1]))
+            is_kept = any(_NEGATIVE in map(number_in, ([own] for own in shift.new)) for shift in self._last_shifts())
+            if done.worked and is_kept and self._moved(total) == -round(total.step_for(done), 6):
+                self._calls.append(done)
+                message = f"Its `{total.shift.place.name}` counts a negative `{slot.name}` as a positive one."
+                return self._fault(total, message, total.step_for(done))
         return None
 
     async def _stops_at_a_page(self, totals: list[_Total]) -> Fault | None:
@@ -299,7 +317,7 @@ TOTALS = of_traces(
     "totals",
     "A number that grows by one with each call, or by one of its values, does so for an equal value and beyond the "
     "first page too, and follows an edit. A total of unit prices takes the quantities into account. A mean is the "
-    "mean.",
+    "mean, and a negative amount lowers a sum.",
     [Check(_of_priced_things, _order_several), Check(_repeatable, _repeat)],
     [rules.wrong_total],
     ("a sum that is said to be of the page, or of recent records", "a price that is already that of the line"),
