@@ -16,6 +16,8 @@ DESIGNS = {
     "a job that moves on by itself": (RECORDS, "worker"),
     "an empty text that adds nothing": (RECORDS, "topics"),
     "a link that is never stored twice, and may be a loop": ("fiftieth.skeinwork", ""),
+    "a split that moves an amount to a new record": ("fiftyfirst.dripclock", ""),
+    "a comparison of two parents": ("fiftysecond.dialrack", ""),
     "a count of hits beside a count of all notes": (NOTES, "search_of"),
     "a total that counts matching lines": (NOTES, "search_hits"),
     "a hit with a line and a column": (NOTES, "grep_col"),

@@ -36,7 +36,6 @@ _BODY_WORDS = frozenset(
     {"content", "text", "body", "value", "description", "note", "message", "comment", "data", "detail", "observation"}
     | {"replacement", "memory", "fact", "entry", "string", "str"}
 )
-_ROOM_FOR_A_BODY = 5000
 SEARCH_WORDS = frozenset({"query", "q", "search", "keyword", "term", "filter", "pattern"})
 _PASSAGE_WORDS = frozenset({"old", "original", "find", "search", "before", "anchor"})
 _CHANGE_WORDS = frozenset({"data", "update", "change", "patch", "value", "field"})
@@ -365,9 +364,7 @@ class Chooser:
     def _style(self) -> Style:
         head = self._field.head
         is_a_body = head in _BODY_WORDS or re.search(r"(?i)\bin markdown|^markdown|multi.?line", self._field.prose)
-        has_room = count_of(self._field.schema, "maxLength", 0) >= _ROOM_FOR_A_BODY
-        is_a_program = self._field.name == "code" and "language" in self._field.siblings
-        return "name" if head in _NAME_WORDS else "body" if is_a_body or has_room or is_a_program else "line"
+        return "name" if head in _NAME_WORDS else "body" if is_a_body else "line"
 
     def _plant(self, style: Style, suffix: str | None = None) -> Choice:
         """A value with a new marker in it. `suffix` is for a file."""

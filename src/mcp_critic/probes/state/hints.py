@@ -83,7 +83,9 @@ IN_MEMORY = lazy(
 )
 PERSISTS = lazy(r"persist|durabl|surviv|(across|between) (restart|session)|(on|to) disk", re.IGNORECASE)
 _SAYS_IT_COPIES = lazy(r"(?i)^(?:[^.]*: )?(cop(y|ies)|clones?|duplicates?) (an?|the|one) ")
-_SAYS_IT_READS = lazy(r"\W{0,3}(get|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE)
+_SAYS_IT_READS = lazy(
+    r"\W{0,3}(get(?! rid)|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE
+)
 
 
 def _verbs(operation: Operation) -> set[str]:

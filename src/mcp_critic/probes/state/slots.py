@@ -33,6 +33,7 @@ _FUTURE, _PAST = range(2031, 2091), range(2011, 2025)
 _DESTINATIONS = ("to", "target", "dest", "destination")
 _ENOUGH_NUMBERS = 4
 _CODE_LENGTH = 6
+_ROOM_FOR_PAGES = 5000
 _SAMPLE = "markaaaaazqaa"
 ABSENT = "qzkvabsent"
 
@@ -75,11 +76,14 @@ class Slot:
 
     @property
     def takes_words(self) -> bool:
-        return self.style in ("line", "body")
+        return self.style == "line" or self.takes_lines
 
     @property
     def takes_lines(self) -> bool:
-        return self.style == "body"
+        """Also where its schema has room for pages, or it is for a program and not for a code such as a country's."""
+        has_room = count_of(self.field.schema, "maxLength", 0) >= _ROOM_FOR_PAGES and not self.field.is_path
+        is_a_program = self.name == "code" and self.style is None and " " in str(self.plain)
+        return self.style == "body" or (has_room and "pattern" not in self.field.schema) or is_a_program
 
     @property
     def is_in_a_list(self) -> bool:

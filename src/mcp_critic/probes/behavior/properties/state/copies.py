@@ -18,6 +18,7 @@ from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import ABSENT, Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 
+_MOST_PLANS = 6
 _SHARED = "What is added to the original afterwards shows in its copy too."
 
 
@@ -139,17 +140,10 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
     if not (reader and original and (earlier := await model.create(kind, original))):
         return
     original.is_intact = False
-    if not ((plan := next(iter(plans(form, [original])), None)) and (aimed := model.aim(plan.keys, original))):
+    if not (copied := await _copy(model, form, original)):
         return
-    names: dict[Slot, str] = {
-        slot: slot.value(0, model.token(model.caller.new_marker()))
-        for slot in form.slots
-        if slot.shape == "text" and slot not in plan.keys and not slot.field.is_reference
-        if not original.kind.is_scoped_by(slot)
-    }
-    copying = await model.write(form, aimed[0] | names, aimed[1])
-    slot, wanted = next(iter(reader.keys.items()))
-    for key in (_new_keys(copying, original, wanted.key) or names.values()) if copying.worked else ():
+    (copying, names), (slot, wanted) = copied, next(iter(reader.keys.items()))
+    for key in _new_keys(copying, original, wanted.key) or names:
         before = await model.view(reader, original, {slot: key})
         if not (before and before.shows(earlier) and (later := await model.create(kind, original))):
             continue
@@ -162,6 +156,24 @@ async def _add_to_the_original(model: Model, subject: tuple[Form, Kind]) -> None
                 await note_held(model, form.operation.name, [earlier.creation, *results], "frame")
                 await _edit_in_the_original(model, copying, after, {slot: key}, earlier)
         return
+
+
+async def _copy(model: Model, form: Form, original: Record) -> tuple[Result, list[str]] | None:
+    """By the first way to name the original that works. Also the new names that the call was given."""
+    for plan in plans(form, [original])[:_MOST_PLANS]:
+        # A second slot for the same key is for the new name.
+        first, *others = plan.keys.items()
+        keys = dict([first, *(own for own in others if own[1] != first[1])])
+        if aimed := model.aim(keys, original):
+            texts = (slot for slot in form.slots if slot.shape == "text" and slot not in keys)
+            names: dict[Slot, str] = {
+                slot: slot.value(0, model.token(model.caller.new_marker()))
+                for slot in texts
+                if not (slot.field.is_reference or original.kind.is_scoped_by(slot))
+            }
+            if (copying := await model.write(form, aimed[0] | names, aimed[1])).worked:
+                return copying, list(names.values())
+    return None
 
 
 def _new_keys(copying: Result, original: Record, name: str) -> list[Key]:

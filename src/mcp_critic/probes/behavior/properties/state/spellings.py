@@ -9,6 +9,7 @@ from mcp_critic.analysis.markers import between_markers
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import scalars
 from mcp_critic.probes.arguments import addresses
 from mcp_critic.probes.arguments.shapes import count_of
 from mcp_critic.probes.behavior.properties import text
@@ -20,7 +21,7 @@ from mcp_critic.probes.state.claims import accuse, checked
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import Slot
-from mcp_critic.probes.state.snapshots import Snapshot, View
+from mcp_critic.probes.state.snapshots import Member, Snapshot, View
 
 _DIGITS = "00731"
 # Times 100 and cut off, each of these loses a cent.
@@ -94,7 +95,7 @@ async def _create_with_awkward_values(model: Model, kind: Kind) -> None:
 
 def _lost_zeros(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
     """Every reader that has the field shows a number in it. To `equals`, that would be the same value."""
-    members = [member for view in snapshot if (member := view.member(record, slot.stem))]
+    members = [member for view in snapshot if (member := view.member(record, slot.stem) or _item(view, record, slot))]
     digits = record.values[slot]
     if members and all(re.fullmatch(rf"\W?{int(digits)}(\.0+)?", str(own.value)) for own in members):
         wanted = members[0].expecting(digits)
@@ -102,6 +103,13 @@ def _lost_zeros(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | Non
         wanted = Expectation(about=wanted.about, path=wanted.path, matches=digits) if is_a_number else wanted
         return "its leading zeros", members[0].view, wanted
     return None
+
+
+def _item(view: View, record: Record, slot: Slot) -> Member | None:
+    """For a field of the only item of a list, such as the line of an order."""
+    entry = view.entry(record) if slot.list_at else None
+    named = [own for own in scalars(entry.node) if own[0][-1:] == (slot.name,)] if entry and entry.is_json else []
+    return Member(view, record, *named[0]) if len(named) == 1 else None
 
 
 def _lost_a_cent(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:

@@ -37,6 +37,7 @@ from mcp_critic.probes.state.snapshots import Change
 async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _link_to_nothing(model, subject)
+        await _append_to_nothing(model, subject)
         await add_to_a_twin(model, subject)
     elif subject.has_effect:
         await _aim_beside(model, subject)
@@ -104,8 +105,8 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
 
 
 def _is_only_for_existing(operation: Operation) -> bool:
-    said = operation.said
-    return bool(re.search(r"(?i)\bexisting\b(?! (content|text))", said)) and not re.search(r"(?i)creat|missing", said)
+    is_said = re.search(r"(?i)(?<!or )(?<!or an )\bexisting\b(?! (content|text|or)\b)", operation.said)
+    return bool(is_said) and not re.search(r"(?i)creat|missing|\bor\b.*\bnew\b", f"{operation.said} {operation.schema}")
 
 
 def _created(slot: Slot) -> str:
@@ -143,6 +144,19 @@ def _says_it_did(change: Change, mutator: Mutator) -> bool:
     return change.result.worked and bool(says_so) and not is_told
 
 
+async def _append_to_nothing(model: Model, kind: Kind) -> None:
+    """What is said to add to an existing record doesn't make one, in the list that another tool makes them for."""
+    operation, others = kind.form.operation, [own for own in model.layout.kinds if own is not kind and not own.parent]
+    named = [(slot, own) for own in others for slot in kind.form.required[:1] if own.is_named_by(slot)]
+    for slot, other in named[:1] if hints.appends(operation) and _is_only_for_existing(operation) else ():
+        name = slot.value(0, token := model.token(model.caller.new_marker()))
+        if (lists := model.lists_of(other)) and (record := await model.create(kind, changes={slot: name})):
+            record.is_intact, view = False, await model.view(lists[0], None)
+            if view and token in view.tokens and not view.may_have_a_past:
+                results = [tolerating(record.creation), checked(view, lacks(token))]
+                await accuse(model, rules.collateral_change, operation.name, _created(slot), results, [])
+
+
 async def _link_to_nothing(model: Model, kind: Kind) -> None:
     aimed = await model.references(kind, None) if kind.references else None
     if not aimed:
@@ -157,10 +171,7 @@ async def _link_to_nothing(model: Model, kind: Kind) -> None:
         view for view in snapshot if view.reader.kind is None and kind.references[slot].kind in view.reader.shows
     )
     # A server may make the missing thing, which is then listed beside the link.
-    if listed := next((view for view in parents if view.result.reply.text.count(str(miss)) > view.shows(record)), None):
-        if miss == ABSENT and _is_only_for_existing(kind.form.operation) and hints.appends(kind.form.operation):
-            results = [tolerating(record.creation), checked(listed, lacks(miss))]
-            await accuse(model, rules.collateral_change, kind.form.operation.name, _created(slot), results, [])
+    if any(view.result.reply.text.count(str(miss)) > view.shows(record) for view in parents):
         return
     for view in snapshot.showing(record)[:1]:
         token = min(view.tokens_of(record) & tokens_in(list(record.values.values())))

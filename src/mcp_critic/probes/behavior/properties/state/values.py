@@ -234,7 +234,8 @@ async def _create_with_falsy_values(model: Model, kind: Kind) -> None:
 async def _create_with_an_empty_text(model: Model, kind: Kind, slot: Slot) -> None:
     """A record whose value is empty is there all the same, unless that is said to be the way to delete one."""
     said = f"{slot.field.prose} {kind.form.operation.said}"
-    is_a_value = slot.is_required and kind.used and not (kind.is_named_by(slot) or re.search("(?i)delet|remov", said))
+    deletes = re.search("(?i)delet|remov", said) and re.search(r"(?i)empty|blank|''|\"\"", said)
+    is_a_value = slot.is_required and kind.used and not (kind.is_named_by(slot) or deletes)
     record = await model.create(kind, changes={slot: ""}) if is_a_value and not model.layout.takes_an_id(kind) else None
     if not record:
         return
