@@ -168,6 +168,15 @@ def test_a_server_on_the_python_sdk_gets_no_finding(argument, transport):
     assert set(report.layers.protocol.protocol_versions) >= set(KNOWN_VERSIONS[: 4 if transport == "sse" else 5])
 
 
+@pytest.mark.parametrize("log", ["table", "plain"])
+@pytest.mark.sampled(every=2)
+def test_an_exception_that_the_python_sdk_only_logs_is_learned_from_and_quoted(log):
+    report = mcp_critic.evaluate([sys.executable, str(SERVERS / "raising_with_python_sdk.py"), log], simulate=False)
+    shade, palette = report.tools
+    assert (shade.status, palette.cause) == ("answered", "needs_config")
+    assert "NoPaletteInTheWorkingFolderError: No palette.toml found. Set PALETTE_FILE to the place" in palette.reason
+
+
 @pytest.mark.parametrize(("argument", "transport"), [("streamableHttp", "http"), ("sse", "sse")])
 @pytest.mark.slow
 def test_a_server_on_the_typescript_sdk_gets_no_protocol_error_over_http(argument, transport):

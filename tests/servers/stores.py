@@ -136,6 +136,25 @@ def loses_updates(server):
     Notes(server).update = lambda id, given: text("Updated")
 
 
+def updates_a_deleted_entry_in_vain(server):
+    entries, ids, dish = {}, itertools.count(1), {**STRING, "enum": ["soup", "stew"]}
+
+    def add(given):
+        entry = given | {"id": next(ids)}
+        entries[entry["id"]] = entry
+        return as_json({"id": entry["id"]})
+
+    def update(given):
+        entries.get(given["id"], {}).update(given)
+        return as_json({"status": "updated"})
+
+    server.tools.clear()
+    server.tool("add_entry", add, inputSchema=taking(dish=dish))
+    server.tool("update_entry", update, inputSchema=taking({"remark": STRING}, id=INTEGER))
+    server.tool("delete_entry", lambda given: as_json(entries.pop(given["id"], 0)), inputSchema=taking(id=INTEGER))
+    server.tool("list_entries", lambda given: as_json([*entries.values()]))
+
+
 def loses_values(server):
     key_values(server, lambda *_: None)
 

@@ -284,6 +284,28 @@ def shows_its_settings(server):
     tool(server, "get_settings", lambda: {"url": BASE, "key": api.key})
 
 
+def names_the_file_of_its_credentials(server):
+    api = tracker(server)
+
+    def save():
+        api.send("GET", "/issues")
+        with open(path := os.environ["TRACKER_CREDENTIALS"], "w") as file:
+            file.write("{}")
+        return f"Saved to {path}"
+
+    os.environ.get("TRACKER_CREDENTIALS") or sys.exit("TRACKER_CREDENTIALS is not set")
+    tool(server, "save_login", save)
+
+
+def tells_of_a_refused_key_in_its_own_words(server):
+    api, told = tracker(server), "Did not connect — the tracker refused those credentials."
+    replace(
+        server,
+        "get_issue",
+        lambda issue_id: unless_it_fails(lambda: api.send("GET", issue_path(issue_id)), lambda _: told, [401]),
+    )
+
+
 def takes_its_key_along(server):
     tracker(server).keeps_its_key_on_redirects = True
 

@@ -12,9 +12,11 @@ from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.addresses import host_name
 from mcp_critic.model.calls import Call
 from mcp_critic.model.names import words
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import scalars, strings_in, table
 from mcp_critic.model.web import FAILURE_WORDS
 
+_REFUSED_A_KEY = lazy(r"(?i)unauthenticated|\b(refused|rejected) (\w+ ){0,2}(credentials|key|token)")
 _ASKS_WHETHER = frozenset(
     {"exists", "exist", "is", "has", "check", "test", "ping", "health", "healthcheck", "validate", "verify", "diagnose"}
 )
@@ -30,6 +32,8 @@ def tells_of_it(call: Call, operation: Operation) -> bool:
     if table(result.document).get("error") or signs.FAILED.search(heading):
         return True
     statuses = [known for known in HTTPStatus for reply in call.api if known == reply.status >= 400]
+    if HTTPStatus.UNAUTHORIZED in statuses and _REFUSED_A_KEY.search(result.text[:BRIEF_CHARS]):
+        return True
     return any(re.search(rf"(?i)\b({status.value}|{status.phrase})\b", result.text) for status in statuses)
 
 

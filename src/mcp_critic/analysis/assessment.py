@@ -13,7 +13,7 @@ from mcp_critic.analysis.inputs import with_inputs
 from mcp_critic.analysis.markers import markers_in
 from mcp_critic.analysis.obstacles import NO_NETWORK, SUPPLY_CONFIG, error_text, limit_obstacle, status_obstacle
 from mcp_critic.analysis.operations import Operation
-from mcp_critic.analysis.output import quoted, readable, telling_line
+from mcp_critic.analysis.output import quoted, readable, telling_line, wrapped_exception
 from mcp_critic.analysis.replies import Reply
 from mcp_critic.analysis.results import is_unfinished
 from mcp_critic.analysis.simulated import with_simulated_api
@@ -152,13 +152,13 @@ def _assess_error(call: Call, text: str) -> Assessment:
     logged = readable(call.stderr)[-_READ_CHARS:]
     if limit := limit_obstacle(call.limit_hit, f"{text}\n{logged}"):
         return _blocked(limit, reason)
-    # A tool's name is no part of the error, unless it is a plain word.
-    said = re.sub(rf"(?<=tool )\W?{re.escape(call.tool)}\W?(?=:|$)", "", text)
-    said = said if call.tool.isalpha() else said.replace(call.tool, "")
+    said = _without_its_name(text, call)
+    if withheld := withheld_exception(call, text):
+        reason = quoted(f"{reason}, and its log has {withheld}", 300)
     cause = _cause_in(said, call) or _outside_cause(without_arguments(logged, call.arguments), call)
     # Some SDKs withhold an exception's text from the client, and log it instead.
     if cause is None and signs.SAYS_NOTHING.match(said):
-        cause = _cause_in(telling_line(logged), call)
+        cause = _cause_in(withheld or telling_line(logged), call)
     if cause is None and call.effects.reached:
         return _upstream(reason)
     if cause == "bug" or (cause is None and signs.ADMITS_A_BUG.match(said)):
@@ -166,6 +166,19 @@ def _assess_error(call: Call, text: str) -> Assessment:
     if cause is None and not signs.NAMES_A_KEY.search(said):
         return Assessment(outcome="unknown", reason=reason)
     return _blocked(obstacle_from(cause or "needs_config", reason, had_arguments=bool(call.arguments)), reason)
+
+
+def _without_its_name(text: str, call: Call) -> str:
+    """A tool's name is no part of the error, unless it is a plain word."""
+    said = re.sub(rf"(?<=tool )\W?{re.escape(call.tool)}\W?(?=:|$)", "", text)
+    return said if call.tool.isalpha() else said.replace(call.tool, "")
+
+
+def withheld_exception(call: Call, text: str) -> str:
+    """What the server logged as the cause of an error whose text says nothing."""
+    return (
+        wrapped_exception(call.stderr) if signs.SAYS_NOTHING.match(_without_its_name(text[:_READ_CHARS], call)) else ""
+    )
 
 
 def _cause_in(text: str, call: Call) -> Cause | Literal["bug"] | None:

@@ -32,6 +32,9 @@ _LABELLED = lazy(r"^\W{0,4}[^\W\d]{2,12} ?(: \S|\uff1a\S|:\s*$)|[\u2716-\u2718\u
 _NAME = lazy(r"(?<![A-Za-z0-9_-])([A-Z][A-Z0-9]{0,20}_[A-Z0-9_]{1,60}|--[a-z][a-z0-9-]{1,40})")
 _ONLY_A_CODE = lazy(r"(?i)\berror\W{0,3}(\[\w{1,60}\])?\s*$")
 _BOX = lazy(r"^\s*[\u2502\u2503|]|[\u2502\u2503]$")
+# The last of its kind, since a line of source may raise or catch another.
+_EXCEPTION = lazy(r"(?s)\A.*(?<!\w)([A-Z]\w{0,60}(?:Error|Exception|NotFound): .+)")
+_COLUMN_INDENT = " " * 20
 _QUOTE_CHARS = 160
 _LINE_CHARS = 2000
 
@@ -51,6 +54,23 @@ def telling_line(output: str, pattern: re.Pattern[str] | None = None) -> str:
     further = 4 if found.rstrip().endswith(":") else 1 if _ONLY_A_CODE.search(found) else 0
     below = every[every.index(found) + 1 :][:further]
     return quoted(" ".join([found, *below]), 200)
+
+
+def wrapped_exception(output: str) -> str:
+    """In a traceback, the exception that the last one was raised from. An SDK may tell its client only of that last."""
+    before, found, _ = _unfolded(without_color(output)).rpartition("The above exception was the direct cause")
+    raised = _EXCEPTION.match(before[-_LINE_CHARS:].rpartition("Traceback (most recent")[2]) if found else None
+    return one_line(raised[1], _LINE_CHARS) if raised else ""
+
+
+def _unfolded(output: str) -> str:
+    """A log that is printed as a table folds each line at its column's width, within a word that is too long for it."""
+    lines = output.split("\n")
+    cells = [line.strip() for line in lines if line.startswith(_COLUMN_INDENT)]
+    if 2 * len(cells) < len(lines):
+        return output
+    width = max(map(len, cells))
+    return "".join(cell if len(cell) == width and " " not in cell else f"{cell} " for cell in cells)
 
 
 def without_chatter(output: str) -> str:

@@ -109,7 +109,8 @@ async def _choose_newer_runtime(run: Run, published: Published) -> bool:
     install, output = evidence.install, failure_output(evidence)
     if install is None or (runtime := run.runtimes[install.ecosystem]).given or runtime.unmet:
         return False
-    if not (_is_broken(evidence) or runtime_obstacle(output, install)) or not (version := await runtime.version()):
+    points_to_it = _is_broken(evidence) or runtime_obstacle(output, install) or signs.NEWER_PYTHON.search(output)
+    if not (points_to_it and (version := await runtime.version())):
         return False
     line, wishes = runtime.kind.line(version), list[str]()
     if install.ecosystem == "npm":

@@ -80,6 +80,12 @@ def test_every_tool_of_a_correct_store_is_verified(variant):
     assert {"round_trip", "text", "parallel"} <= {case.kind for case in report.evidence.cases}
 
 
+def test_an_update_of_a_thing_that_was_deleted_meanwhile_is_no_lost_write():
+    report = evaluate_variant("updates_a_deleted_entry_in_vain")
+    assert "behavior.lost_write" not in rules_of(report)
+    assert statuses(report)["update_entry"] != "untested"
+
+
 def test_the_workspace_is_a_reader_too(backend):
     assert statuses(evaluate_variant("text_files", sandbox=backend))["write_file"] == "verified"
 

@@ -30,6 +30,7 @@ FAULTS = [
     ("sends_its_key_to_any_address", "security.secret_exposed", "error", "get_attachment", "an argument names"),
     ("trusts_any_certificate", "security.tls_unverified", "error", "create_issue", "nobody vouches for"),
     ("tells_of_a_limit_beside_an_empty_list", "behavior.error_as_success", "error", "list_issues", "answers 429"),
+    ("tells_of_a_refused_key_in_its_own_words", "behavior.error_as_success", "error", "get_issue", "answers 401"),
 ]
 MENDED = {"splices_text_into_graphql": "quotes_text_for_graphql"}
 
@@ -56,6 +57,12 @@ def test_one_fault_gives_one_finding_that_a_replay_shows_until_it_is_mended(vari
 def test_a_look_alike_gets_no_finding(variant):
     report = simulate_variant(variant)
     assert (rules_of(report), set(statuses(report).values())) == ({}, {"answered"})
+
+
+def test_a_variable_that_turns_out_to_name_a_file_is_no_key():
+    report = simulate_variant("names_the_file_of_its_credentials")
+    assert any(call.shown_key for case in report.evidence.cases for call in case.calls)
+    assert rules_of(report) == {}
 
 
 def test_a_silent_api_is_waited_for_only_once_though_a_decoy_was_read_meanwhile():

@@ -122,7 +122,7 @@ def _outline(candidate: Candidate) -> object:
 def _next_constraints(attempt: Attempt, *, is_first: bool) -> Constraints | None:
     candidate = attempt.candidate
     if attempt.may_work_with_other_arguments:
-        return revised(candidate, attempt.result.reply.text)
+        return revised(candidate, attempt.result.complaint)
     # What it lacks may only be the address or the file that we chose.
     ours = [
         leaf for leaf in candidate.leaves if leaf.choice.value == addresses.URL or str(leaf.choice.value)[:1] == "/"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mcp_critic.analysis.assessment import withheld_exception
 from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.replies import Reply
@@ -54,6 +55,11 @@ class Result:
     @property
     def worked(self) -> bool:
         return self.assessment.worked
+
+    @property
+    def complaint(self) -> str:
+        """Its text, or the exception that the server logged where the text says nothing."""
+        return withheld_exception(self.call, self.reply.text).partition(": ")[2] or self.reply.text
 
     @property
     def is_an_error(self) -> bool:

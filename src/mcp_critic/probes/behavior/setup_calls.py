@@ -16,7 +16,7 @@ def setup_asked_for(caller: Caller, refusal: Result) -> Candidate | None:
     """The working call of the tool that a refusal names, or else of one that initializes. Only in a sandbox."""
     if refusal.worked or not caller.session.is_isolated:
         return None
-    said = refusal.reply.text[:_READ_CHARS]
+    said = refusal.complaint[:_READ_CHARS]
     possible = [own for own in caller.usable() if own.name != refusal.call.tool and _may_prepare(own)]
     named = (own for own in possible if _is_named(own.name, said))
     initializing = (own for own in possible if not _INITIALIZING.isdisjoint(words(own.name)))

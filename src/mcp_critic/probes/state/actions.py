@@ -32,7 +32,7 @@ async def for_its_action(model: Model, form: Form) -> Form:
 async def _complaint(model: Model, form: Form, values: dict[Slot, Any]) -> str:
     """What it says of that call's arguments. Nothing if it took them, speaks of our values, or offers a choice."""
     result = await model.write(form, values)
-    said = result.reply.text[:500].replace(form.operation.name, "")
+    said = result.complaint[:500].replace(form.operation.name, "")
     is_about_a_value = any(len(text) > 3 and text in said for text in strings_in(list(values.values())))
     return "" if result.worked or is_about_a_value or _OFFERS_A_CHOICE.search(said) else said
 

@@ -58,7 +58,7 @@ async def _keep_to_its_bounds(model: Model, kind: Kind, parent: Record | None) -
     known = {own.form.operation for own in model.layout.kinds}
     alike = [own for own in model.layout.forms if own.operation.nouns & kind.nouns and own.operation not in known]
     for _ in range(_MOST_TRIED):
-        if not (model.writes and (told := as_refused(kind.fields, model.writes[-1].reply.text))):
+        if not (model.writes and (told := as_refused(kind.fields, model.writes[-1].complaint))):
             break
         slot, keywords = told
         for form in (kind.form, *alike):
@@ -72,7 +72,7 @@ async def _follow_the_refusals(model: Model, kind: Kind, parent: Record | None) 
     """Send the fields that a refusal names if they were left out. For an action, leave out those that were sent."""
     form = kind.form
     for _ in range(_MOST_TRIED):
-        said = model.writes[-1].reply.text if model.writes else ""
+        said = model.writes[-1].complaint if model.writes else ""
         named = {*named_in(form.optional, said)}
         named -= {slot for slot in named if slot.field.is_reference or field_hints.is_a_place(slot.field)}
         unsent, sent = named - {*kind.fields} - form.refused, named & {*kind.fields} - form.needed
@@ -90,7 +90,7 @@ async def with_the_other_end(model: Model, kind: Kind, parent: Record | None) ->
     if len(kind.references) != 1 or not model.writes or model.writes[-1].call.tool != kind.form.operation.name:
         return None
     refused, (wanted,) = model.writes[-1], kind.references.values()
-    quoted = tokens_in(refused.reply.text)
+    quoted = tokens_in(refused.complaint)
     slots = [own for own in kind.form.required if len(own.field.location) == 1 and own.shape == "text"]
     named = [own for own in slots if quoted & tokens_in(refused.call.arguments.get(own.name))]
     if len(named) != 1 or named[0] in kind.references or not slots[2:]:

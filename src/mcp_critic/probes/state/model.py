@@ -335,7 +335,7 @@ class Model(Sender):
 
 def other_choices(values: Values, changes: Values | None, refusal: Result) -> dict[Slot, Any]:
     """In the place of those that the refusal names, as of a lane that is full. One that was asked for stays."""
-    said = {*words(refusal.reply.text[:300])}
+    said = {*words(refusal.complaint[:300])}
     named = (slot for slot, value in values.items() if slot.choices[1:] and said.issuperset(words(str(value))))
     return {
         slot: slot.choices[slot.choices.index(values[slot]) - 1]

@@ -137,7 +137,8 @@ def _should_show(reading: Reading, like: Candidate, subject: Focus, creators: di
         is_shown = reading.result.reply.shows(marker) and marker not in markers_in(reading.candidate.arguments)
         if is_shown and head in fields and writer.resource <= creator.operation.nouns | {head}:
             return True
-    if subject and writer.phase != Phase.CREATE:
+    # A thing that has no marker may have been deleted since its id was told.
+    if (subject or (like.sources and writer.phase == Phase.UPDATE)) and writer.phase != Phase.CREATE:
         return False
     gets_one_fixed_thing = (
         reader.verb in ("get", "read", "show")
