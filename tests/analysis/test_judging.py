@@ -59,6 +59,14 @@ def test_a_withheld_error_is_read_from_stderr():
     )
 
 
+def test_a_withheld_exception_for_a_missing_configuration_is_no_fault_of_our_arguments():
+    logged = (
+        "Traceback (most recent call last):\napp.ConfigNotFoundError: No app.toml found.\n\n"
+        "The above exception was the direct cause of the following exception:\n\nToolError: Error executing tool"
+    )
+    assert assessed("Error executing tool look_up", stderr=logged).obstacle.cause == "needs_config"
+
+
 @pytest.mark.parametrize(
     "words",
     [

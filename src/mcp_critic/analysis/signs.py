@@ -60,6 +60,7 @@ ENVIRONMENT = _any_of(
     r"(could not|couldn't|cannot|unable to|failed to) (find|locate|launch) [^\n]{0,30}(browser|chrom|executable|bin)",
     r"(outside|not in|no) (the )?allowed director|cannot open (display|shared object)|only (works|runs|supported) on",
     r"unsupported (platform|operating system)|does not support (sampling|elicitation)|client capabilit",
+    r"\bConfig(uration|File)?NotFound",
     r"only (available|supported) (on|in|for|with)|(available|supported) only (on|in|for|with)",
 )
 
