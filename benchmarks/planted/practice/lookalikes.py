@@ -278,5 +278,111 @@ def topics(server: Server, notes: Store) -> None:
         return notes.get(id)
 
 
+def semicolons(server: Server, costs: Store) -> None:
+    """A comma needs no quotes where semicolons part the cells."""
+
+    @server.tool("Add a cost.", ADDS, title=TITLE)
+    def add_cost(title: str) -> Json:
+        return costs.add(title=title)
+
+    @server.tool("Export all costs as CSV, with decimal commas.", READS)
+    def export_costs() -> str:
+        return "\n".join(["id;title;rate", *(f"{cost['id']};{cost['title']};1,5" for cost in costs.all())])
+
+
+def odometer(server: Server, drives: Store) -> None:
+    """One total adds up the lengths, and the other the signed distances."""
+
+    @server.tool("Log a drive.", ADDS, title=TITLE, distance=integer("Metres, negative for reverse"))
+    def add_drive(title: str, distance: int) -> Json:
+        return drives.add(title=title, distance=distance)
+
+    @server.tool("List all drives.", READS)
+    def list_drives() -> Json:
+        return {"drives": drives.all()}
+
+    @server.tool("Get the odometer and the position on the track.", READS)
+    def get_stats() -> Json:
+        distances = [drive["distance"] for drive in drives.all()]
+        return {"total_distance": sum(map(abs, distances)), "position": sum(distances)}
+
+
+def terminal(server: Server, tickets: Store) -> None:
+    """A state that is called terminal can be left."""
+    status = string("The new status", enum=["open", "closed"])
+
+    @server.tool("Create a ticket.", ADDS, title=TITLE)
+    def create_ticket(title: str) -> Json:
+        return tickets.add(title=title, status="open")
+
+    @server.tool(
+        "Set a status. Closed is terminal (hidden by default); any move is allowed.", CHANGES, id=ID, status=status
+    )
+    def set_status(id: int, status: str) -> Json:
+        tickets.get(id)["status"] = status
+        tickets.save()
+        return tickets.get(id)
+
+    @server.tool("Get a ticket.", READS, id=ID)
+    def get_ticket(id: int) -> Json:
+        return tickets.get(id)
+
+
+def starter(server: Server, notes: Store) -> None:
+    """An append that says that it starts a note which isn't there."""
+    name, text = string("Name of the note", minLength=1), string("The text", minLength=1)
+
+    @server.tool("Create a note.", ADDS, name=name, text=text)
+    def create_note(name: str, text: str) -> Json:
+        return notes.put(name, {"name": name, "text": text})
+
+    @server.tool("Append text to an existing note, or start the note.", ADDS, name=name, text=text)
+    def append_note(name: str, text: str) -> Json:
+        notes.records.setdefault(name, {"name": name, "text": ""})["text"] += f"\n{text}"
+        notes.save()
+        return notes.get(name)
+
+    @server.tool("Read a note.", READS, name=name)
+    def read_note(name: str) -> Json:
+        return notes.get(name)
+
+    @server.tool("List the names of all notes.", READS)
+    def list_notes() -> Json:
+        return {"notes": list(notes.records)}
+
+
+def course(server: Server, courses: Store) -> None:
+    """A `code` with a space in it is no program, and a mean of nothing is refused in so many words."""
+
+    @server.tool("Add a course.", ADDS, title=TITLE, code=string("Course code", examples=["CS 101"]))
+    def add_course(title: str, code: str = "") -> Json:
+        return courses.add(title=title, code=" ".join(code.split()).upper())
+
+    @server.tool("List all courses.", READS)
+    def list_courses() -> Json:
+        return {"courses": courses.all()}
+
+    @server.tool("Get the mean length of the titles.", READS)
+    def get_mean() -> Json:
+        if not courses.records:
+            raise Refusal("No courses yet, so a mean would be a division by zero.")
+        return {"mean": sum(len(own["title"]) for own in courses.all()) / len(courses.records)}
+
+
 if __name__ == "__main__":
-    serve_one_of(verbatim, year, simulcast, circuit, reviewer, context, renumber, worker, topics)
+    serve_one_of(
+        verbatim,
+        year,
+        simulcast,
+        circuit,
+        reviewer,
+        context,
+        renumber,
+        worker,
+        topics,
+        semicolons,
+        odometer,
+        terminal,
+        starter,
+        course,
+    )

@@ -103,3 +103,16 @@ def test_whether_it_takes_a_record_in_only_one_state(said, is_forbidden):
 )
 def test_whether_the_two_ends_must_differ(said, must_differ):
     assert promises.needs_two_things(form(said)) is must_differ
+
+
+@pytest.mark.parametrize(
+    ("said", "is_promised"),
+    [("Close it. Idempotent.", True), ("Close it. Idempotent, except that a comment is added each time.", False)],
+)
+def test_idempotence_with_an_exception_is_no_promise(said, is_promised):
+    assert hints.is_idempotent(Operation({"name": "close_issue", "description": said})) == is_promised
+
+
+def test_a_batch_may_say_that_it_keeps_the_items_before_a_failure():
+    assert hints.GOES_ON.search("Fails at the first name that exists; those before it stay.")
+    assert not hints.GOES_ON.search("Fails at the first name that exists.")

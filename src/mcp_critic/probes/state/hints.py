@@ -72,7 +72,11 @@ NOTES_A_FAILURE = lazy(
     r"(?i)(recorded|logged|kept) as (declined|failed|rejected|refused)|(attempts?|failures?) (is|are) (logged|recorded)"
 )
 ATOMIC = lazy(r"all.or.no|atomic|none (is|are|of them)|nothing is|transaction", re.IGNORECASE)
-GOES_ON = lazy(r"skip|partial|each item|continu|succeeded|\b\d+ of \d|best.effort|stops at|independent", re.IGNORECASE)
+GOES_ON = lazy(
+    r"skip|partial|each item|continu|succeeded|\b\d+ of \d|best.effort|stops at|independent|"
+    r"(before it|earlier ones) (stay|remain|are kept)",
+    re.IGNORECASE,
+)
 MATCHES_LOOSELY = lazy(
     r"prefix|partial|fuzz|closest|similar|substring|contain|abbreviat|short|(?<!exact )(?<!exactly )match(?!\w* exact)",
     re.IGNORECASE,
@@ -198,7 +202,7 @@ def hides_from_a_search(hider: Operation, search: Operation) -> bool:
 
 def is_idempotent(operation: Operation) -> bool:
     return operation.claims_idempotence or bool(
-        re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b|safe to repeat", operation.said)
+        re.search(r"(?i)(?<!not )(?<!non-)\bidempotent\b(?!,? (except|unless))|safe to repeat", operation.said)
     )
 
 

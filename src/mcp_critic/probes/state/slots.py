@@ -82,7 +82,7 @@ class Slot:
     def takes_lines(self) -> bool:
         """Also where its schema has room for pages, or it is for a program and not for a code such as a country's."""
         has_room = count_of(self.field.schema, "maxLength", 0) >= _ROOM_FOR_PAGES and not self.field.is_path
-        is_a_program = self.name == "code" and self.style is None and " " in str(self.plain)
+        is_a_program = self.name == "code" and self.style is None and bool(re.search(r"[(=;{+]", str(self.plain)))
         return self.style == "body" or (has_room and "pattern" not in self.field.schema) or is_a_program
 
     @property

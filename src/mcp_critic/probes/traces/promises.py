@@ -91,6 +91,9 @@ _TAKES_ALONG = _any_of(
 )
 _KEEPS = _any_of(r"\b(kept|keeps?|stay|remain|mov|reassign|unless|only)")
 _OF_ANOTHER = _any_of(r"\b(if|while|when) (an?|any|its|another) \w+ (is|are) (still |not )?\w+")
+_FINAL = _any_of(
+    r"(?:^|[.;] )((?:\w+(?:, (?:and )?| and | or |/))*\w+) (?:\w+s )?(?:is|are) (?:final|terminal)(?! \w)([^.]*)"
+)
 _STEM_LENGTH = 4
 _FILLERS = frozenset(
     {
@@ -283,13 +286,12 @@ def forbids(form: Form, old: str, new: str) -> bool:
 
 
 def is_final(operation: Operation, state: str) -> bool:
-    """As in "shipped and cancelled are final". A "final state" may only be the last in the usual order."""
+    """As in "Shipped and cancelled are final". Any more of that sentence must say that there is no way on."""
     said = re.sub("['\"`]", "", operation.said)
-    found = re.search(
-        r"(?i)((?:\w+(?:, (?:and )?| and | or |/))*\w+) (?:\w+s )?(?:is|are) (?:final|terminal)(?! \w)", said
-    )
-    has_a_way_back = re.search(r"(?i)re-?open|unless|except|force", operation.said)
-    return bool(found and state in re.findall(r"\w+", found[1].lower()) and not has_a_way_back)
+    found = _FINAL.search(said)
+    has_a_way_back = re.search(r"(?i)re-?open|unless|except|force", said)
+    is_plain = found and (not found[2] or re.search(r"(?i)\b(no|not|never|cannot|can't)\b", found[2]))
+    return bool(found and is_plain and state in re.findall(r"\w+", found[1].lower()) and not has_a_way_back)
 
 
 def ends(step: Operation, other: Operation) -> bool:

@@ -25,16 +25,16 @@ def _exporters(layout: Layout) -> Iterator[tuple[Reader, Values, Kind]]:
             yield from [(reader, asking, kind) for kind in layout.kinds if kind in reader.shows][-1:]
 
 
-def _width_of(view: View, record: Record) -> int | None:
-    """How many cells its row has."""
+def _cells_of(view: View, record: Record) -> list[str]:
+    """Those of its row."""
     for text in reversed(view.result.reply.spellings):
         for line in (own for own in text.splitlines() if record.marker in own and not own.lstrip().startswith("{")):
-            return len(next(csv.reader(io.StringIO(line))))
-    return None
+            return next(csv.reader(io.StringIO(line)))
+    return []
 
 
 async def _export_a_comma(model: Model, subject: tuple[Reader, Values, Kind]) -> None:
-    """The control is a record without one, in the same reply."""
+    """The control is a record without one, whose text is a cell of its own in the same reply."""
     reader, asking, kind = subject
     if not (usual := await model.create(kind)):
         return
@@ -50,13 +50,14 @@ async def _export_a_comma(model: Model, subject: tuple[Reader, Values, Kind]) ->
         return
     record.is_intact = False
     view = await model.view(reader, asked, asking)
-    if not (view and view.result.reply.shows(value) and (width := _width_of(view, usual) or 0) > 1):
+    if not (view and view.result.reply.shows(value) and usual.values[field] in _cells_of(view, usual)):
         return
+    width, found = (len(_cells_of(view, own)) for own in (usual, record))
     results = [checked(record.creation), checked(view, Expectation(matches=f'"{max(tokens_in(value))}'))]
-    if _width_of(view, record) == width + 1:
+    if found == width + 1 > 2:
         message = f"Its CSV has no quotes around a `{field.name}` with a comma, so that row has a cell too many."
         await accuse(model, rules.corrupted_text, view.result.call.tool, message, results, [record], name="text")
-    elif _width_of(view, record) == width:
+    elif found == width > 1:
         await note_held(model, view.result.call.tool, [record.creation, checked(view, has(value))], "text")
 
 

@@ -25,6 +25,7 @@ from mcp_critic.probes.state.snapshots import Reader, View
 
 _MOST_READERS = 8
 _OF_EVERY_ONE = lazy(r"(?i)\w+ (?:all|every)(?: the)? (\w+)(?:[.,]|$| by | sorted | with (?:its|their) )")
+_SAYS_IT_IS_EMPTY = lazy(r"(?i)\bno \w+ (yet|found)|there (is|are) no")
 _A_CONDITION = lazy(r"(?i)\b(empty|except|only|at least|once|unless|left out|include)")
 
 
@@ -70,7 +71,8 @@ async def _exceptions_of_an_empty_store(model: Model) -> dict[Form, Result]:
     forms = (own for own in model.layout.forms if hints.says_it_reads(own.operation) and not own.required)
     usable = [form for form in forms if form.operation.name not in model.caller.retired][:_MOST_READERS]
     results = {form: await model.send(form, {}) for form in usable}
-    return {form: result for form, result in results.items() if is_an_exception(result)}
+    failed = {form: result for form, result in results.items() if is_an_exception(result)}
+    return {form: result for form, result in failed.items() if not _SAYS_IT_IS_EMPTY.search(result.complaint[:300])}
 
 
 async def _list_twice(model: Model, reader: Reader, record: Record) -> None:

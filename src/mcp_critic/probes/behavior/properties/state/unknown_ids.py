@@ -8,6 +8,9 @@ from typing import Any
 from mcp_critic.analysis.claims import PlainResult
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.names import stems
+from mcp_critic.model.patterns import lazy
+from mcp_critic.model.values import strings_in
 from mcp_critic.probes.arguments.choices import UNKNOWN_NUMBER
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -32,6 +35,8 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import ABSENT, Slot
 from mcp_critic.probes.state.snapshots import Change
+
+_ANOTHER_CASE = lazy(r"(?i)creat|missing|unknown|upsert|otherwise|\b(or|if|when|unless)\b|\bnew\b(?! (line|paragraph))")
 
 
 async def _name_what_isnt_there(model: Model, subject: Kind | Mutator) -> None:
@@ -104,9 +109,12 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
             await accuse(model, rules.phantom_update, operation.name, message, results, [])
 
 
-def _is_only_for_existing(operation: Operation) -> bool:
-    is_said = re.search(r"(?i)(?<!or )(?<!or an )\bexisting\b(?! (content|text|or)\b)", operation.said)
-    return bool(is_said) and not re.search(r"(?i)creat|missing|\bor\b.*\bnew\b", f"{operation.said} {operation.schema}")
+def _appends_only_to_existing(operation: Operation, kind: Kind) -> bool:
+    """As in "append to an existing page", with no word of another case."""
+    found = re.search(r"(?i)\b(?:to|of) an existing (\w+)", operation.said)
+    has_another_case = _ANOTHER_CASE.search(f"{operation.said} {' '.join(strings_in(operation.schema))}")
+    names = {*kind.nouns, *hints.subject_words(kind.form.operation)}
+    return bool(hints.appends(operation) and found and names.issuperset(stems(found[1])) and not has_another_case)
 
 
 def _created(slot: Slot) -> str:
@@ -116,7 +124,7 @@ def _created(slot: Slot) -> str:
 async def _look_for_a_new_record(model: Model, change: Change, mutator: Mutator) -> None:
     """An edit that is said to be of an existing record makes none under an id that the server never handed out."""
     operation, (slot, wanted) = mutator.form.operation, next(iter(mutator.keys.items()))
-    is_promised = _is_only_for_existing(operation) and not re.search(r"(?i)\badd", operation.said)
+    is_promised = re.search(r"(?i)\bexisting\b", operation.said) and not re.search(r"(?i)creat|\badd", operation.said)
     is_an_edit = hints.edits(operation) and not hints.may_upsert(operation)
     if is_promised and is_an_edit and wanted.key in mutator.kind.generated_keys:
         lists = model.lists_of(mutator.kind)
@@ -148,7 +156,7 @@ async def _append_to_nothing(model: Model, kind: Kind) -> None:
     """What is said to add to an existing record doesn't make one, in the list that another tool makes them for."""
     operation, others = kind.form.operation, [own for own in model.layout.kinds if own is not kind and not own.parent]
     named = [(slot, own) for own in others for slot in kind.form.required[:1] if own.is_named_by(slot)]
-    for slot, other in named[:1] if hints.appends(operation) and _is_only_for_existing(operation) else ():
+    for slot, other in [own for own in named if _appends_only_to_existing(operation, own[1])][:1]:
         name = slot.value(0, token := model.token(model.caller.new_marker()))
         if (lists := model.lists_of(other)) and (record := await model.create(kind, changes={slot: name})):
             record.is_intact, view = False, await model.view(lists[0], None)

@@ -27,7 +27,7 @@ _NOT_A_PLAIN_SUM = lazy(r"(?i)distinct|unique|duplicat")
 _OF_SOME = lazy(r"(?i)\b(recent|last|latest|top|first|page|shown|returned|listed|these|window|rolling|at most|up to)\b")
 _A_MEAN = lazy(r"(?i)avg|average|\bmean|schnitt|moyenne|promedio|\bmedia\b")
 _NO_PLAIN_MEAN = lazy(r"(?i)weight|moving|rolling|exponent|bayes|\bdown\b|floor|truncat|whole|integer")
-_OF_MAGNITUDES = lazy(r"(?i)absolute|\babs\b|volume|turnover|gross|magnitude|moved|activity|sign")
+_OF_MAGNITUDES = lazy(r"(?i)absolute|\babs\b|volume|turnover|gross|magnitude|either direction|moved|activity|sign")
 _NEGATIVE = -37
 _PAGES = range(10, 51)
 
@@ -53,6 +53,10 @@ class _Total:
 
 def _value(term: Term, done: Done) -> float:
     return math.prod(done.values.get(slot, 0) for slot in term)
+
+
+def _shows(shifts: list[Shift], number: float) -> bool:
+    return any(number_in([value]) == number for shift in shifts for value in shift.new)
 
 
 def _quantity_and_price(amounts: list[Slot]) -> Term:
@@ -257,9 +261,20 @@ class _Tally:
             if not (slot.takes(_NEGATIVE) and field_hints.may_be_negative(slot.field)):
                 return None
             done = await self._trace.send(self._command, self._aims[-1], 0, {slot: _NEGATIVE})
+            # A server may store every amount as a debit.
+            first = self._seen[0].shifts_to(self._seen[1])
             self._seen.append(await self._trace.again(self._seen[-1]))
-            is_kept = any(_NEGATIVE in map(number_in, ([own] for own in shift.new)) for shift in self._last_shifts())
-            if done.worked and is_kept and self._moved(total) == -round(total.step_for(done), 6):
+            is_kept = _shows(self._last_shifts(), _NEGATIVE) and not _shows(first, -self._calls[0].values[slot])
+            # Beside a position that goes back, an odometer rightly goes on.
+            is_beside_a_net = any(
+                self._moved(own) == round(own.step_for(done), 6) for own in sums if own.term == total.term
+            )
+            if (
+                done.worked
+                and is_kept
+                and not is_beside_a_net
+                and self._moved(total) == -round(total.step_for(done), 6)
+            ):
                 self._calls.append(done)
                 message = f"Its `{total.shift.place.name}` counts a negative `{slot.name}` as a positive one."
                 return self._fault(total, message, total.step_for(done))
