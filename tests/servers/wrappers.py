@@ -496,6 +496,17 @@ def signs_in_before_it_starts(server):
     print("working for", api.send("GET", "/me")["account"]["plan"], file=sys.stderr)
 
 
+def validates_a_reply_before_it_starts(server):
+    import pydantic
+
+    class Version(pydantic.BaseModel):
+        version: str
+        versionId: int
+        copyright: str
+
+    Version(**tracker(server).send("GET", "/version"))
+
+
 def uses_each_client(server):
     import asyncio
 

@@ -68,6 +68,12 @@ def test_it_may_sign_in_on_any_port_and_call_its_api_before_the_handshake():
     assert report.findings == []
 
 
+def test_each_start_gets_the_reply_that_the_one_before_has_taught():
+    report = simulate_variant("validates_a_reply_before_it_starts")
+    assert (report.recommendation, report.findings) == ("use", [])
+    assert len([start for start in report.evidence.starts if start.simulated and start.exit_code]) == 1
+
+
 def test_each_python_client_trusts_it():
     report = simulate_variant("uses_each_client", call_timeout=5)
     assert (len(report.tools), set(against(report).values()), rules_of(report)) == (4, {"simulated_api"}, {})

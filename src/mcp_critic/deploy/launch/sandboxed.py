@@ -198,7 +198,8 @@ class SandboxedServer(Server):
             process = await stack.enter_async_context(spare.taken_for(job)) if spare else None
             process = process or await stack.enter_async_context(self.sandbox.spawn(job))
             # Most servers start at the first attempt, and every one that does is started again to check its revisions.
-            if len(self.starts) == 1:
+            # One that calls a simulated API first would get the replies from before we have learned better ones.
+            if len(self.starts) == 1 and self.api is None:
                 self.expect_another()
             transcript = Transcript(self.redactor)
             session = Session(Stdio(process.stdin, process.stdout), transcript, process.workspace)

@@ -141,7 +141,8 @@ class Search:
                 wanted: Envelope = "list" if complaint.wanted in (Member("array"), Member("records")) else "wrapped"
                 return wanted in trail.envelopes and self._next_envelope(request, wanted)
             untried = (option for option in self._options(place, complaint) if (place, option) not in trail.members)
-            if member := next(untried, None):
+            # A type that a validator names is right, also if it has been tried and given up by mistake.
+            if member := next(untried, complaint.wanted):
                 members |= dict.fromkeys(self._places(request, place) if complaint.is_anywhere else [place], member)
         return self._change(request, members)
 

@@ -56,8 +56,10 @@ async def _miss_narrowly(store: Store, subject: tuple[Candidate, Pair]) -> None:
         return
     before = await store.reread(getter, written.focus, within=pair.patience if pair.lags else 0)
     exact = await caller.again(like, written.focus)
-    named = _name_in(exact) if exact else None
-    if not (before and before.shown(written) and named and {*markers_in(named.choice.value)} & {*written.focus}):
+    # Where its own call goes to another note, the name that the getter took will do.
+    names = (_name_in(call) for call in (exact, before and before.candidate) if call)
+    named = next((own for own in names if own and {*markers_in(own.choice.value)} & {*written.focus}), None)
+    if not (before and before.shown(written) and named):
         await store.record("setup", written, *([before.result] if before else []))
         return
     near = re.sub(r"\w(\.\w{1,5})?$", r"\1", named.choice.value)
