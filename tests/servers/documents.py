@@ -220,12 +220,19 @@ def notes():
     def read_note(title: str):
         return file_of(title).read_bytes().decode()
 
-    @tool("Add to the end of a note.", title="Its exact title. Fuzzy matching is not supported")
-    def edit_note(title: str, content: str):
+    def append(title, content):
         nearest = sorted(Path.home().glob(f"{file_of(title).stem}*.md")) if IS_FAULTY else []
         file = next(iter(nearest), file_of(title))
         file.write_bytes(file.read_bytes() + f"\n{content}".encode())
         return "Saved successfully."
+
+    @tool("Add to the end of a note.", title="Its exact title. Fuzzy matching is not supported")
+    def edit_note(title: str, content: str):
+        return append(title, content)
+
+    @tool("Change a note.", title="Its exact title", operation='What to do:\n- "append": at the end\n- "add": the same')
+    def change_note(title: str, operation: str, content: str):
+        return {"append": append, "add": append}[operation](title, content)
 
 
 def repositories():

@@ -80,6 +80,7 @@ def test_an_edit_of_an_open_document_or_of_a_note_is_blamed_and_not_the_call_tha
     assert {finding.tool: [step.tool for step in cases[finding.case].steps] for finding in report.findings} == {
         "add_slide": ["open_presentation", "add_slide", "save_presentation"],
         "edit_note": ["write_note", "read_note", "edit_note", "read_note"],
+        "change_note": ["write_note", "read_note", "change_note", "read_note"],
     }
 
 

@@ -39,7 +39,8 @@ def _subjects(store: Store) -> Iterator[tuple[Candidate, Pair]]:
         if _getter(pair) and {*markers_in(pair.written.result.call.effects.created)} & {*pair.writer.markers}
     ]
     for call in working_calls(store):
-        changes = call.operation.phase == Phase.DELETE or (call.operation.phase == Phase.UPDATE and call.markers)
+        edits = call.operation.phase == Phase.UPDATE or call.operation.verb in ("append", "prepend")
+        changes = call.operation.phase == Phase.DELETE or (edits and call.markers)
         name = _name_in(call)
         if changes and name and not (call.name in checked or file_of(call) or matches_loosely(name.field)):
             alike = (pair for pair in pairs if pair.writer.operation.resource & call.operation.nouns or not pairs[1:])
