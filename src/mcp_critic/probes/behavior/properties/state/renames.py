@@ -109,13 +109,18 @@ async def rename_to_a_free_name(model: Model, mutator: Mutator) -> None:
     for old, now in pairs if is_still_there else ():
         left = {token for token in old.tokens_of(record) & now.tokens if with_stem([slot], _stem_with(record, token))}
         # The old name may live on in the same entry, as its id or as an alias.
-        parts = [entry.text for entry in now.entries] or now.result.reply.text.splitlines()
+        parts = [part for entry in now.entries for part in _items_of(entry.text)] or now.result.reply.text.splitlines()
         left = {token for token in left if any(token in own and not new & tokens_in(own) for own in parts)}
         if old.record is not record and new & now.tokens and left and not now.may_have_a_past:
             results = [checked(change.result), checked(now, has(max(new & now.tokens)), lacks(max(left)))]
             message = "It reported a rename, but the record is still there under its old name too."
             await accuse(model, rules.lost_write, operation.name, message, results, [record], name="every_field")
             return
+
+
+def _items_of(text: str) -> list[str]:
+    """Two items of a list that follow each other and have the same marker are read as one entry."""
+    return text.split("\n- ") if text.startswith("- ") else [text]
 
 
 def _stem_with(record: Record, token: str) -> str:
