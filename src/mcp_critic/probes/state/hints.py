@@ -26,7 +26,9 @@ _EDITS = lazy(
     r"\b(modifi(e|er|ca|car)\b|[äa]e?nder[nt]|bearbeit|aktualisier|ac?tualiz|editar?\b|aggiorn|измен|обнов)|更新|修改|編集",
     re.IGNORECASE,
 )
-_COPIES = lazy(r"kopier\w*|kopieer|dupli(zieren|quer|car?|ceer)|copi(er|ar?)|clon(er|ar?)|klonen")
+_COPIES = lazy(
+    r"copy|clone|duplicate|fork|kopier\w*|kopieer|dupli(zieren|quer|car?|ceer)|copi(er|ar?)|clon(er|ar?)|klonen"
+)
 _APPENDS = lazy(
     r"append|(to|at) the end|à la fin|anh[äa]e?ng|ans ende|al final|alla fine|ao final|末尾|в конец", re.IGNORECASE
 )
@@ -221,8 +223,7 @@ def refuses_a_duplicate(operation: Operation) -> bool:
 
 
 def copies(operation: Operation) -> bool:
-    is_named_so = not {"copy", "clone", "duplicate", "fork"}.isdisjoint(words(repr(operation)))
-    is_named_so |= any(map(_COPIES.fullmatch, words(repr(operation))))
+    is_named_so = any(map(_COPIES.fullmatch, words(repr(operation))))
     return is_named_so or bool(not operation.verb and _SAYS_IT_COPIES.search(operation.said))
 
 

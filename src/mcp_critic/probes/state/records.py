@@ -1,7 +1,7 @@
 """The records that we make, their kinds, and the keys by which tools ask for them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -171,6 +171,11 @@ class Record:
     def name(self) -> dict[Slot, Any]:
         """The values by which the readers take it, such as a project and a document."""
         return {slot: value for slot, value in self.values.items() if self.kind.is_named_by(slot)}
+
+    def has_another_id_in(self, told: Mapping[str, Key]) -> bool:
+        """Whether a reply's keys have another value in the member that told this record's id."""
+        names = (name for name in self.kind.generated_keys[:1] if name.startswith("$"))
+        return any(told[name].value != self.keys[name].value for name in names if name in told.keys() & self.keys)
 
     def field_with(self, token: str) -> Slot | None:
         return next((slot for slot, value in self.values.items() if token in tokens_in(value)), None)

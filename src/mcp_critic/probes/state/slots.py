@@ -78,7 +78,7 @@ class Slot:
     def takes_words(self) -> bool:
         return self.style == "line" or self.takes_lines
 
-    @property
+    @cached_property
     def takes_lines(self) -> bool:
         """Also where its schema has room for pages, or it is for a program and not for a code such as a country's."""
         has_room = count_of(self.field.schema, "maxLength", 0) >= _ROOM_FOR_PAGES and not self.field.is_path

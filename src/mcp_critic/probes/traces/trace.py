@@ -56,12 +56,7 @@ class Done:
     def spins_off(self) -> bool:
         """Whether its reply is a record like the one that it was aimed at, under another id."""
         records = (thing.record for thing in self.aim.values() if isinstance(thing, Done) and thing.record)
-        ids = ((name, own) for own in records for name in own.kind.generated_keys[:1] if name.startswith("$"))
-        return any(
-            self.keys[name].value != own.keys[name].value and self.result.reply.shows(own.marker)
-            for name, own in ids
-            if name in self.keys.keys() & own.keys
-        )
+        return any(own.has_another_id_in(self.keys) and self.result.reply.shows(own.marker) for own in records)
 
     @property
     def lineage(self) -> "list[Done]":

@@ -56,12 +56,10 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
 
 def _has_a_successor(change: Change, target: Record) -> bool:
     """Whether the reply is the record under a new id, as in a store that never overwrites, or after a split."""
-    told = dict(keys_in_reply(change.result))
-    names = (
-        name for name in target.kind.generated_keys[:1] if name.startswith("$") and name in told.keys() & target.keys
-    )
+    if not target.has_another_id_in(dict(keys_in_reply(change.result))):
+        return False
     is_twice = any(after.times(target.marker) > before.times(target.marker) for before, after in change.pairs(target))
-    return any(told[name].value != target.keys[name].value for name in names) and bool(change.gains() or is_twice)
+    return is_twice or bool(change.gains())
 
 
 def _makes_a_namesake(mutator: Mutator) -> bool:

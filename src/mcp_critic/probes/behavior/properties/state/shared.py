@@ -94,10 +94,10 @@ async def change_one(model: Model, mutator: Mutator, slots: list[Slot]) -> tuple
         outcome = await model.change(mutator.form, aimed[0] | values, aimed[1], model.neighbors(target)), aimed[1]
         if outcome[0].result.worked or was_new or not (slots or mutator.removes or not mutator.fields):
             break
-    if outcome and (others := other_choices(outcome[0].values, None, outcome[0].result)):
+    if outcome and outcome[0].result.is_an_error:
         change, named = outcome
         # The refusal must have left the record as it was, or it is what has to be looked at.
-        if change.result.is_an_error and not change.touches(named[0]):
+        if (others := other_choices(change.values, None, change.result)) and not change.touches(named[0]):
             outcome = await model.change(mutator.form, change.values | others, named, model.neighbors(named[0])), named
     is_a_delete = mutator.removes or hints.deletes(mutator.form.operation)
     if outcome and not outcome[0].result.worked and is_a_delete and not mutator.after:

@@ -90,11 +90,8 @@ def _ways_out_of_an_end(repertoire: Repertoire) -> Iterator[tuple[Transition, Tr
     for command in effective(repertoire):
         chosen = [own for own in transitions(command) if own.values and not own.old]
         ends = [own for own in chosen if promises.is_final(command.operation, own.new)]
-        for other in (
-            [own for own in chosen if own not in ends and ends[0].values.keys() == own.values.keys()][:1]
-            if ends
-            else ()
-        ):
+        others = (own for own in chosen if own not in ends and own.values.keys() == ends[0].values.keys())
+        if ends and (other := next(others, None)):
             yield from ((end, other) for end in ends)
 
 
