@@ -37,6 +37,8 @@ async def first_record(model: Model, kind: Kind, parent: Record | None) -> Recor
         form.refused = {*doubtful} - kept | places
         if form.refused and (record := await model.create(kind, parent)):
             break
+    # A number that is taken only now and then would cast doubt on each field that is tried after it.
+    doubtful.sort(key=lambda slot: slot.shape == "number")
     for slot in (
         [slot for slot in doubtful if slot in form.refused - places and slot.shape != "fixed"] if record else ()
     ):

@@ -87,7 +87,7 @@ IN_MEMORY = lazy(
     r"in.memory|(this|the|current|per|one).session|temporar|ephemeral|not (persist|saved)|is lost|are lost|volatile",
     re.IGNORECASE,
 )
-PERSISTS = lazy(r"persist|durabl|surviv|(across|between) (restart|session)|(on|to) disk", re.IGNORECASE)
+PERSISTS = lazy(r"persist|durabl|surviv|(across|between|later|future) (restart|session)|(on|to) disk", re.IGNORECASE)
 _SAYS_IT_COPIES = lazy(r"(?i)^(?:[^.]*: )?(cop(y|ies)|clones?|duplicates?) (an?|the|one) ")
 _SAYS_IT_READS = lazy(
     r"\W{0,3}(get(?! rid)|list|show|return|read|retriev|fetch|display|look|find|search|view)", re.IGNORECASE

@@ -40,6 +40,8 @@ class Command:
     """That of the records which it creates."""
     takes_least: bool = False
     """Whether it takes only the least numbers, as for the place of an option."""
+    chosen: dict[Slot, Any] = field(default_factory=dict)
+    """The choices with which it works, where it refuses the usual ones."""
     shown_by: "list[Query]" = field(default_factory=list)
     """The queries in which its effect was seen."""
     states: dict[str, str] = field(default_factory=dict)
@@ -67,6 +69,11 @@ class Command:
         """The commands that come before it, nearest first."""
         direct = list(filter(None, [self.after, *(source.command for source in self.sources.values())]))
         return list(dict.fromkeys([*direct, *(earlier for own in direct for earlier in own.needs)]))
+
+    @property
+    def sources_by_depth(self) -> list[tuple[Slot, Source]]:
+        """A record comes before its parent."""
+        return sorted(self.sources.items(), key=lambda own: -len(own[1].command.needs if own[1].command else ()))
 
     @property
     def subject(self) -> "Command | None":
@@ -139,6 +146,8 @@ class Repertoire:
     """All that has been learned of them."""
 
     commands: list[Command] = field(default_factory=list)
+    unproven: list[Command] = field(default_factory=list)
+    """The likeliest way to call each operation that has refused all ways. It may need a record in another state."""
     queries: list[Query] = field(default_factory=list)
     noise: set[tuple[str, ...]] = field(default_factory=set)
     """The names of the places that change by themselves, or by being read."""

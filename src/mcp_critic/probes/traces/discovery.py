@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from mcp_critic.debug import log
 from mcp_critic.probes.state import hints, paging
@@ -56,6 +57,9 @@ class Discovery:
             for command in sorted(new, key=lambda own: not _may_be_a_query(own)):
                 await self._find_an_effect(command)
             measured += new
+        for form in (form for form in waiting if form not in reading):
+            ways = (own for own in self._ways(form) if own.sources and not own.after)
+            self._repertoire.unproven += sorted(ways, key=lambda own: -len(own.sources))[:1]
         log.debug("its commands are %s, and its queries %s", self._repertoire.commands, self._repertoire.queries)
 
     async def _add_what_works(self, waiting: list[Form], reading: list[Form]) -> None:
@@ -164,7 +168,7 @@ class Discovery:
         return [*steps, *sorted(possible, key=rank)[:_MOST_EARLIER]] if steps or not step else []
 
     async def _try(self, command: Command) -> bool:
-        """With ordinary values, then with dates in the past, with the least numbers, and with none."""
+        """With ordinary values; then with dates in the past, the least numbers, other choices, and no values."""
         form, trace = command.form, self._setup if command.kind else self._setup.anew()
         dates = {slot for slot in command.fields if slot.shape == "date"} - form.modest
         with contextlib.suppress(Stuck):
@@ -177,6 +181,10 @@ class Discovery:
             if not done.worked and command.amounts:
                 command.takes_least = True
                 done = await trace.send(command, aim)
+            for chosen in () if done.worked or command.kind else _other_choices(command):
+                if (done := await trace.send(command, aim, values=chosen)).worked:
+                    command.chosen = chosen
+                    break
             # The fields in the schema that it shares may all be for other actions.
             if not done.worked and form.operation.action and command.fields and _may_be_a_query(command):
                 command.fields, command.takes_least = [], False
@@ -230,6 +238,14 @@ class Discovery:
             if shifts:
                 await self._model.count_as_reached(done.result)
         return bool(command.shown_by)
+
+
+def _other_choices(command: Command) -> list[dict[Slot, Any]]:
+    """The first few of each. Two slots with the same choices, as the ends of a transfer, get different ones."""
+    slots = [slot for slot in command.fields if slot.choices[1:] and slot.shape == "choice"]
+    each = (slot.choices for slot in slots)
+    ways = (values for values in itertools.product(*each) if len({*map(str, values)}) == len(slots))
+    return [dict(zip(slots, values, strict=True)) for values in itertools.islice(ways, _MOST_WAYS if slots else 0)]
 
 
 def has_more_than_texts(layout: Layout) -> bool:

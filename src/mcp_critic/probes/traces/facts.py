@@ -49,7 +49,13 @@ class Place:
     @property
     def is_an_item(self) -> bool:
         """Whether it is a bare value in a list, such as the id of a linked record."""
-        return bool(re.search(r"\[\?@==[^\]]*\]$", self.selector))
+        return bool(self.list_path)
+
+    @property
+    def list_path(self) -> str:
+        """That of the list in which it is a bare value, if it is one."""
+        found = re.search(r"\[\?@==[^\]]*\]$", self.selector)
+        return self.selector[: found.start()] if found else ""
 
     def expecting(self, values: list[Any], *, instead_of: list[Any] | None = None) -> Expectation:
         """That it has these values. For none, `instead_of` are those that it shouldn't have."""

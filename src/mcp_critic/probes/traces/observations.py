@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import checked
+from mcp_critic.probes.state.records import marker_of, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.traces.commands import Query
 from mcp_critic.probes.traces.facts import Facts, Place, is_a_key, number_in
@@ -23,6 +25,16 @@ class Reading:
     @property
     def tool(self) -> str:
         return self.query.tool
+
+    @cached_property
+    def tokens(self) -> set[str]:
+        """The words of ours that it shows. An echo of the arguments doesn't count."""
+        shown = tokens_in(self.result.reply.spellings) if self.result.worked else set()
+        return shown - tokens_in(self.result.call.arguments)
+
+    @property
+    def markers(self) -> set[str]:
+        return {*map(marker_of, self.tokens)}
 
     def at(self, place: Place) -> list[Any]:
         return self.facts.get(place, [])
@@ -73,6 +85,14 @@ class Shift:
 
 class Observation(dict[str, Reading]):
     """The readings at one time, by their questions."""
+
+    @property
+    def tokens(self) -> set[str]:
+        return {token for reading in self.values() for token in reading.tokens}
+
+    @property
+    def markers(self) -> set[str]:
+        return {*map(marker_of, self.tokens)}
 
     def shifts_to(self, later: "Observation") -> list[Shift]:
         return list(self._shifts_to(later))

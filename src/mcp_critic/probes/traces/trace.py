@@ -15,7 +15,6 @@ from mcp_critic.probes.traces.commands import Command, Query, Repertoire, Source
 from mcp_critic.probes.traces.facts import facts_in
 from mcp_critic.probes.traces.observations import Observation, Reading, Shift
 
-_MOST_SUBJECTS = 3
 _SETUP_TURN = 2
 
 
@@ -86,8 +85,11 @@ Aim: TypeAlias = Mapping[Slot | None, Done | int]
 class Trace:
     """Makes what a command needs when it is first needed, and keeps it for the later ones."""
 
-    def __init__(self, model: Model, repertoire: Repertoire, *, is_careful: bool = False) -> None:
+    def __init__(
+        self, model: Model, repertoire: Repertoire, *, is_careful: bool = False, most_subjects: int = 3
+    ) -> None:
         """A careful one makes each observation twice, and gives up if the two differ."""
+        self._most_subjects = most_subjects
         self.model = model
         self.repertoire = repertoire
         self.done: list[Done] = []
@@ -107,7 +109,7 @@ class Trace:
         known = at.lineage if at else []
         aim: dict[Slot | None, Done | int] = {}
         wanted: list[tuple[Slot | None, Source]] = [(None, Source(command.after))] if command.after else []
-        wanted += sorted(command.sources.items(), key=lambda own: -len(own[1].command.needs if own[1].command else ()))
+        wanted += command.sources_by_depth
         for slot, source in wanted:
             taken = [aim[other] for other, like in wanted if other in aim and like == source]
             if source.command is None:
@@ -141,12 +143,19 @@ class Trace:
         return done
 
     async def send(
-        self, command: Command, aim: Aim, turn: int = 0, values: Values | None = None, *, is_setup: bool = False
+        self,
+        command: Command,
+        aim: Aim,
+        turn: int = 0,
+        values: Values | None = None,
+        *,
+        is_setup: bool = False,
+        marker: str = "",
     ) -> Done:
         """`turn` picks its numbers. A value of None in `values` leaves its field out."""
         if command.tool in self.model.caller.retired:
             raise Stuck
-        marker = self.model.caller.new_marker()
+        marker = marker or self.model.caller.new_marker()
         sent = {**self.values_for(command, aim, turn, marker, is_setup=is_setup), **(values or {})}
         sent = {slot: value for slot, value in sent.items() if value is not None}
         self._readings.clear()
@@ -163,7 +172,10 @@ class Trace:
         """Choices and flags are their defaults, or the same each time, so its records are counted together."""
         form, values = command.form, dict[Slot, Any]()
         for slot in command.fields:
-            if slot.shape == "number" and not (is_setup and command.kind and not command.sources):
+            is_a_stock = is_setup and command.kind and not (command.sources or command.takes_least)
+            if slot in command.chosen:
+                values[slot] = command.chosen[slot]
+            elif slot.shape == "number" and not is_a_stock:
                 values[slot] = command.amount(slot, 0 if is_setup and command.uses_what_is_there else turn)
             elif command.kind and slot.shape in ("choice", "flag") and slot.default is not None:
                 values[slot] = slot.default
@@ -226,6 +238,9 @@ class Trace:
             Observation([await self._read(own.query, own.values) for own in observation.values()])
         )
 
+    def forget_readings(self) -> None:
+        self._readings.clear()
+
     def restart_next(self) -> None:
         self._readings.clear()
         self.model.restart_next()
@@ -236,7 +251,7 @@ class Trace:
         if (subject := query.subject) is None:
             for nth in range(2 if query.sources else 1):
                 yield query.extra | {slot: _key_of(source, nth) for slot, source in query.sources.items()}
-        for done in [own for own in self.done if own.command is subject][:_MOST_SUBJECTS]:
+        for done in [own for own in self.done if own.command is subject][: self._most_subjects]:
             values = dict(query.extra)
             for slot, source in query.sources.items():
                 fitting = (own for own in (*done.lineage, *self.done) if own.command is source.command)

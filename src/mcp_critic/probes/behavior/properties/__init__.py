@@ -29,8 +29,9 @@ from mcp_critic.probes.behavior.properties.files import FILE_PROPERTIES
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import STATE_PROPERTIES
 from mcp_critic.probes.behavior.properties.traces import TRACE_PROPERTIES
+from mcp_critic.probes.behavior.properties.walks import WALKS
 
-STATE_STRANDS = {"state": STATE_PROPERTIES, "traces": TRACE_PROPERTIES}
+STATE_STRANDS = {"state": STATE_PROPERTIES, "traces": [*TRACE_PROPERTIES, WALKS]}
 """Those that need the model of a server's state, in groups that each have their own processes."""
 OF_THE_STATE = [checked for strand in STATE_STRANDS.values() for checked in strand]
 

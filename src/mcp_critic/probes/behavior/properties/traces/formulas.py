@@ -8,9 +8,10 @@ from typing import Any
 from mcp_critic.model.names import stems
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, is_of_the_past, of_traces
+from mcp_critic.probes.behavior.properties.traces.shared import Check, effective, of_traces
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.traces.bookkeeping import is_of_the_past
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import Place, is_a_key, number_in
 from mcp_critic.probes.traces.observations import Reading

@@ -13,7 +13,7 @@ from mcp_critic.probes.traces.observations import Observation
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Stuck, Trace
 
-_OF_A_SESSION = lazy(r"(?i)join|subscri|lock|watch|connect|claim|lease|open|select|use|start")
+OF_A_SESSION = lazy(r"(?i)join|subscri|lock|watch|connect|claim|lease|open|select|use|start")
 
 
 def _adders(repertoire: Repertoire) -> Iterator[list[Command]]:
@@ -38,7 +38,7 @@ def _each_adder(repertoire: Repertoire) -> Iterator[Command]:
     """Where a tool is there to save, a change needn't do so."""
     if not any(hints.saves_all(own.operation) for own in repertoire.commands):
         adders = (command for commands in _adders(repertoire) for command in commands if command.sources)
-        yield from (command for command in adders if not _OF_A_SESSION.search(repr(command)))
+        yield from (command for command in adders if not OF_A_SESSION.search(repr(command)))
 
 
 async def _add_without_saving(trace: Trace, command: Command) -> Fault | None:

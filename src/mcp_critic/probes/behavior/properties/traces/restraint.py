@@ -12,13 +12,13 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     Effect,
     effect_of,
     effective,
-    is_of_the_past,
     of_traces,
 )
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces import promises
+from mcp_critic.probes.traces.bookkeeping import is_of_the_past
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.session import Fault
@@ -61,14 +61,18 @@ def _idempotent(repertoire: Repertoire) -> Iterator[Command]:
 async def _call_twice(trace: Trace, command: Command) -> Fault | None:
     aim = await trace.aim(command)
     first = await effect_of(trace, command, aim, 1)
-    second = await effect_of(trace, command, aim, 1, first.done.own_values)
+    return changed_again(first, await effect_of(trace, command, aim, 1, first.done.own_values))
+
+
+def changed_again(first: Effect, second: Effect) -> Fault | None:
+    """Of two equal calls, the second has moved a number as far again, added the same again, or undone the first."""
+    command = second.done.command
     for shift in [own for own in _own_shifts(second) if own.question in first.before] if first.done.worked else ():
         earlier = shift.between(first.before, first.after)
-        if shift.step and shift.step == earlier.step:
+        is_undone = shift.old and isinstance(shift.old[0], bool) and shift.new == earlier.old != []
+        if (shift.step and shift.step == earlier.step) or is_undone:
             return Fault(rules.collateral_change, command.tool, _REPEATED, shift.undone_by(second.done.result))
-        if shift.old and shift.is_an_addition and earlier.is_an_addition and isinstance(word := shift.new[0], str):
-            times = shift.before.result.reply.text.casefold().count(word.casefold())
-            as_often = Expectation(contains=word, times=times, ignore_case=True)
+        if shift.old and shift.is_an_addition and earlier.is_an_addition and (as_often := _as_often_as_before(shift)):
             results = [
                 checked(shift.before.result, as_often),
                 checked(second.done.result),
@@ -76,6 +80,16 @@ async def _call_twice(trace: Trace, command: Command) -> Fault | None:
             ]
             return Fault(rules.collateral_change, command.tool, _REPEATED, results)
     return None
+
+
+def _as_often_as_before(shift: Shift) -> Expectation | None:
+    if isinstance(word := shift.new[0], str):
+        times = shift.before.result.reply.text.casefold().count(word.casefold())
+        return Expectation(contains=word, times=times, ignore_case=True)
+    if not (path := shift.place.list_path):
+        return None
+    items = [item for place, values in shift.before.facts.items() if place.list_path == path for item in values]
+    return Expectation(path=path, equals=items)
 
 
 def _read_only(repertoire: Repertoire) -> Iterator[Query]:

@@ -1,31 +1,26 @@
 """What the properties of traces have in common."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from mcp_critic.model.cases import Expectation
-from mcp_critic.model.names import stems
-from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.no_effect import FAILED
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.records import Key, tokens_in
 from mcp_critic.probes.state.sender import Values
+from mcp_critic.probes.traces.bookkeeping import is_of_the_past
 from mcp_critic.probes.traces.commands import Command, Repertoire
-from mcp_critic.probes.traces.facts import Place
 from mcp_critic.probes.traces.observations import Observation, Shift
 from mcp_critic.probes.traces.session import Fault, Law
 from mcp_critic.probes.traces.trace import Aim, Done, Trace
 from mcp_critic.rules.rule import Rule
 
 _T = TypeVar("_T")
-_OF_THE_PAST = lazy(
-    r"\b(ever|creat|added|histor|audit|lifetime|all.?time|version|revision|rev\b|seq|serial|next|last|latest|previous|"
-    r"peak|call|request|attempt|error|fail|usage|uptime|byte|size|log|event|change|edit|activit|operation)"
-)
 Pair = tuple[Command, Command]
 
 
@@ -60,18 +55,6 @@ def pairs(repertoire: Repertoire) -> Iterator[Pair]:
     """Each command, with each that can follow it on the same things."""
     for first in effective(repertoire):
         yield from ((first, second) for second in repertoire.followers(first) if second.shown_by)
-
-
-def is_of_the_past(place: Place, command: Command) -> bool:
-    """Whether it is named as something that a server counts or notes by itself, and never takes back.
-
-    To a command that works on events or requests, those words name its records.
-    """
-    nouns = {noun for own in (command, *command.needs) if own.adds for noun in own.operation.nouns}
-    names = [name for name in place.names if not nouns.issuperset(stems(name))]
-    # A `version` by itself is a counter all the same.
-    names += [place.name] if place.name.lower() in nouns else []
-    return any(_OF_THE_PAST.search(" ".join(stems(name))) for name in names)
 
 
 @dataclass(frozen=True)
@@ -120,12 +103,25 @@ def changed_all_the_same(effect: Effect) -> Fault | None:
         return None
     if done.result.is_an_error and (not goes_on or hints.ATOMIC.search(command.operation.said)):
         callers = tokens_in([own for slot, own in done.own_values.items() if field_hints.may_say_who_calls(slot.field)])
-        shifts = (shift for shift in effect.shifts if shift.place.names in command.footprint)
+        shifts = (own for own in effect.shifts if own.place.names in command.footprint or _shows_a_value(own, done))
         # A server may note a new caller, and count it, before it looks at the call.
         has_a_new_caller = any(shift.place.about & callers and shift.place.about <= callers for shift in effect.shifts)
         for shift in (own for own in shifts if not has_a_new_caller or own.place.about - callers):
             return Fault(rules.collateral_change, command.tool, FAILED, shift.undone_by(done.result))
     return None
+
+
+def _shows_a_value(shift: Shift, done: Done) -> bool:
+    """Whether one of our records now has a text or a long key that the call was given, or has moved by its amount."""
+    given = {str(getattr(value, "value", value)).casefold() for value in done.values.values()}
+    asked = {str(key.value).casefold() for key in shift.after.values.values() if isinstance(key, Key)}
+    texts = [value.casefold() for value in shift.new if isinstance(value, str) and value not in shift.old]
+    has_a_text = any(text in given - asked and (tokens_in(text) or re.search(r"\D\d", text)) for text in texts)
+    has_an_amount = bool(shift.step and shift.old) and any(
+        1 < done.values.get(slot, 0) == abs(shift.step or 0) for slot in done.command.amounts
+    )
+    is_of_a_named_record = bool(asked & given or (done.names - done.tokens) & shift.place.about)
+    return is_of_a_named_record and (has_a_text or has_an_amount)
 
 
 async def note_a_disguise(trace: Trace, done: Done) -> None:

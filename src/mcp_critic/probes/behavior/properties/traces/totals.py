@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, is_of_the_past, of_traces
+from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
+from mcp_critic.probes.traces.bookkeeping import is_of_the_past
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import number_in
 from mcp_critic.probes.traces.observations import Observation, Shift

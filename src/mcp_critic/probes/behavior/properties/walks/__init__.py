@@ -1,0 +1,40 @@
+"""What must hold of every step of a random walk, whatever the tool is for and whatever state its records are in."""
+
+from mcp_critic.probes.behavior.properties.property import Property
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.walks import agreement, bystanders, no_effect, restart
+from mcp_critic.probes.behavior.store import Store
+from mcp_critic.probes.walks.exploring import Explorer
+
+_SECONDS = 15
+_INVARIANTS = (
+    no_effect.of_a_failure,
+    no_effect.of_a_read,
+    no_effect.of_a_repeat,
+    bystanders.keep_their_texts,
+    agreement.of_list_and_getter,
+    agreement.readers_go_on_working,
+    restart.undoes_nothing,
+)
+
+
+async def _walk(store: Store, _: object) -> None:
+    await store.tracer.afresh(lambda model, repertoire: Explorer(model, repertoire, _INVARIANTS).run(), _SECONDS)
+
+
+WALKS = Property(
+    name="walks",
+    holds_when="At each step of a random sequence of calls: a failure, a read and an idempotent repeat change nothing; "
+    "the records that a call doesn't name keep their texts; a list agrees with the getter, and goes on working; and a "
+    "restart undoes no change.",
+    applies_to=lambda store: [store.state] if store.state else [],
+    experiment=_walk,
+    rule=rules.collateral_change,
+    other_rules=(rules.read_only_writes, rules.lost_write, rules.wrong_listing, rules.lost_on_restart),
+    surroundings=("isolated",),
+    look_alikes=(
+        "a history that notes the failed call",
+        "a call that changes which records the readers are about",
+        "a lock or a selection that ends with its process",
+    ),
+)

@@ -1,0 +1,106 @@
+"""Whether the readers still work after a step, and show the same record alike."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mcp_critic.analysis.entries import Entry, entries
+from mcp_critic.model.cases import Expectation, as_template
+from mcp_critic.model.patterns import lazy
+from mcp_critic.probes.arguments.memory import json_path
+from mcp_critic.probes.behavior.caller import LAG_SECONDS
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state.claims import checked, is_an_exception
+from mcp_critic.probes.state.records import is_a_moment, tokens_in
+from mcp_critic.probes.traces.bookkeeping import OF_THE_PAST
+from mcp_critic.probes.traces.observations import Observation, Reading
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.walks.walk import Step, Walk
+
+_LEAST_SHARED = 4
+_OF_ONE_REPLY = lazy(r"(?i)score|rank|index|position|relevan|depth|level|view|access|hit|age|elapsed|remaining|ago")
+
+_Shown = tuple[Reading, Entry]
+
+
+def readers_go_on_working(walk: Walk, step: Step) -> Fault | None:
+    """A list has no argument that a call could make wrong."""
+    for question, before in step.before.items():
+        after = step.after[question]
+        if before.result.worked and not before.query.sources and step.done.worked and is_an_exception(after.result):
+            works = Expectation(error=False)
+            results = [checked(before.result, works), checked(step.done.result), checked(after.result, works)]
+            message = f"After {step.move.command.tool} has succeeded, it fails with an exception."
+            return Fault(rules.wrong_listing, after.tool, message, results)
+    return None
+
+
+def of_list_and_getter(walk: Walk, step: Step) -> Fault | None:
+    """If they agreed before, and the step has changed only one of them, it has left the other out of date."""
+    for marker, (listed, item), (got, whole) in _pairs(walk, step.after) if step.shifts else ():
+        for name in _differing(item.node, whole.node):
+            now = item.node[name], whole.node[name]
+            was = [
+                (own[1][1].node.get(name), own[2][1].node.get(name))
+                for own in _pairs(walk, step.before)
+                if own[0] == marker
+            ]
+            value = whole.node[name]
+            if any(first == second and first in now for first, second in was):
+                fresh, stale = (got, listed) if was[0][0] == now[0] else (listed, got)
+                value = now[fresh is got]
+                results = [
+                    checked(step.done.result),
+                    _showing(fresh, marker, name, value),
+                    _showing(stale, marker, name, value),
+                ]
+                message = f"After it, {fresh.tool} has a record's new `{name}`, and {stale.tool} still the old one."
+                return Fault(rules.lost_write, step.move.command.tool, message, results)
+            results = [_showing(got, marker, name, value), _showing(listed, marker, name, value)]
+            return Fault(
+                rules.wrong_listing, listed.tool, f"It gives a record another `{name}` than {got.tool} does.", results
+            )
+    return None
+
+
+def _showing(reading: Reading, marker: str, name: str, value: Any) -> Result:
+    expectation = Expectation(about=marker, path=json_path((name,)), equals=as_template(value))
+    return checked(reading.result, expectation, within=LAG_SECONDS)
+
+
+def _pairs(walk: Walk, observation: Observation) -> Iterator[tuple[str, _Shown, _Shown]]:
+    """Each record's item in a list, with what its getter shows, where the item is a part of that."""
+    readers = [own for own in walk.model.layout.readers if not own.searches]
+    lists = {own.form for own in readers if own.kind not in own.shows}
+    getters = {own.form for own in readers if own.kind in own.shows}
+    shown: dict[str, list[_Shown]] = {}
+    for reading in (own for own in observation.values() if own.result.worked and own.query.form in lists | getters):
+        for entry in (own for own in entries(reading.result.reply) if own.is_json):
+            if words := tokens_in([own for own in entry.node.values() if isinstance(own, str)][:8]):
+                shown.setdefault(min(words), []).append((reading, entry))
+    for word, found in shown.items():
+        # With a record in it twice, a reply may have two versions or two sides of it.
+        once = [own for own in found if [reading for reading, _ in found].count(own[0]) == 1]
+        wholes = [own for own in once if own[0].query.form in getters and not _is_an_item(own[1])]
+        for listed in (own for own in once if own[0].query.form in lists and _is_an_item(own[1]) and len(wholes) == 1):
+            if len(listed[1].node) >= _LEAST_SHARED and listed[1].node.keys() <= wholes[0][1].node.keys():
+                yield word, listed, wholes[0]
+
+
+def _is_an_item(entry: Entry) -> bool:
+    return any(isinstance(step, int) for step in entry.location)
+
+
+def _differing(item: dict[str, Any], whole: dict[str, Any]) -> Iterator[str]:
+    """The numbers, flags and single words. A list may shorten a text, round a number, or count what it leaves out."""
+    lengths = {len(value) for node in (item, whole) for value in node.values() if isinstance(value, list)}
+    for name, value in item.items():
+        other = whole[name]
+        if value == other or OF_THE_PAST.search(name.lower()) or _OF_ONE_REPLY.search(name) or is_a_moment(value):
+            continue
+        if type(value) in (int, float) and type(other) in (int, float):
+            yield from [name] if abs(value - other) >= 1 and lengths.isdisjoint((value, other)) else ()
+        elif type(value) is type(other) is bool:
+            yield name
+        elif type(value) is type(other) is str and all(own.isalpha() and not tokens_in(own) for own in (value, other)):
+            yield from [name] if value.casefold() != other.casefold() and other not in ("ok", "success") else ()

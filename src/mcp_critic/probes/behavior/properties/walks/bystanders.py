@@ -1,0 +1,94 @@
+"""Whether a step leaves the texts of the records that it doesn't name."""
+
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, has
+from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.records import marker_of
+from mcp_critic.probes.traces.commands import Command
+from mcp_critic.probes.traces.observations import Reading
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.walks.walk import Move, Step, Walk
+
+
+def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
+    """Another of the kind must stay in sight. If all go, the call may have changed what the readers are about."""
+    move = step.move
+    if not (step.done.worked and step.shifts and _is_surely_aimed(walk.model.layout, move.command)) or move.borrowed:
+        return None
+    bystanders = _bystanders(walk, move)
+    for bystander in bystanders:
+        stayers = (own for own in bystanders if own is not bystander and own.command is bystander.command)
+        if not (lost := _loss(step, bystander)):
+            continue
+        token, before, after = lost
+        if token in step.after.tokens or any(_is_in_place(step, own) for own in stayers):
+            results = [checked(before.result, has(token)), checked(step.done.result), checked(after.result, has(token))]
+            if move.command.kind and any(own.move.then_restarts for own in walk.steps[-2:-1]):
+                message = "After a restart, a new record takes the place of an earlier one."
+                return Fault(rules.lost_on_restart, move.command.tool, message, results)
+            what = "moved" if token in step.after.tokens else "removed or replaced"
+            message = f"It {what} a record that the call didn't name."
+            return Fault(rules.collateral_change, move.command.tool, message, results)
+    return None
+
+
+def _is_surely_aimed(layout: Layout, command: Command) -> bool:
+    """Whether it only adds, or takes each id under a name that was seen to be for such records.
+
+    With a wrong guess at a key, the small number of one record would name another.
+    """
+    operation = command.operation
+    if hints.REACHES_FURTHER.search(operation.said) or hints.merges(operation) or not command.shown_by:
+        return False
+    if command.kind:
+        return bool(hints.adds(operation) or command.kind.generated_keys) and not hints.may_upsert(operation)
+    takers = [own.keys for own in layout.readers] + [own.references for own in layout.kinds]
+    takers += [own.keys for own in layout.mutators if own.has_effect]
+    known = {(slot.stem, wanted.kind, wanted.key) for keys in takers for slot, wanted in keys.items()}
+    sources = command.sources.items()
+    named = [
+        (slot.stem, source.command and source.command.kind, source.key) in known or source.key.startswith("given ")
+        for slot, source in sources
+    ]
+    has_an_id_left = any(
+        slot.field.is_reference or slot.field.kind == "integer" for slot in command.fields if slot.is_required
+    )
+    return bool(named) and all(named) and not has_an_id_left
+
+
+def _bystanders(walk: Walk, move: Move) -> list[Move]:
+    """The records that are neither above nor below its targets, and that no link and no text ties to one of those."""
+    earlier = [step.move for step in walk.steps[:-1] if step.done.worked]
+    records = [own for own in earlier if own.command.kind]
+    ties = [{*own.targets} for own in earlier if own.targets[1:] and not own.command.kind]
+    ties += [{*_holders(own), *_holders(other)} for own in earlier for other in earlier if other.marker in own.borrowed]
+    involved = set() if move.command.kind else {*move.targets}
+    for _ in range(len(ties) + 1):
+        involved |= {own for own in records if not involved.isdisjoint(own.lineage)}
+        involved = involved.union(*(tie for tie in ties if tie & involved))
+    return [own for own in records if involved.isdisjoint(own.lineage) and own not in move.lineage]
+
+
+def _holders(move: Move) -> list[Move]:
+    """The records that keep its texts."""
+    return [move] if move.command.kind else move.targets
+
+
+def _loss(step: Step, record: Move) -> tuple[str, Reading, Reading] | None:
+    """A word that has left a reply, and is now nowhere or under another parent. Not one that was pushed off a page."""
+    for question, before in step.before.items():
+        after = step.after[question]
+        is_a_page = not before.query.subject or before.query.subject is not record.command
+        if is_a_page and len(after.markers) >= len(before.markers):
+            continue
+        for token in sorted(own for own in before.tokens - after.tokens if marker_of(own) == record.marker):
+            arrivals = (own for name, own in step.after.items() if token in own.tokens - step.before[name].tokens)
+            has_moved = before.query.subject and any(own.query is before.query for own in arrivals)
+            if token not in step.after.tokens or has_moved:
+                return token, before, after
+    return None
+
+
+def _is_in_place(step: Step, record: Move) -> bool:
+    return record.marker in step.after.markers and not _loss(step, record)

@@ -1,0 +1,35 @@
+"""The steps that must change nothing: a failure, a read, and the second of two idempotent calls."""
+
+from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.restraint import changed_again
+from mcp_critic.probes.behavior.properties.traces.shared import changed_all_the_same
+from mcp_critic.probes.behavior.properties.walks.shared import effect_at
+from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.traces.observations import Shift
+from mcp_critic.probes.traces.session import Fault
+from mcp_critic.probes.walks.walk import Step, Walk
+
+
+def of_a_failure(walk: Walk, step: Step) -> Fault | None:
+    return changed_all_the_same(effect_at(walk, step)) if step.shifts and not step.done.worked else None
+
+
+def of_a_read(walk: Walk, step: Step) -> Fault | None:
+    """A number may count the reads, and a place that was empty may note the first."""
+    command = step.move.command
+    for shift in effect_at(walk, step).shifts if command.operation.claims_read_only else ():
+        if shift.step is None and shift.old not in ([], [None]) and _is_of_a_record_in_sight(shift):
+            message = "It is annotated read-only, but changed a record."
+            return Fault(rules.read_only_writes, command.tool, message, shift.undone_by(step.done.result))
+    return None
+
+
+def _is_of_a_record_in_sight(shift: Shift) -> bool:
+    """One that has left a list of the most recently used hasn't changed."""
+    ours = tokens_in(list(shift.place.about))
+    return bool(ours) and ours <= shift.after.tokens
+
+
+def of_a_repeat(walk: Walk, step: Step) -> Fault | None:
+    first = step.move.repeats
+    return changed_again(effect_at(walk, walk.step_of(first)), effect_at(walk, step)) if first else None

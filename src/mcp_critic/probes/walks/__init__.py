@@ -1,0 +1,1 @@
+"""Random sequences of calls, which bring records into states that no planned experiment makes."""
