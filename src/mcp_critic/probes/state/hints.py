@@ -183,7 +183,8 @@ def may_replace(operation: Operation) -> bool:
     arguments = table(operation.schema, "properties")
     switches = (table(arguments, name) for name in arguments if words(name)[:1] in (["overwrite"], ["replace"]))
     is_optional = any(own.get("type") == "boolean" and own.get("default") is False for own in switches)
-    return bool(_verbs(operation) & _OVERWRITING or said) and not is_optional
+    is_of_a_new_one = not operation.action and words(operation.description[:40])[1:3] == ["a", "new"]
+    return bool((_verbs(operation) & _OVERWRITING and not is_of_a_new_one) or said) and not is_optional
 
 
 def says_it_replaces(operation: Operation) -> bool:

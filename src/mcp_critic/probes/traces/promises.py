@@ -88,12 +88,14 @@ _TAKES_ALONG = _any_of(
     r"([^.;]*)",
     r"\b(?:samt|mitsamt|avec|ainsi que|et (?:tou\w+|ses)|con|y (?:tod\w+|sus)|insieme a|e (?:tutt\w+|le sue)|com)\b"
     r"([^.;]*)",
+    r"\band un((?:block|link|assign)[^.;]*)",
 )
 _KEEPS = _any_of(r"\b(kept|keeps?|stay|remain|mov|reassign|unless|only)")
 _OF_ANOTHER = _any_of(r"\b(if|while|when) (an?|any|its|another) \w+ (is|are) (still |not )?\w+")
 _FINAL = _any_of(
     r"(?:^|[.;] )((?:\w+(?:, (?:and )?| and | or |/))*\w+) (?:\w+s )?(?:is|are) (?:final|terminal)(?! \w)([^.]*)"
 )
+_ADDING_ACTIONS = ("add", "create", "new", "insert")
 _STEM_LENGTH = 4
 _FILLERS = frozenset(
     {
@@ -166,7 +168,7 @@ def gives_back_after(operation: Operation, states: Collection[str]) -> bool:
 def taken_along(deleter: Operation) -> str:
     """What a delete says that it also deletes."""
     found = _TAKES_ALONG.search(deleter.said)
-    said = (found[1] or found[2] or "") if found else ""
+    said = (found[1] or found[2] or found[3] or "") if found else ""
     return "" if _KEEPS.search(said) else said
 
 
@@ -209,6 +211,21 @@ def is_unconditional(refusal: str) -> bool:
         r"(?i)\s['\"`]\w+['\"`]|\b(open|active|pending|unpaid|future|upcoming|outstanding|current|un\w+ed|non.\w+)\b",
         refusal,
     )
+
+
+def takes_only_what_exists(operation: Operation) -> bool:
+    """As in "update an existing subscriber", said of this very action, with no word of creating one."""
+    clauses = re.split(r"[.;,:]", operation.said)
+    is_of_all = not operation.action or not any(own in _ADDING_ACTIONS for own in operation.siblings)
+    own = (
+        clause for clause in clauses if is_of_all or mentions(clause, [operation.action[1] if operation.action else ""])
+    )
+    is_said = any(
+        re.search(r"(?i)\ban existing \w", clause) and not re.search(r"(?i)\bor\b.*\bnew\b|\bnew\b.*\bor\b", clause)
+        for clause in own
+    )
+    has_another_case = re.search(r"(?i)creat|upsert|missing|otherwise|automatic|\bif\b", f"{operation.said}")
+    return is_said and not (has_another_case or hints.may_upsert(operation))
 
 
 def keeps_the_others(operation: Operation) -> bool:
@@ -294,8 +311,13 @@ def is_final(operation: Operation, state: str) -> bool:
     return bool(found and is_plain and state in re.findall(r"\w+", found[1].lower()) and not has_a_way_back)
 
 
-def ends(step: Operation, other: Operation) -> bool:
-    """Whether a step says that what the other does is over, as in "it then takes no more bids"."""
+def ends(step: Operation, other: Operation, state: str) -> bool:
+    """Whether a step to that state says that what the other does is over, as in "it then takes no more bids".
+
+    What a tool with several actions says is of the one that brings about the state which it names.
+    """
+    if step.action and not re.search(rf"(?i)\b{_pattern_for(state)}", step.said):
+        return False
     found = re.search(
         r"(?i)\b(?:no (?:more|further|new)|can(?:not|'t| no longer) be|ends? the|stops? (?:taking|accepting)) (\w+)",
         step.said,

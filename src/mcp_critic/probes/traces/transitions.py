@@ -38,8 +38,14 @@ def transitions(command: Command) -> Iterator[Transition]:
         if slot.shape == "flag":
             yield Transition(command, {slot: True}, f"not {word}", word)
             yield Transition(command, {slot: False}, word, f"not {word}")
-        elif slot.shape == "choice" and word in ("status", "state", "stage"):
+        elif slot.shape == "choice" and (word in ("status", "state", "stage") or _leads_to_a_choice(command, slot)):
             yield from (Transition(command, {slot: choice}, "", str(choice).lower()) for choice in slot.choices)
+
+
+def _leads_to_a_choice(command: Command, slot: Slot) -> bool:
+    """Whether it was seen to take a thing from a state that it can't set to one of these choices, as a verdict does."""
+    choices = {str(choice).lower() for choice in slot.choices}
+    return slot.is_required and any(old not in choices and new in choices for old, new in command.states.items())
 
 
 def states_in(shifts: list[Shift]) -> Iterator[tuple[str, str]]:

@@ -63,7 +63,7 @@ class Explorer:
         # A query that is a witness has made its change before it is watched.
         commands += [read for query, read in self._reads.items() if query not in witnesses]
         for left in reversed(range(_MOVES_A_SCENE)):
-            lasting = [own for own in commands if own.kind or (own.sources and (own.needs[1:] or not own.removes))]
+            lasting = [own for own in commands if own.kind or own.needs[1:] or (own.sources and not own.removes)]
             if move := self._chooser.next_move(walk, commands if left < _MOVES_A_SCENE / 3 else lasting):
                 await self._take(walk, move)
         if number in _SCENES_WITH_A_RESTART and walk.steps and self._may_restart(walk):

@@ -15,7 +15,7 @@ from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.sender import Values
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, least_numbers
 from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.probes.traces import promises
 
@@ -131,14 +131,21 @@ async def _refer_to_nothing_second(model: Model, kind: Kind) -> None:
 
 
 async def _spoil_the_second(model: Model, kind: Kind) -> None:
-    """A good item, and then one whose first text is the same, only a space or very long, which few schemas rule out."""
+    """A good item, and then one that few schemas rule out.
+
+    Its first text is only a space, very long or the same again; or its numbers are 0; or its day doesn't exist.
+    """
     texts = (own for own in kind.fields if own.list_at and own.shape == "text")
     slot = next((own for own in texts if own.is_required or own.companions), None)
     if slot and (earlier := await model.some(kind, 1)) and (aimed := await model.references(kind, earlier[0].parent)):
         may_refuse = promises.refusals(kind.form) or hints.ATOMIC.search(kind.form.operation.said)
-        for text in (" ", LONG_TEXT, None) if may_refuse else (" ",):
+        fields = [own for own in kind.fields if own.list_at == slot.list_at]
+        no_days = {own: "2031-02-30" for own in fields if own.shape == "date"}
+        spoilers: list[Values] = [{slot: " "}, {slot: LONG_TEXT}, {slot: None}, least_numbers(fields), no_days]
+        for spoiler in filter(None, spoilers if may_refuse else spoilers[:1]):
             values, second = (aimed[0] | model.values_for(kind, model.caller.new_marker()) for _ in range(2))
-            values |= _second_items(second | {slot: text or values[slot]}, slot)
+            spoiled = {own: values[own] if value is None else value for own, value in spoiler.items()}
+            values |= _second_items(second | spoiled, slot)
             await _if_it_failed(model, await model.change(kind.form, values, aimed[1], earlier), earlier)
 
 

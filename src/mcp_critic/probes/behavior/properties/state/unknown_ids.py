@@ -117,7 +117,7 @@ def _appends_only_to_existing(operation: Operation, kind: Kind) -> bool:
     return bool(hints.appends(operation) and found and names.issuperset(stems(found[1])) and not has_another_case)
 
 
-def _created(slot: Slot) -> str:
+def created_anew(slot: Slot) -> str:
     return f"Given a `{slot.name}` that no record has, it created one."
 
 
@@ -131,7 +131,7 @@ async def _look_for_a_new_record(model: Model, change: Change, mutator: Mutator)
         for view in (own for own in change.after if own.reader in lists and not own.may_have_a_past):
             for token in sorted(change.gains() & view.tokens & tokens_in(change.result.call.arguments))[:1]:
                 results = [tolerating(change.result), checked(view, lacks(token))]
-                await accuse(model, rules.collateral_change, operation.name, _created(slot), results, [])
+                await accuse(model, rules.collateral_change, operation.name, created_anew(slot), results, [])
 
 
 async def _claims_an_update(model: Model, change: Change, mutator: Mutator, target: Record) -> bool:
@@ -162,7 +162,7 @@ async def _append_to_nothing(model: Model, kind: Kind) -> None:
             record.is_intact, view = False, await model.view(lists[0], None)
             if view and token in view.tokens and not view.may_have_a_past:
                 results = [tolerating(record.creation), checked(view, lacks(token))]
-                await accuse(model, rules.collateral_change, operation.name, _created(slot), results, [])
+                await accuse(model, rules.collateral_change, operation.name, created_anew(slot), results, [])
 
 
 async def _link_to_nothing(model: Model, kind: Kind) -> None:

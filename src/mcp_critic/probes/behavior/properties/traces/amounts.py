@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
@@ -19,6 +20,7 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
 _AT_ONCE = 5
+_ADDS_TO = lazy(r"(?i)\W*(add|deposit|credit|top.?up)s?\b[^.]* (in)?to ")
 
 
 def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
@@ -29,8 +31,14 @@ def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
 
 def _setters(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     for command in (own for own in effective(repertoire) if own.sources and not own.removes):
-        numbers = (slot for slot in command.amounts if slot.is_required and slot.takes(0))
+        numbers = (slot for slot in command.amounts if slot.takes(0) and (slot.is_required or _begins_at_zero(slot)))
         yield from ((command, slot) for slot in numbers if not field_hints.gives_a_meaning_to(slot.field, 0))
+
+
+def _begins_at_zero(slot: Slot) -> bool:
+    """With 0 as its default, a call can't tell it from one that is left out."""
+    field = slot.field
+    return field.schema.get("minimum") == 0 and slot.default is None and not field_hints.explains_zero(field)
 
 
 async def _set_to_zero(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
@@ -147,6 +155,32 @@ async def _drops_zero(trace: Trace, usual: Effect) -> Fault | None:
     return None
 
 
+def _top_ups(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
+    """Each that says it adds an amount to a thing, with another command that moves a number of such a thing."""
+    movers = [own for own in effective(repertoire) if own.moves_a_number and len(own.amounts) == len(own.sources) == 1]
+    for adder, other in itertools.permutations(movers, 2):
+        is_said_to_add = _ADDS_TO.match(adder.operation.said) and not hints.REPLACES.search(adder.operation.said)
+        if is_said_to_add and adder.subject is other.subject and adder.amounts[0].stem == other.amounts[0].stem:
+            yield adder, other
+
+
+async def _top_up(trace: Trace, subject: tuple[Command, Command]) -> Fault | None:
+    """A number that the other command moves by its amount is a balance, which an amount that is added can't replace."""
+    adder, other = subject
+    drawn = await effect_of(trace, other, await trace.aim(other), also=adder)
+    taken = drawn.done.values[other.amounts[0]]
+    added = await effect_of(trace, adder, await trace.aim(adder, drawn.done), 1, also=other)
+    amount = added.done.values[adder.amounts[0]]
+    for balance in (own for own in drawn.shifts if own.step == -taken and own.old and own.question in added.before):
+        shift = balance.between(added.before, added.after)
+        if shift.new == [amount] and (old := number_in(shift.old) or 0) > 2 * amount:
+            results = [shift.before.showing(shift.place), checked(added.done.result)]
+            results.append(shift.after.showing(shift.place, [old + amount]))
+            message = f"It says that it adds to the record, but replaced its `{shift.place.name}`."
+            return Fault(rules.lost_write, adder.tool, message, results)
+    return None
+
+
 def _from_zero(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     """The numbers that are said to begin at 0."""
     for command in effective(repertoire):
@@ -213,6 +247,7 @@ AMOUNTS = of_traces(
     [
         Check(_with_amounts, _give_amounts),
         Check(_setters, _set_to_zero),
+        Check(_top_ups, _top_up),
         Check(_from_zero, _give_zero),
         Check(_counting, _count_at_once),
     ],

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mcp_critic.model.cases import Expectation
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.unknown_ids import misses
+from mcp_critic.probes.behavior.properties.state.unknown_ids import created_anew, misses
 from mcp_critic.probes.behavior.properties.traces.shared import (
     Check,
     changed_all_the_same,
@@ -16,7 +16,8 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     unless_refused,
 )
-from mcp_critic.probes.state.claims import checked, is_an_exception
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, is_an_exception, lacks, tolerating
 from mcp_critic.probes.state.records import Key
 from mcp_critic.probes.state.slots import Slot, least_numbers
 from mcp_critic.probes.traces import promises
@@ -60,6 +61,27 @@ async def _name_what_isnt_there(trace: Trace, subject: tuple[Command, Slot]) -> 
     if fault or not slot.is_in_a_list or effect.done.worked:
         return fault
     return changed_all_the_same(await effect_of(trace, command, aim, 0, {slot.as_second_item(): slot.unknown}))
+
+
+def _of_existing_things(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    """Each that is said to work on an existing thing, with the slot for the name that we gave that thing."""
+    for command in (own for own in effective(repertoire) if not own.removes):
+        for slot, source in command.sources_by_depth[:1]:
+            if source.key.startswith("given ") and promises.takes_only_what_exists(command.operation):
+                yield command, slot
+
+
+async def _name_a_new_thing(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, slot = subject
+    name = slot.value(0, token := trace.model.token(trace.model.caller.new_marker()))
+    aim, creator = await trace.aim(command), command.sources[slot].command
+    effect = await effect_of(trace, command, aim, 0, {slot: name}, also=creator)
+    lists = {reader.form for reader in trace.model.layout.readers if creator and creator.kind in reader.shows}
+    for reading in (own for own in effect.after.values() if own.query.form in lists and token in own.tokens):
+        if effect.done.says_done and not hints.keeps_the_past(reading.query.operation):
+            results = [tolerating(effect.done.result), checked(reading.result, lacks(token))]
+            return Fault(rules.collateral_change, command.tool, created_anew(slot), results)
+    return None
 
 
 def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
@@ -204,6 +226,7 @@ REFUSALS = of_traces(
     "it yet.",
     [
         Check(_named_things, _name_what_isnt_there),
+        Check(_of_existing_things, _name_a_new_thing),
         Check(_with_amounts, _ask_for_too_much),
         Check(_drawing, _draw_from_nothing),
         Check(_of_closed_ends, _name_a_closed_thing),

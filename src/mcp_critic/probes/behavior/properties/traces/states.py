@@ -18,6 +18,8 @@ from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 from mcp_critic.probes.traces.transitions import Transition, transitions
 
 _TAKEN = "It took a record that is {}, though that is said to be refused."
+# The first states that a later one may count as.
+_BROAD = ("open", "active", "pending", "new", "todo", "queued", "scheduled", "planned", "booked", "waiting")
 
 
 def _setters(repertoire: Repertoire, command: Command) -> Iterator[Command]:
@@ -39,7 +41,7 @@ def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command]]:
             or (
                 not own.values
                 and own.command is not command
-                and promises.ends(own.command.operation, command.operation)
+                and promises.ends(own.command.operation, command.operation, own.new)
             )
         }
         yield from ((change, command) for change in found.values())
@@ -67,11 +69,11 @@ def _only_in_the_first(repertoire: Repertoire) -> Iterator[tuple[list[Transition
             for first in list(setter.states)[:1]:
                 others = [own for own in chosen if own.new != first]
                 if others and all(promises.forbids(command.form, first, own.new) for own in others):
-                    yield others, command
+                    yield from [(others, command)] if first in _BROAD else (([own], command) for own in others)
 
 
 async def _call_in_every_other_state(trace: Trace, subject: tuple[list[Transition], Command]) -> Fault | None:
-    """One may count as the first, as "in progress" does as open. So it must take each that can be reached, and two."""
+    """One may count as the first, as "in progress" does as open. So of several, it must take all, and at least two."""
     changes, command = subject
     aim, taken = await trace.aim(command), []
     for change in changes:

@@ -2,7 +2,7 @@
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.walks import agreement, bystanders, no_effect, restart
+from mcp_critic.probes.behavior.properties.walks import agreement, bystanders, flags, no_effect, restart
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.walks.exploring import Explorer
 
@@ -14,6 +14,8 @@ _INVARIANTS = (
     bystanders.keep_their_texts,
     agreement.of_list_and_getter,
     agreement.readers_go_on_working,
+    flags.are_spared_as_promised,
+    flags.count_only_their_own,
     restart.undoes_nothing,
 )
 
@@ -25,12 +27,18 @@ async def _walk(store: Store, _: object) -> None:
 WALKS = Property(
     name="walks",
     holds_when="At each step of a random sequence of calls: a failure, a read and an idempotent repeat change nothing; "
-    "the records that a call doesn't name keep their texts; a list agrees with the getter, and goes on working; and a "
-    "restart undoes no change.",
+    "the records that a call doesn't name keep their texts; a list agrees with the getter, and goes on working; a flag "
+    "spares a record or keeps it out of a total where that is said; and a restart undoes no change.",
     applies_to=lambda store: [store.state] if store.state else [],
     experiment=_walk,
     rule=rules.collateral_change,
-    other_rules=(rules.read_only_writes, rules.lost_write, rules.wrong_listing, rules.lost_on_restart),
+    other_rules=(
+        rules.read_only_writes,
+        rules.lost_write,
+        rules.wrong_listing,
+        rules.wrong_total,
+        rules.lost_on_restart,
+    ),
     surroundings=("isolated",),
     look_alikes=(
         "a history that notes the failed call",

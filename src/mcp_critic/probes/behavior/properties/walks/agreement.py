@@ -13,6 +13,7 @@ from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.claims import checked, is_an_exception
 from mcp_critic.probes.state.records import is_a_moment, tokens_in
 from mcp_critic.probes.traces.bookkeeping import OF_THE_PAST
+from mcp_critic.probes.traces.facts import is_a_key
 from mcp_critic.probes.traces.observations import Observation, Reading
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.walks.walk import Step, Walk
@@ -83,8 +84,14 @@ def _pairs(walk: Walk, observation: Observation) -> Iterator[tuple[str, _Shown, 
         once = [own for own in found if [reading for reading, _ in found].count(own[0]) == 1]
         wholes = [own for own in once if own[0].query.form in getters and not _is_an_item(own[1])]
         for listed in (own for own in once if own[0].query.form in lists and _is_an_item(own[1]) and len(wholes) == 1):
-            if len(listed[1].node) >= _LEAST_SHARED and listed[1].node.keys() <= wholes[0][1].node.keys():
+            if _is_a_part(listed[1].node, wholes[0][1].node):
                 yield word, listed, wholes[0]
+
+
+def _is_a_part(item: dict[str, Any], whole: dict[str, Any]) -> bool:
+    """Whether the getter has each of its members, and the same ids and texts."""
+    names = (name for name, value in item.items() if is_a_key(name) or (isinstance(value, str) and tokens_in(value)))
+    return len(item) >= _LEAST_SHARED and item.keys() <= whole.keys() and all(item[own] == whole[own] for own in names)
 
 
 def _is_an_item(entry: Entry) -> bool:

@@ -4,7 +4,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, has
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.records import marker_of
+from mcp_critic.probes.state.records import Key, marker_of, tokens_in
 from mcp_critic.probes.traces.commands import Command
 from mcp_critic.probes.traces.observations import Reading
 from mcp_critic.probes.traces.session import Fault
@@ -14,9 +14,11 @@ from mcp_critic.probes.walks.walk import Move, Step, Walk
 def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
     """Another of the kind must stay in sight. If all go, the call may have changed what the readers are about."""
     move = step.move
-    if not (step.done.worked and step.shifts and _is_surely_aimed(walk.model.layout, move.command)) or move.borrowed:
+    if not (step.done.worked and step.shifts and _is_surely_aimed(walk.model.layout, move.command)):
         return None
-    bystanders = _bystanders(walk, move)
+    if move.borrowed or not _has_hit_its_target(step):
+        return None
+    bystanders = [own for own in _bystanders(walk, move) if not _may_be_named(walk.step_of(own), step)]
     for bystander in bystanders:
         stayers = (own for own in bystanders if own is not bystander and own.command is bystander.command)
         if not (lost := _loss(step, bystander)):
@@ -68,6 +70,30 @@ def _bystanders(walk: Walk, move: Move) -> list[Move]:
         involved |= {own for own in records if not involved.isdisjoint(own.lineage)}
         involved = involved.union(*(tie for tie in ties if tie & involved))
     return [own for own in records if involved.isdisjoint(own.lineage) and own not in move.lineage]
+
+
+def _may_be_named(creation: Step, step: Step) -> bool:
+    """By one of its texts, or by a value that it has in a field of that name, such as its day."""
+    given = {marker_of(token) for token in tokens_in(step.done.result.call.arguments)}
+    own = {(slot.stem, str(value)) for slot, value in creation.done.own_values.items()}
+    shares_a_value = any((slot.stem, str(value)) in own for slot, value in step.done.own_values.items())
+    is_new = step.move.command.kind and step.move.command.kind.generated_keys
+    return creation.move.marker in given or (shares_a_value and not is_new) or _has_the_keys(creation, step)
+
+
+def _has_the_keys(creation: Step, step: Step) -> bool:
+    """As where a create has answered with the id of a record that was there."""
+    sent = {str(value.value) for value in step.done.values.values() if isinstance(value, Key)}
+    names = {source.key for source in step.move.command.sources.values()}
+    own = {str(key.value) for done in creation.done.lineage for name, key in done.keys.items() if name in names}
+    return bool(sent) and sent <= own
+
+
+def _has_hit_its_target(step: Step) -> bool:
+    """If not, the target's key may have been a place that is now another record's."""
+    changed = {marker_of(token) for shift in step.shifts for token in tokens_in(list(shift.place.about))}
+    changed |= {own for name, before in step.before.items() for own in before.markers ^ step.after[name].markers}
+    return bool(step.move.command.kind) or any(own.marker in changed for own in step.move.targets)
 
 
 def _holders(move: Move) -> list[Move]:
