@@ -279,7 +279,7 @@ def _pattern_for(state: str) -> str:
 
 def forbids(form: Form, old: str, new: str) -> bool:
     """Whether it says that it refuses a record in the state `new`, or takes only one in the state `old`."""
-    demands = r"\b(?:unless|only|must be|not|n't|no longer)\W+(?:\w+\W+){0,3}?"
+    demands = r"\b(?:unless|only|must be|not|n't|no longer)\W+(?:\w+\W+){0,4}?"
     for sentence in (own.replace("_", " ") for own in refusals(form, slots=())):
         # "Deletes it unless it is locked" says when it fails, and "fails unless it is open" when it doesn't.
         opening, _, condition = sentence.partition(" unless ")

@@ -75,7 +75,8 @@ class Chooser:
         move = step.move
         if move.is_watched and not move.repeats:
             self.uses[move.command] += 1
-            self._successes[move.command] += step.done.worked
+            is_at_work = step.done.worked and bool(step.shifts or move.command.operation.claims_read_only)
+            self._successes[move.command] += is_at_work
             self._seen_at_work.update(self._features(move) if step.done.worked else ())
             for feature in {*self._features(move)}:
                 # A call may have failed for another of its features.
@@ -100,7 +101,7 @@ class Chooser:
         states = [None, *((slot, *state) for slot, thing in things for state in self._states.get(thing, {}).items())]
         given = [None, *_chosen(move)]
         yield from ((move.command, state, value) for state in states for value in given)
-        yield from ((move.command, slot, value is None) for slot, value in move.values.items())
+        yield from ((move.command, slot, _class_of(value)) for slot, value in move.values.items())
         yield move.command, bool(move.borrowed), len(move.targets)
 
     def _aim(self, walk: Walk, command: Command) -> Aim | None:
@@ -174,3 +175,10 @@ class Chooser:
 
 def _chosen(move: Move) -> list[tuple[Slot, Any]]:
     return [(slot, own) for slot, own in move.values.items() if own is not None and slot.shape in ("choice", "flag")]
+
+
+def _class_of(value: Any) -> Any:
+    """Whether it is left out, and for a number whether it is 0, 1, small or large."""
+    if type(value) not in (int, float):
+        return "given" if value is not None else None
+    return value if value in (0, 1) else "small" if value in _SMALL_NUMBERS else "large"

@@ -97,6 +97,10 @@ async def _aim_at_the_second(model: Model, subject: Positional) -> None:
     hit = {item: losses[0] for item in items if (losses := change.losses(item))}
     meant = items[:2] if slot.is_in_a_list else items[1:2]
     wrong = [loss for item, loss in hit.items() if item not in meant]
+    # An item may keep the number that it was given, whatever is removed before it.
+    numbers = [member for loss in wrong if (member := loss.before.member(loss.record, slot.stem))]
+    if any(own.equals(place) for own in numbers for place in places.values()):
+        return
     if [*hit] == meant:
         await model.count_as_reached(change.result)
         loss = hit[items[1]]

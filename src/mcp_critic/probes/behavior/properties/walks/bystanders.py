@@ -1,12 +1,13 @@
 """Whether a step leaves the texts of the records that it doesn't name."""
 
+from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, has
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.records import Key, marker_of, tokens_in
 from mcp_critic.probes.traces.commands import Command
-from mcp_critic.probes.traces.observations import Reading
+from mcp_critic.probes.traces.observations import Reading, Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.walks.walk import Move, Step, Walk
 
@@ -21,6 +22,9 @@ def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
     bystanders = [own for own in _bystanders(walk, move) if not _may_be_named(walk.step_of(own), step)]
     for bystander in bystanders:
         stayers = (own for own in bystanders if own is not bystander and own.command is bystander.command)
+        for shift in _reassignments(walk.step_of(bystander), step)[:1]:
+            message = f"It changed the `{shift.place.name}` of a record that the call didn't name."
+            return Fault(rules.collateral_change, move.command.tool, message, shift.undone_by(step.done.result))
         if not (lost := _loss(step, bystander)):
             continue
         token, before, after = lost
@@ -41,7 +45,7 @@ def _is_surely_aimed(layout: Layout, command: Command) -> bool:
     With a wrong guess at a key, the small number of one record would name another.
     """
     operation = command.operation
-    if hints.REACHES_FURTHER.search(operation.said) or hints.merges(operation) or not command.shown_by:
+    if hints.REACHES_FURTHER.search(operation.said) or hints.merges(operation):
         return False
     if command.kind:
         return bool(hints.adds(operation) or command.kind.generated_keys) and not hints.may_upsert(operation)
@@ -91,7 +95,7 @@ def _has_the_keys(creation: Step, step: Step) -> bool:
 
 def _has_hit_its_target(step: Step) -> bool:
     """If not, the target's key may have been a place that is now another record's."""
-    changed = {marker_of(token) for shift in step.shifts for token in tokens_in(list(shift.place.about))}
+    changed = {marker for shift in step.shifts for marker in _markers_at(shift)}
     changed |= {own for name, before in step.before.items() for own in before.markers ^ step.after[name].markers}
     return bool(step.move.command.kind) or any(own.marker in changed for own in step.move.targets)
 
@@ -99,6 +103,19 @@ def _has_hit_its_target(step: Step) -> bool:
 def _holders(move: Move) -> list[Move]:
     """The records that keep its texts."""
     return [move] if move.command.kind else move.targets
+
+
+def _reassignments(creation: Step, step: Step) -> list[Shift]:
+    """The record's members that had a text which it was created with, and now have one that this call was given."""
+    old, new = (
+        [[text] for text in strings_in(own.done.result.call.arguments) if tokens_in(text)] for own in (creation, step)
+    )
+    its_own = (own for own in step.shifts if creation.move.marker in _markers_at(own))
+    return [shift for shift in its_own if shift.old in old and shift.new in new and shift.old not in new]
+
+
+def _markers_at(shift: Shift) -> set[str]:
+    return {marker_of(token) for token in tokens_in(list(shift.place.about))}
 
 
 def _loss(step: Step, record: Move) -> tuple[str, Reading, Reading] | None:
