@@ -10,6 +10,8 @@ import msgspec
 
 from mcp_critic.analysis import signs
 from mcp_critic.analysis.claims import PlainResult
+from mcp_critic.analysis.markers import markers_in
+from mcp_critic.analysis.replies import Reply
 from mcp_critic.cases.outcomes import is_violated
 from mcp_critic.cases.recording import as_steps, leading_to
 from mcp_critic.model.calls import Call, Case
@@ -164,12 +166,21 @@ async def accuse(
         before = [result.call for result in writes if result.call.number < own[-1].number]
         if (numbers := {call.number for call in (*before, *own)}) not in tried:
             tried.append(numbers)
-            if trial := await _violated_again(model, case, before):
+            if (trial := await _violated_again(model, case, before)) and _keeps_in_sight(trial, results[-1]):
                 log.add(msgspec.structs.replace(trial, confirmed=True))
                 return True
     excused = await model.caller.record("setup", tool, [checked(results[-1])], message, _NOT_AGAIN)
     log.update(msgspec.structs.replace(excused, rule=rule_id))
     return False
+
+
+def _keeps_in_sight(trial: Case, seen: Result) -> bool:
+    """Whether a record that was shown wrongly is shown again. After fewer calls, a reader may not have it at all."""
+    meant = markers_in([[check.about, check.contains] for check in seen.call.expect if check.lacks is msgspec.UNSET])
+    given = markers_in(trial.calls[-1].arguments)
+    again = Reply.of(trial.calls[-1].exchange)
+    is_whole = not trial.calls[-1].exchange.cut
+    return all(again.shows(own) for own in meant if seen.reply.shows(own) and own not in given and is_whole)
 
 
 async def _violated_again(model: Model, case: Case, before: list[Call]) -> Case | None:

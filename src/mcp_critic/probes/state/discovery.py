@@ -167,6 +167,9 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
             continue
         parent = await model.new_parent(kind)
         if first := await first_record(model, kind, parent) or await with_the_other_end(model, kind, parent):
+            if await search.lists_by_its_other_end(first):
+                kind.references = dict(reversed(kind.references.items()))
+                first = await model.create(kind, await model.new_parent(kind)) or first
             await _settle(model, search, kind, first)
             if kind not in model.layout.kinds:
                 await _try_with_more_room(model, search, kind)

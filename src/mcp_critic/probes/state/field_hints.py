@@ -35,7 +35,7 @@ NARROWS = lazy(
 )
 RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2, "urgent": 3, "critical": 3}
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
-EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
+EXACT = lazy(r"(?i)\bexact|\bfull (\w+ )?id\b|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(
     r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|tot en met|on or (after|before)|"
     r"inkl|\b(från|till) och med|\b(fra|til) og med|včetně|włącznie|mukaan luk|\bdahil|termasuk|"
@@ -192,7 +192,11 @@ def is_meant_for_it(field: Field) -> bool:
     is_an_edit = hints.edits(operation) and (
         operation.verb != "rename" or field.words[0] == "new" or field.head in NAMES
     )
-    return not operation.action or is_an_edit or operation.action[1] in _with_its_object(field)
+    if not operation.action or operation.action[1] in _with_its_object(field):
+        return True
+    naming = {action for action, part in operation.parts.items() if field.name in re.findall(r"\w+", part)}
+    # A new name that only the description of a copy or a rename speaks of is for that action.
+    return is_an_edit and not (field.words[0] == "new" and naming and operation.action[1] not in naming)
 
 
 def is_for_some_choices(field: Field, choices: Iterable[object]) -> bool:

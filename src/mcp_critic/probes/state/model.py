@@ -320,10 +320,10 @@ class Model(Sender):
                     break
                 kept = target.keys[wanted.key]
                 in_reply = dict(keys_in_reply(result)).get(wanted.key)
+                given = [Key(kept.stem, text) for text in texts if not kept.call or tokens_in(kept.value)]
+                # In prose, the word in that place may be any.
                 for key in (
-                    [in_reply]
-                    if in_reply
-                    else [Key(kept.stem, text) for text in texts if not kept.call or tokens_in(kept.value)]
+                    [in_reply] if in_reply and not wanted.key.startswith("word ") else filter(None, [in_reply, *given])
                 ):
                     target.keys[wanted.key] = key
                     self.forget_views()

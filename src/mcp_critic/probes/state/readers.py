@@ -1,5 +1,6 @@
 """Finding the operations that show a kind of record: lists, getters and searches."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -33,6 +34,18 @@ class ReaderSearch:
         for reader in self._readers:
             reader.shows.discard(kind)
         self._readers[:] = [reader for reader in self._readers if reader.shows and reader.kind is not kind]
+
+    async def lists_by_its_other_end(self, record: Record) -> bool:
+        """Whether only the second of its two parents has it in a list, as the recipient has a message."""
+        if len(record.parents) != 2 or len(record.kind.references) != 2:
+            return False
+        forms = [form for form in self._forms if form.required and hints.says_it_reads(form.operation)]
+        showing = set()
+        for form, parent in itertools.product(forms[:_MOST_TRIED], record.parents):
+            for plan in [own for own in plans(form, [parent]) if not hints.searches(form.operation)][:1]:
+                view = await self._model.view(Reader(form, plan.kind, plan.keys), parent)
+                showing |= {parent} if view and view.shows(record) else set()
+        return showing == {record.parents[1]}
 
     async def find_readers(self, kind: Kind, record: Record, other: Record) -> None:
         """`other` is of the same kind. What shows it too, when asked about `record`, ignores the question."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from mcp_critic.analysis.databases import is_locked_out
 from mcp_critic.model.calls import Case, Excuse, Link
-from mcp_critic.model.values import scalars
+from mcp_critic.model.values import scalars, strings_in
 from mcp_critic.probes.behavior.caller import Caller
 from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.behavior.session import ToolSession
@@ -16,7 +16,7 @@ from mcp_critic.probes.behavior.setup_calls import setup_asked_for
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Key, Record, keys_in_reply, tokens_in
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import ABSENT, Slot
 
 _LARGE = 40
 _MAY_BE_BUSY = Excuse("It was given large numbers that we made up, and may still have been at work.", "no_valid_input")
@@ -72,7 +72,10 @@ class Sender:
 
     async def _after_setup(self, request: Request, refusal: Result) -> Result:
         """If it is refused for want of another call, make that and ask again, as long as that can harm no record."""
-        asked = None if self.setup or refusal.worked else setup_asked_for(self.caller, refusal)
+        # A refusal that quotes one of our values is about that value, and a setup would change what is being watched.
+        ours = [text for text in strings_in(request.arguments) if text == ABSENT or tokens_in(text)]
+        is_about_a_value = any(map(refusal.reply.shows, ours)) and not self._is_as_new
+        asked = None if self.setup or refusal.worked or is_about_a_value else setup_asked_for(self.caller, refusal)
         is_harmless = asked and (self._is_as_new or (hints.adds(asked.operation) and hints.adds(request.operation)))
         if not (asked and is_harmless) or asked.name in self._tried_as_setup:
             return refusal

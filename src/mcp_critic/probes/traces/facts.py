@@ -24,7 +24,7 @@ _COUNTED_ID = lazy(r"[A-Za-z_#-]{0,12}\d{1,6}")
 _DATE = lazy(r"\d{4}-\d\d-\d\d")
 _A_TIME = lazy(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-]\d\d:?\d\d)?)?|\d\d?:\d\d(?::\d\d)?")
 _PIECE = lazy(r"(?<![\w#.-])(-?\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,18})?)(?![\w-])|([\w#-]+)")
-_BULLET = lazy(r"\s*([-*•]|\d+[.)])\s")
+_BULLET = lazy(r"^\s*([-*•]|\d+[.)])\s")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import tokens_in
+from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, least_numbers
 from mcp_critic.probes.traces.commands import Command
 from mcp_critic.probes.walks.walk import Move, Step, Walk
@@ -16,11 +17,15 @@ _CANDIDATES = 10
 _LEAST_USES = 14
 _NOVELTY_AFTER_A_FAILURE = 0.3
 _MOST_PROMISE = 6
+_TIGHT = 5
 _SMALL_NUMBERS = (1, 2, 3, 5)
 _CHANCES = {
     "field": 0.5,
     "usual field": 0.85,
     "usual number": 0.4,
+    "second item": 0.4,
+    "dry run": 0.3,
+    "old second item": 0.7,
     "old text": 0.25,
     "another parent": 0.3,
     "removed thing": 0.03,
@@ -41,9 +46,10 @@ class Chooser:
         self._promise: dict[Command, float] = {}
         self._states: dict[Move, dict[Hashable, Any]] = {}
         self._removed: set[Move] = set()
+        self._seconds: dict[Slot, Slot] = {}
         self.uses: Counter[Command] = Counter()
-        self.may_borrow = False
-        """Whether a move may use an earlier one's text, such as a name that is taken."""
+        self.is_tight = False
+        """Whether calls are to get in each other's way, by small capacities and by texts that are used again."""
 
     def _happens(self, event: str) -> bool:
         return self._random.random() < _CHANCES[event]
@@ -75,7 +81,9 @@ class Chooser:
         move = step.move
         if move.is_watched and not move.repeats:
             self.uses[move.command] += 1
-            is_at_work = step.done.worked and bool(step.shifts or move.command.operation.claims_read_only)
+            is_at_work = step.done.worked and bool(
+                step.shifts or move.command.operation.claims_read_only or move.dry_run
+            )
             self._successes[move.command] += is_at_work
             self._seen_at_work.update(self._features(move) if step.done.worked else ())
             for feature in {*self._features(move)}:
@@ -102,7 +110,8 @@ class Chooser:
         given = [None, *_chosen(move)]
         yield from ((move.command, state, value) for state in states for value in given)
         yield from ((move.command, slot, _class_of(value)) for slot, value in move.values.items())
-        yield move.command, bool(move.borrowed), len(move.targets)
+        yield move.command, len(move.targets)
+        yield from ((move.command, slot, "old") for slot, value in move.values.items() if move.borrows(value))
 
     def _aim(self, walk: Walk, command: Command) -> Aim | None:
         """A parent that it names beside a record is mostly that record's, and two like slots get two things."""
@@ -135,13 +144,32 @@ class Chooser:
             if is_needed or self._happens("usual field" if slot in command.fields else "field"):
                 usual = command.form.value(slot, turn, self._model.token(marker))
                 values[slot] = self._value(walk, command, slot, usual)
+        if self._happens("second item"):
+            values |= self._second_items(walk, command, values, marker)
+        if self._happens("dry run"):
+            values |= {slot: True for slot in command.form.optional if field_hints.is_dry_run(slot.field)}
         return Move(command, aim, values, marker)
+
+    def _second_items(self, walk: Walk, command: Command, values: Values, marker: str) -> dict[Slot, Any]:
+        """For each list that names no thing. A call may be refused for its second item after it has done the first."""
+        named = {slot.list_at for slot in command.sources}
+        given = [slot for slot, value in values.items() if value is not None and slot.item == 0]
+        taken = {slot.field.location for slot in values}
+        turn, found = self._model.next_turn(command.form), {}
+        for slot in (own for own in given if own.list_at not in named):
+            second = self._seconds.setdefault(slot, slot.as_second_item())
+            if second.field.location not in taken:
+                found[second] = self._value(
+                    walk, command, slot, command.form.value(slot, turn, self._model.token(marker)), "old second item"
+                )
+        return found
 
     def creation(self, command: Command, aim: Aim, attempt: int) -> Move:
         """For a thing to work on. A later attempt has the least numbers, and then only the required fields."""
         marker, turn = self._model.caller.new_marker(), self._model.next_turn(command.form)
         values = {slot: command.form.value(slot, turn, self._model.token(marker)) for slot in command.fields}
-        values |= {slot: 1 for slot in command.amounts if (attempt or command.takes_least) and slot.takes(1)}
+        least = 1 if attempt or command.takes_least else _TIGHT if self.is_tight else None
+        values |= {slot: least for slot in command.amounts if least and slot.takes(least)}
         # A choice that is left out gives the state in which records usually begin.
         for slot in (own for own in command.form.optional if own in values and own not in command.form.needed):
             if attempt > 1 or (slot.shape in ("choice", "flag") and not self._happens("field")):
@@ -156,7 +184,7 @@ class Chooser:
         usable = (slot for slot in others if slot.shape != "fixed" and not slot.field.is_reference)
         return [*command.fields, *(slot for slot in usable if not any(own.is_scoped_by(slot) for own in kinds))]
 
-    def _value(self, walk: Walk, command: Command, slot: Slot, usual: Any) -> Any:
+    def _value(self, walk: Walk, command: Command, slot: Slot, usual: Any, reuse: str = "old text") -> Any:
         if slot.shape == "choice":
             return self._random.choice(slot.choices)
         if slot.shape == "flag":
@@ -166,7 +194,7 @@ class Chooser:
                 return command.amount(slot, 0)
             small = [*least_numbers([slot]).values(), *filter(slot.takes, _SMALL_NUMBERS)]
             return self._random.choice([*small, usual, usual])
-        if slot.takes_lines or not (self.may_borrow and self._happens("old text")):
+        if slot.takes_lines or not (self.is_tight and self._happens(reuse)):
             return usual
         given = (item for step in walk.steps for item in step.move.values.items() if tokens_in(item[1]))
         earlier = [value for own, value in given if own.stem == slot.stem.removeprefix("new_") and slot.takes(value)]
@@ -174,7 +202,7 @@ class Chooser:
 
 
 def _chosen(move: Move) -> list[tuple[Slot, Any]]:
-    return [(slot, own) for slot, own in move.values.items() if own is not None and slot.shape in ("choice", "flag")]
+    return [(slot, own) for slot, own in move.values.items() if own is not None and (slot.choices or type(own) is bool)]
 
 
 def _class_of(value: Any) -> Any:

@@ -23,7 +23,7 @@ _PARENTS = _CHILDREN = 2
 _ATTEMPTS = 3
 _REPEATS = 2
 _MOST_RESTARTS = 3
-_SCENES_WITH_OLD_TEXTS = (2, 5)
+_TIGHT_SCENES = (2, 5)
 _SCENES_WITH_A_RESTART = (0, 3)
 
 
@@ -56,10 +56,10 @@ class Explorer:
         witnesses = self._witnesses(commands, with_all=bool(number % 2))
         commands = [own for own in commands if not own.shown_by or any(query in witnesses for query in own.shown_by)]
         walk = Walk(self._model, replace(self._repertoire, noise=set()), witnesses)
+        self._chooser.is_tight = number in _TIGHT_SCENES
         for creator in creators:
             await self._create(walk, creator)
         await walk.find_the_noise()
-        self._chooser.may_borrow = number in _SCENES_WITH_OLD_TEXTS
         # A query that is a witness has made its change before it is watched.
         commands += [read for query, read in self._reads.items() if query not in witnesses]
         for left in reversed(range(_MOVES_A_SCENE)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mcp_critic.probes.behavior.results import Result
+from mcp_critic.probes.state.field_hints import is_dry_run
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import marker_of, tokens_in
 from mcp_critic.probes.state.sender import Values
@@ -44,6 +45,14 @@ class Move:
         """The things that it names, without those that only say where another of them is."""
         holders = {own for thing in self.things for own in thing.lineage[1:]}
         return [thing for thing in dict.fromkeys(self.things) if thing not in holders]
+
+    @property
+    def dry_run(self) -> Slot | None:
+        """The flag with which it asks only for a preview."""
+        return next((slot for slot, value in self.values.items() if value is True and is_dry_run(slot.field)), None)
+
+    def borrows(self, value: object) -> bool:
+        return any(marker_of(token) != self.marker for token in tokens_in(value))
 
     @cached_property
     def borrowed(self) -> set[str]:

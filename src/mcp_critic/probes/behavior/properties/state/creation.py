@@ -8,6 +8,7 @@ from mcp_critic.probes.behavior.properties.state.after_deletes import create_aft
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
+    declare_again,
     overwrite,
     write_again_with_less,
     write_only_if_absent,
@@ -50,6 +51,7 @@ async def _create_more(model: Model, kind: Kind) -> None:
             await _repeat_a_text(model, kind, slot, is_its_name=slot is texts[0] or kind.is_named_by(slot))
         for slot in [slot for slot in kind.form.required if slot.shape == "date" and slot not in texts][:1]:
             await _repeat_a_text(model, kind, slot, is_its_name=False)
+        await _repeat_all_but_a_text(model, kind)
         await write_again_with_less(model, kind)
         await write_over_a_sibling(model, kind)
         await _create_with_a_like_name(model, kind)
@@ -120,6 +122,7 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
     operation = kind.form.operation
     if not (record := await model.create(kind)) or slot not in record.values:
         return
+    await declare_again(model, kind, slot)
     if hints.may_upsert(operation):
         await write_only_if_absent(model, record, slot)
         await overwrite(model, record, slot)
@@ -155,6 +158,24 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         message = f"It says that it refuses a duplicate, but took a second record with the same `{slot.name}`."
         results = [checked(change.result, Expectation(error=True))]
         await accuse(model, rules.collateral_change, operation.name, message, results, [record], name="promise")
+
+
+async def _repeat_all_but_a_text(model: Model, kind: Kind) -> None:
+    """An id may be made of several fields, such as an author and a year, or an entry be filed under a number."""
+    operation = kind.form.operation
+    text = next((slot for slot in kind.fields if slot.is_required and slot.shape == "text"), None)
+    is_plain = hints.adds(operation) and not hints.may_upsert(operation) and not hints.merges(operation)
+    if not (is_plain and text and any(slot.shape == "number" for slot in kind.fields)):
+        return
+    if kind.is_named_by(text) or not (record := await model.create(kind)):
+        return
+    same = {slot: value for slot, value in record.values.items() if slot is not text}
+    change, made = await create_beside(model, kind, record.parent, [record], same)
+    for spent in filter(None, (record, made)):
+        spent.is_intact = False
+    for loss in [own for own in change.losses(record) if own.token in tokens_in(record.values[text])][:1]:
+        message = f"With the values of another record and a new `{text.name}`, it replaced that record."
+        await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [record])
 
 
 async def _create_with_a_like_name(model: Model, kind: Kind) -> None:

@@ -1,5 +1,6 @@
 """Whether a merge of two records hands over what belonged to the one that goes, if it says so."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.patterns import lazy
@@ -22,7 +23,13 @@ def _merges(layout: Layout) -> Iterator[tuple[Form, Kind]]:
     for form in (own for own in layout.forms if own.operation.verb == "merge" and len(own.required) == 2):
         moved = " ".join(found[0] for found in _HANDED_OVER.finditer(form.operation.said))
         owned = (own for own in layout.kinds if own.parent and len(own.references) == 1)
-        yield from ((form, kind) for kind in owned if promises.mentions(moved, kind.nouns))
+        yield from ((form, kind) for kind in owned if promises.mentions(moved, _names_of(kind)))
+
+
+def _names_of(kind: Kind) -> set[str]:
+    """Also what it is said to be added to, as an update is to a timeline."""
+    place = re.match(r"(?i)[^.]*\bto (?:an?|the) \w+'s (\w+)", kind.form.operation.said)
+    return {*kind.nouns, *(place.groups() if place else ())}
 
 
 async def _merge_two(model: Model, subject: tuple[Form, Kind]) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from mcp_critic.analysis.claims import PlainResult
+from mcp_critic.analysis.operations import Operation
 from mcp_critic.analysis.verbs import Phase
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
@@ -17,7 +18,9 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
 from mcp_critic.probes.state.slots import with_stem
 from mcp_critic.probes.state.snapshots import Change, Snapshot, View
+from mcp_critic.probes.traces import promises
 
+_CANCELS = lazy(r"(?i)\W*(?:cancel|void|revoke|withdraw)s? (?:an?|one|the) (\w+)(?:[.,]| and | by |$)")
 _REMOVES_IT = lazy(r"(?i)\b(removes?|deletes?) it\b")
 
 
@@ -47,7 +50,9 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
     # One call may have made two things, of which the list shows the other.
     fetched = {token for own in getters for token in (*own.tokens, *tokens_in(own.result.call.arguments))}
     has_no_getter_left &= any(fetched & before.tokens_of(target) for before, _ in same[:1])
-    does_nothing = bool(is_a_delete) and mutator.is_sure and is_aimed and not change.touches(target)
+    # What ends a record needn't remove it, but its getter shows some difference.
+    is_an_end = _ends_it(operation, target) and any(own.record is target and own.result.reply.data for own, _ in same)
+    does_nothing = bool(is_a_delete or is_an_end) and mutator.is_sure and is_aimed and not change.touches(target)
     does_nothing &= not all(model.layout.keeps_the_past(before.reader.form) for before, _ in pairs)
     does_nothing &= not hints.empties(operation, mutator.kind.form.operation)
     if same and does_nothing and not says_done(model, change.result, target):
@@ -68,6 +73,12 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
         ]
         message = f"It reported success, but {after.result.call.tool} shows the record exactly as before."
         await accuse(model, rules.delete_ineffective, operation.name, message, results, [target], name="deletion")
+
+
+def _ends_it(operation: Operation, target: Record) -> bool:
+    """As in "Cancel a booking", where that is what the record is called."""
+    found = _CANCELS.match(operation.said)
+    return bool(found and promises.mentions(found[1], _names(target)) and not operation.action)
 
 
 async def check_searches(model: Model, mutator: Mutator, change: Change, target: Record) -> None:

@@ -118,8 +118,11 @@ class _Search:
         ):
             missing = next(record for record in records if record not in found)
             message = "Of two records that have the word in its query, it finds only one."
-            results = [checked(view, has(missing.marker), within=LAG_SECONDS)]
-            await accuse(self._model, rules.wrong_listing, self._tool, message, results, records)
+            # The control: the second may have taken the first one's place, as a new version does.
+            alone = await self.ask(missing, next(own[1] for own in stored if own and own[0] is missing))
+            if alone and alone.shows(missing) and (again := await self.ask(records[0], word)):
+                results = [checked(alone, has(missing.marker)), checked(again, has(missing.marker), within=LAG_SECONDS)]
+                await accuse(self._model, rules.wrong_listing, self._tool, message, results, records)
 
     async def keeps_the_phrase(self) -> None:
         """One word of a phrase that is said to be taken whole is no match. The control has no word of the record."""

@@ -124,7 +124,9 @@ async def aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     other = await model.create(kind, target.parent, longer, marker)
     if not (other and (aimed := model.aim(mutator.keys, target))):
         return
-    owned = await model.belongings(other) if mutator.removes else []
+    # A copy would still show its texts.
+    kinds = (own for own in model.layout.kinds if own.parent is kind and not hints.copies(own.form.operation))
+    owned = [record for own in kinds if mutator.removes for record in await model.some(own, 1, other)]
     other.is_intact = False
     before = await model.snapshot(other, owned)
     values = aimed[0] | new_values(model, mutator, target)

@@ -59,7 +59,7 @@ def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
     text = str(key.value)
     if slot.field.kind != "string" or text.isdecimal():
         yield str(UNKNOWN_NUMBER) if slot.field.kind == "string" else UNKNOWN_NUMBER
-    elif key.call and re.search(r"\d", text):
+    elif key.call and re.search(r"\d", text) and not tokens_in(text):
         nines = re.sub(r"\d", "9", text)
         longer = re.sub(r"9+", r"\g<0>9", nines)
         yield longer if len(text) < 12 and slot.takes(longer) else nines
@@ -83,7 +83,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
     # The beginning of an id is a way to name a record, unless it is said not to be.
     if key.call and not is_loose and field_hints.EXACT.search(f"{operation.said} {slot.field.prose}"):
-        wrong += filter(None, [str(key.value)[:-1].rstrip(string.digits)])
+        wrong += filter(None, [str(key.value)[:-1] if key.is_unguessable else str(key.value).rstrip(string.digits)])
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
     for number, miss in enumerate(filter(slot.takes, wrong)):
         before = await model.snapshot(target, others)

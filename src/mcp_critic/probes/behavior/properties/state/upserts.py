@@ -11,6 +11,7 @@ from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change
 
+_LEAVES_IT = lazy(r"(?i)\bor (leaves?|returns?|gets?|keeps?|reuses?) (it|the existing|an existing)\b")
 _IF_ABSENT = lazy(r"(only_)?if_(absent|missing|new|not_exist)|nx$|create_only|no_(overwrite|clobber)")
 
 
@@ -119,3 +120,18 @@ async def overwrite(model: Model, record: Record, name: Slot) -> None:
                 results = [checked(made.creation), checked(after, lacks(end))]
                 await accuse(model, rules.corrupted_text, operation.name, message, results, [record], name="text")
             return
+
+
+async def declare_again(model: Model, kind: Kind, name: Slot) -> None:
+    """A create that says it leaves a record which exists, or returns it, leaves what belongs to that record too."""
+    operation = kind.form.operation
+    is_promised = _LEAVES_IT.search(operation.said) and not hints.REPLACES.search(operation.said)
+    if not (is_promised and kind.is_named_by(name) and (record := await model.create(kind))):
+        return
+    owned = await model.belongings(record)
+    change, made = await create_beside(model, kind, record.parent, [record, *owned], record.values)
+    for spent in filter(None, (record, made)):
+        spent.is_intact = False
+    for loss in [loss for own in owned for loss in change.losses(own)][:1]:
+        message = "It says that it leaves a record which exists, but removed what belonged to it."
+        await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [record, *owned])

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, Effect, effect_of, effective, of_traces
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.slots import Slot, stem_of
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.facts import number_in
@@ -20,7 +20,8 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
 _AT_ONCE = 5
-_ADDS_TO = lazy(r"(?i)\W*(add|deposit|credit|top.?up)s?\b[^.]* (in)?to ")
+_MOST_NUMBERS = 2
+_ADDS_TO = lazy(r"(?i)\W*((add|deposit|credit|top.?up)s?\b[^.]* (in)?to |(soma|suma|addiert|erhöht)\b)")
 
 
 def _with_amounts(repertoire: Repertoire) -> Iterator[Command]:
@@ -155,6 +156,34 @@ async def _drops_zero(trace: Trace, usual: Effect) -> Fault | None:
     return None
 
 
+def _editable_numbers(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    """Each editor, with a number that its record is created with too."""
+    for editor in (own for own in effective(repertoire) if own.edits and own.subject and own.subject.kind):
+        made_with = editor.subject.amounts if editor.subject else []
+        yield from [(editor, slot) for slot in editor.amounts if with_stem(made_with, slot.stem)][:_MOST_NUMBERS]
+
+
+async def _create_and_edit(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    """The place in which the edit's number turns up was empty, whatever the reader calls it."""
+    editor, slot = subject
+    aim = await trace.aim(editor)
+    made = next(own for own in trace.done if own.command is editor.subject)
+    first = made.values.get(with_stem(made.values, slot.stem) or slot)
+    if field_hints.is_for_some_choices(slot.field, [choice for own in made.values for choice in own.choices]):
+        return None
+    only_it = {own: None for own in editor.fields if own is not slot and not own.is_required}
+    effect = await effect_of(trace, editor, aim, 1, only_it)
+    shown = (value for reading in effect.before.values() for values in reading.facts.values() for value in values)
+    if not first or first in shown or any(str(first) in own.result.reply.text for own in effect.before.values()):
+        return None
+    for shift in (own for own in effect.shifts if own.new == [effect.done.values[slot]] and own.old in ([], [None])):
+        if promises.mentions(shift.place.name, [slot.name]):
+            message = f"It reported success, but the record doesn't have the `{slot.name}` that it was given."
+            results = [checked(made.result), shift.before.showing(shift.place, [first])]
+            return Fault(rules.lost_write, made.command.tool, message, results)
+    return None
+
+
 def _top_ups(repertoire: Repertoire) -> Iterator[tuple[Command, Command]]:
     """Each that says it adds an amount to a thing, with another command that moves a number of such a thing."""
     movers = [own for own in effective(repertoire) if own.moves_a_number and len(own.amounts) == len(own.sources) == 1]
@@ -247,6 +276,7 @@ AMOUNTS = of_traces(
     [
         Check(_with_amounts, _give_amounts),
         Check(_setters, _set_to_zero),
+        Check(_editable_numbers, _create_and_edit),
         Check(_top_ups, _top_up),
         Check(_from_zero, _give_zero),
         Check(_counting, _count_at_once),

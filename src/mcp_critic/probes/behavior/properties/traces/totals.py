@@ -21,9 +21,9 @@ from mcp_critic.probes.traces.observations import Observation, Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Aim, Done, NeedsAnEmptyServer, Trace
 
-_QUANTITIES = frozenset({"quantity", "qty"})
+_QUANTITIES = frozenset({"quantity", "qty", "quantidade", "cantidad", "quantite", "quantita", "menge", "anzahl"})
 _OF_ONE = lazy(r"(?i)unit.?(price|cost|cent|rate|amount)|per.?unit|\beach\b|\bof one\b|\bper (item|piece)")
-_A_PRICE = lazy(r"(?i)price|cost|cent|rate")
+_A_PRICE = lazy(r"(?i)price|cost|cent|rate|pre[cç]i?o|prix|prezzo|preis")
 _NOT_A_PLAIN_SUM = lazy(r"(?i)distinct|unique|duplicat")
 _OF_SOME = lazy(r"(?i)\b(recent|last|latest|top|first|page|shown|returned|listed|these|window|rolling|at most|up to)\b")
 _A_MEAN = lazy(r"(?i)avg|average|\bmean|schnitt|moyenne|promedio|\bmedia\b")

@@ -29,6 +29,7 @@ _AROUND = "surrounds"
 _AT_ONCE = 6
 _MOST_TEXTS = 4
 _A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b")
+_IS_TAKEN = lazy(r"(?i)\bis (already )?(taken|occupied|in use)")
 _A_PERSON = lazy(r"(?i)owner|assignee|holder|worker|user")
 _A_LENGTH = lazy(r"((duration|length)_)?(minute|hour)")
 
@@ -140,6 +141,32 @@ async def _race(trace: Trace, command: Command, aim: Aim) -> Fault | None:
             message = f"Of {_AT_ONCE} equal calls at once it stored several. One by one, it takes only the first."
             return Fault(rules.unenforced_rule, command.tool, message, [*results, seen])
     return None
+
+
+def _movers(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    """Each that says it fails if a place is taken, with its slot for the place that a record was created with."""
+    for command in (own for own in effective(repertoire) if own.subject and own.subject.kind and not own.kind):
+        said = " ".join(promises.refusals(command.form, _IS_TAKEN))
+        made_with = command.subject.form.slots if command.subject else []
+        free = (own for own in command.form.slots if own not in command.sources and own.shape in ("number", "code"))
+        named = (own for own in free if promises.mentions(said, [own.name]) and with_stem(made_with, own.stem))
+        yield from [(command, slot) for slot in named][:1]
+
+
+async def _move_onto_another(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    """The control is that its creator refuses that place, so that nothing else tells the two apart."""
+    command, slot = subject
+    aim = await trace.aim(command)
+    thing = next(own for own in reversed(trace.done) if own.command is command.subject)
+    field = with_stem(thing.command.form.slots, slot.stem) or slot
+    place = thing.command.form.value(field, 0, trace.model.token(trace.model.caller.new_marker()))
+    await trace.must(thing.command, thing.aim, 0, {field: place})
+    if not slot.takes(place) or (await trace.send(thing.command, thing.aim, 0, {field: place})).worked:
+        return None
+    effect = await effect_of(trace, command, aim, 0, {slot: place})
+    if effect.done.worked and not any(own.new == [place] for own in effect.shifts):
+        return None
+    return await unless_refused(trace, effect, f"It says that it fails if the `{slot.name}` is taken, but took it.")
 
 
 def _repeated(repertoire: Repertoire) -> Iterator[Command]:
@@ -257,10 +284,24 @@ def _partial_overlaps(first: Done) -> Iterator[tuple[str, dict[Slot, Any]]]:
             earlier, later = (moved_by(first.values[slot], "2000-01-01", "2000-01-02", days) for days in (-1, 1))
             yield _AROUND, {slot: earlier, nights: first.values[nights] + 2}
             yield from (("begins before", {slot: earlier}), ("ends after", {slot: later}))
+    elif overlap := _overlap_by_hours(first):
+        yield overlap
     elif any(_is_a_length(slot, first.values.get(slot, slot.default)) for slot in first.command.form.slots):
         for slot in [slot for slot in first.own_values if slot.shape == "time"][:1]:
             for name, minutes in {"begins before": -1, "ends after": 1}.items():
                 yield name, {slot: moved_by(first.values[slot], "00:00", "00:01", minutes)}
+
+
+def _overlap_by_hours(first: Done) -> tuple[str, dict[Slot, Any]] | None:
+    """Where the start is a number on the clock, and the length a number of hours."""
+    hours = [slot for slot in first.command.amounts if "hour" in slot.field.words and slot in first.values]
+    start = next((slot for slot in hours if "hours" not in slot.name), None)
+    length = next((slot for slot in hours if "hours" in slot.name and slot.takes(2)), None)
+    if start and length and start.takes(first.values[start] - 1):
+        return "begins before", {start: first.values[start] - 1, length: 2}
+    if start and length and first.values[length] > 1 and start.takes(first.values[start] + 1):
+        return "ends after", {start: first.values[start] + 1}
+    return None
 
 
 async def _overlap_in_part(trace: Trace, first: Done, *, is_promised: bool) -> Fault | None:
@@ -283,6 +324,7 @@ UNIQUENESS = of_traces(
     "so do calls that come at once.",
     [
         Check(_texts, _repeat_a_text),
+        Check(_movers, _move_onto_another),
         Check(_repeated, _repeat_the_call),
         Check(_held_by_one, _take_it_over),
         Check(_timed, _end_before_the_start),

@@ -9,10 +9,13 @@ from mcp_critic.probes.walks.exploring import Explorer
 _SECONDS = 15
 _INVARIANTS = (
     no_effect.of_a_failure,
+    no_effect.of_a_dry_run,
     no_effect.of_a_read,
     no_effect.of_a_repeat,
     bystanders.keep_their_texts,
+    bystanders.keep_to_one_scope,
     agreement.of_list_and_getter,
+    agreement.of_reply_and_getter,
     agreement.readers_go_on_working,
     flags.are_spared_as_promised,
     flags.count_only_their_own,
@@ -33,6 +36,7 @@ WALKS = Property(
     experiment=_walk,
     rule=rules.collateral_change,
     other_rules=(
+        rules.argument_ignored,
         rules.read_only_writes,
         rules.lost_write,
         rules.wrong_listing,

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.analysis.entries import Entry, entries
+from mcp_critic.analysis.fields import NAMES
+from mcp_critic.analysis.operations import hint
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state.claims import checked, is_an_exception
-from mcp_critic.probes.state.records import is_a_moment, tokens_in
+from mcp_critic.probes.state import hints
+from mcp_critic.probes.state.claims import checked, has, is_an_exception
+from mcp_critic.probes.state.records import Key, is_a_moment, tokens_in
+from mcp_critic.probes.state.sender import Values
+from mcp_critic.probes.state.slots import stem_of
 from mcp_critic.probes.traces.bookkeeping import OF_THE_PAST
 from mcp_critic.probes.traces.facts import is_a_key
 from mcp_critic.probes.traces.observations import Observation, Reading
@@ -20,6 +25,8 @@ from mcp_critic.probes.walks.walk import Step, Walk
 
 _LEAST_SHARED = 4
 _OF_ONE_REPLY = lazy(r"(?i)score|rank|index|position|relevan|depth|level|view|access|hit|age|elapsed|remaining|ago")
+
+_ONLY_SHOWS = lazy(r"(?i)preview|render|simulat|propos|suggest|draft|stag(e|ing)|\bshow|\bget\b|\bview|compar|diff")
 
 _Shown = tuple[Reading, Entry]
 
@@ -62,6 +69,47 @@ def of_list_and_getter(walk: Walk, step: Step) -> Fault | None:
                 rules.wrong_listing, listed.tool, f"It gives a record another `{name}` than {got.tool} does.", results
             )
     return None
+
+
+def of_reply_and_getter(walk: Walk, step: Step) -> Fault | None:
+    """A write that changes nothing in any reader doesn't answer with the whole record in a new state."""
+    move, operation = step.move, step.move.command.operation
+    is_a_write = hint(operation.tool, "readOnlyHint") is False or hints.sets(operation)
+    is_now = not (
+        move.dry_run
+        or hints.NOT_AT_ONCE.search(operation.said)
+        or _ONLY_SHOWS.search(f"{operation!r} {operation.said}")
+    )
+    if not (
+        step.done.worked and is_a_write and is_now and len(move.targets) == 1 and not move.command.kind
+    ) or step.before.shifts_to(step.after):
+        return None
+    told = [own.node for own in entries(step.done.result.reply) if own.is_json and not _is_an_item(own)]
+    getters = {own.form for own in walk.model.layout.readers if own.kind in own.shows and not own.searches}
+    asked = (own for own in step.after.values() if own.query.form in getters and own.result.worked)
+    for reading in (own for own in asked if _keys_in(own.values) == _keys_in(step.done.values)):
+        for whole in (own for own in entries(reading.result.reply) if own.is_json and not _is_an_item(own)):
+            for node in (own for own in told if own.keys() == whole.node.keys() and _has_the_same_ids(own, whole.node)):
+                new = [value for name, value in node.items() if value != whole.node[name] and isinstance(value, str)]
+                for token in sorted(tokens_in(new) - tokens_in(whole.node))[-1:]:
+                    results = [
+                        checked(step.done.result, has(token)),
+                        checked(reading.result, has(token), within=LAG_SECONDS),
+                    ]
+                    message = f"Its reply has the record with another text, but {reading.tool} still shows the old one."
+                    return Fault(rules.lost_write, move.command.tool, message, results)
+    return None
+
+
+def _keys_in(values: Values) -> list[Any]:
+    return [key.value for key in values.values() if isinstance(key, Key)]
+
+
+def _has_the_same_ids(told: dict[str, Any], shown: dict[str, Any]) -> bool:
+    """Not so a copy, or a version that is a record of its own."""
+    has_a_text = any(tokens_in(value) and value == shown[name] for name, value in told.items())
+    ids = [name for name in told if is_a_key(name) or stem_of(name) in NAMES | {"slug", "key"}]
+    return has_a_text and len(told) >= _LEAST_SHARED and all(told[name] == shown[name] for name in ids)
 
 
 def _showing(reading: Reading, marker: str, name: str, value: Any) -> Result:

@@ -1,5 +1,8 @@
 """Whether a step leaves the texts of the records that it doesn't name."""
 
+import json
+
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import hints
@@ -10,6 +13,8 @@ from mcp_critic.probes.traces.commands import Command
 from mcp_critic.probes.traces.observations import Reading, Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.walks.walk import Move, Step, Walk
+
+_SPREADS = lazy(r"(?i)inherit|falls? ?back|overrid\w+ (the )?(base|default)|propagat|cascad")
 
 
 def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
@@ -22,7 +27,7 @@ def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
     bystanders = [own for own in _bystanders(walk, move) if not _may_be_named(walk.step_of(own), step)]
     for bystander in bystanders:
         stayers = (own for own in bystanders if own is not bystander and own.command is bystander.command)
-        for shift in _reassignments(walk.step_of(bystander), step)[:1]:
+        for shift in [*_reassignments(walk.step_of(bystander), step), *_like_the_targets(bystander, step)][:1]:
             message = f"It changed the `{shift.place.name}` of a record that the call didn't name."
             return Fault(rules.collateral_change, move.command.tool, message, shift.undone_by(step.done.result))
         if not (lost := _loss(step, bystander)):
@@ -36,6 +41,32 @@ def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
             what = "moved" if token in step.after.tokens else "removed or replaced"
             message = f"It {what} a record that the call didn't name."
             return Fault(rules.collateral_change, move.command.tool, message, results)
+    return None
+
+
+def keep_to_one_scope(walk: Walk, step: Step) -> Fault | None:
+    """A value that is set under one choice, such as an environment, isn't also set under the others."""
+    command = step.move.command
+    if (
+        not step.done.worked
+        or command.kind
+        or _SPREADS.search(" ".join(own.operation.said for own in walk.model.layout.forms))
+    ):
+        return None
+    scopes = [(slot, value) for slot, value in step.move.values.items() if slot.choices[2:] and value is not None]
+    for slot, chosen in scopes if len(scopes) == 1 else ():
+        for own in (shift for shift in step.shifts if chosen in shift.place.names[:-1] and shift.old and shift.new):
+            others = [
+                own.place.selector.replace(json.dumps(chosen), json.dumps(other))
+                for other in slot.choices
+                if other != chosen
+            ]
+            spread = [
+                shift for shift in step.shifts if shift.question == own.question and shift.place.selector in others
+            ]
+            if len(spread) == len(others) and all(shift.new == own.new for shift in spread):
+                message = f"Given one `{slot.name}`, it set `{own.place.name}` in all of them."
+                return Fault(rules.collateral_change, command.tool, message, spread[0].undone_by(step.done.result))
     return None
 
 
@@ -112,6 +143,21 @@ def _reassignments(creation: Step, step: Step) -> list[Shift]:
     )
     its_own = (own for own in step.shifts if creation.move.marker in _markers_at(own))
     return [shift for shift in its_own if shift.old in old and shift.new in new and shift.old not in new]
+
+
+def _like_the_targets(record: Move, step: Step) -> list[Shift]:
+    """Its flags and states that have gone the same way as those of a target of its kind.
+
+    If it has only taken the target's place, as the next in a queue does, they have gone another way.
+    """
+    targets = {own.marker for own in step.move.targets if own.command is record.command}
+    words = [own for own in step.shifts if own.old and own.new and own.place.name and own.step is None]
+    words = [
+        own for own in words if isinstance(own.new[0], bool) or (str(own.new[0]).isalpha() and not tokens_in(own.new))
+    ]
+    made = [(own.question, own.place.names, own.old, own.new) for own in words if targets & _markers_at(own)]
+    its_own = (own for own in words if record.marker in _markers_at(own) and not targets & _markers_at(own))
+    return [own for own in its_own if (own.question, own.place.names, own.old, own.new) in made]
 
 
 def _markers_at(shift: Shift) -> set[str]:

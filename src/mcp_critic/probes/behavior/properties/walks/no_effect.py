@@ -1,6 +1,7 @@
-"""The steps that must change nothing: a failure, a read, and the second of two idempotent calls."""
+"""The steps that must change nothing: a failure, a dry run, a read, and the second of two idempotent calls."""
 
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.no_effect import not_a_dry_run
 from mcp_critic.probes.behavior.properties.traces.restraint import changed_again
 from mcp_critic.probes.behavior.properties.traces.shared import changed_all_the_same
 from mcp_critic.probes.behavior.properties.walks.shared import effect_at
@@ -12,6 +13,17 @@ from mcp_critic.probes.walks.walk import Step, Walk
 
 def of_a_failure(walk: Walk, step: Step) -> Fault | None:
     return changed_all_the_same(effect_at(walk, step)) if step.shifts and not step.done.worked else None
+
+
+def of_a_dry_run(walk: Walk, step: Step) -> Fault | None:
+    """What a record had stays. A server may well keep the preview itself."""
+    flag = step.move.dry_run
+    for shift in effect_at(walk, step).shifts if flag and step.done.worked else ():
+        is_of_a_record = tokens_in([*shift.place.about]) or shift.after.query.subject
+        if flag and is_of_a_record and shift.old not in ([], [None]) and (shift.step or 0) != 1:
+            results = shift.undone_by(step.done.result)
+            return Fault(rules.argument_ignored, step.move.command.tool, not_a_dry_run(flag), results)
+    return None
 
 
 def of_a_read(walk: Walk, step: Step) -> Fault | None:
