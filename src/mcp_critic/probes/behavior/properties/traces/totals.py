@@ -16,7 +16,7 @@ from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.bookkeeping import is_of_the_past
 from mcp_critic.probes.traces.commands import Command, Repertoire
-from mcp_critic.probes.traces.facts import number_in
+from mcp_critic.probes.traces.facts import facts_in, number_in
 from mcp_critic.probes.traces.observations import Observation, Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Aim, Done, NeedsAnEmptyServer, Trace
@@ -325,7 +325,11 @@ async def _order_several(trace: Trace, subject: tuple[Command, Slot, Slot]) -> F
         for shift in (own for own in totals if math.isclose(own.step or 0, price) and "unit" not in own.place.words):
             wanted = shift.after.showing(shift.place, [(number_in(shift.old) or 0) + whole])
             message = f"Its total adds up `{slot.name}` without multiplying it by `{quantity.name}`."
-            return Fault(rules.wrong_total, shift.after.tool, message, [checked(effect.done.result), wanted])
+            # With that total in its own reply, the call has stored it.
+            told = facts_in(effect.done.result.reply).items()
+            is_stored = any(place.name == shift.place.name and values == [price] for place, values in told)
+            tool = command.tool if is_stored else shift.after.tool
+            return Fault(rules.wrong_total, tool, message, [checked(effect.done.result), wanted])
     return None
 
 

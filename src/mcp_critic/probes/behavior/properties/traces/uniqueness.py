@@ -187,7 +187,9 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
         return Fault(
             rules.unenforced_rule, command.tool, message, [checked(effect.done.result, Expectation(error=True))]
         )
-    return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind))
+    # A place that the record itself has taken may be free for it.
+    may_be_its_own = bool(promises.refusals(command.form, _IS_TAKEN))
+    return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind) or may_be_its_own)
 
 
 def _held_by_one(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
