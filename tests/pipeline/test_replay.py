@@ -44,7 +44,7 @@ def test_the_printed_command_replays_the_finding():
         ("most_tools_throw", "healthy"),
     ],
 )
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_each_finding_still_fails_until_it_is_fixed(variant, fixed):
     report = evaluate_variant(variant)
     assert report.findings

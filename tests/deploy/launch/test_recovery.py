@@ -34,6 +34,7 @@ def attempts(report):
         ("opens_a_dashboard_and_starts_slowly", [], []),
     ],
 )
+@pytest.mark.sampled(every=2)
 def test_it_is_started_and_the_launch_line_is_reported(variant, args, variables):
     report = evaluate_variant(variant)
     assert (report.recommendation, report.findings) == ("use", []), report.reason

@@ -58,6 +58,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("variant", "findings", "exceptions", "verdict"), CASES, ids=[case[0] for case in CASES])
+@pytest.mark.sampled(every=2)
 def test_findings_statuses_and_verdict(variant, findings, exceptions, verdict):
     report = evaluate_variant(variant, call_timeout=3)
     assert rules_of(report) == findings

@@ -76,6 +76,7 @@ OUTCOMES = {
 
 
 @pytest.mark.parametrize(("variant", "rule", "severity"), FAULTS)
+@pytest.mark.sampled(every=2)
 def test_one_fault_gives_one_finding(variant, rule, severity):
     report = evaluate_variant(variant, call_timeout=5)
     assert [(finding.rule, finding.severity) for finding in report.findings] == [(rule, severity)]

@@ -204,6 +204,40 @@ FAULTS = {
     "a move beside a full lane": ("fiftysecond.swimlaner", "move_drops_assignee", "collateral_change", "move_card"),
     "a dry run beside a full lane": ("fiftysecond.swimlaner", "preview_sweeps", "argument_ignored", "sweep_done"),
     "an append that creates": ("fiftysecond.vellumry", "append_creates", "collateral_change", "wiki_append"),
+    "a state that a verdict sets": ("fiftythird.adrlog", "accepted_editable", "unenforced_rule", "reword_decision"),
+    "a blocker that is deleted": ("fiftythird.backlog", "delete_leaves_links", "delete_ineffective", "delete_ticket"),
+    "a restore over a namesake": ("fiftythird.scratchpad", "fish_out_overwrites", "collateral_change", "fish_out"),
+    "a save of a new record": ("fiftythird.snipshelf", "slug_collision", "collateral_change", "stash_snippet"),
+    "a state that an action sets": ("fiftyfourth.giftcards", "frozen_card_spends", "unenforced_rule", "redeem"),
+    "a top-up that replaces": ("fiftyfourth.giftcards", "top_up_replaces", "lost_write", "top_up"),
+    "the latest transactions": ("fiftyfourth.giftcards", "statement_limit_oldest", "wrong_listing", "statement"),
+    "a field after a refused number": ("fiftyfourth.guesthouse", "breakfast_dropped", "lost_write", "reserve"),
+    "an action that updates and creates": (
+        "fiftyfourth.mailinglists",
+        "update_creates",
+        "collateral_change",
+        "manage_subscriber",
+    ),
+    "a second item of 0": ("fiftyfourth.mileage", "import_not_atomic", "collateral_change", "import_trips"),
+    "an optional 0": ("fiftyfourth.nightstand", "page_zero_ignored", "lost_write", "mark_progress"),
+    "the pages of a recipient": ("fiftyfifth.agentpost", "cursor_repeats", "wrong_listing", "fetch_inbox"),
+    "a number that only an edit stores": ("fiftyfifth.warroom", "impact_dropped", "lost_write", "declare_incident"),
+    "a merge of timelines": ("fiftyfifth.warroom", "merge_loses_timeline", "collateral_change", "merge_incidents"),
+    "an overlap in whole hours": ("fiftysixth.baseline_club", "overlap_missed", "unenforced_rule", "reserve_court"),
+    "a cancellation in vain": (
+        "fiftysixth.baseline_club",
+        "release_does_nothing",
+        "delete_ineffective",
+        "release_court",
+    ),
+    "a label after a full stop": ("fiftysixth.frostledger", "overdraw_counts_thaw", "collateral_change", "withdraw"),
+    "a move to a taken place": ("fiftysixth.frostledger", "move_into_taken", "unenforced_rule", "relocate"),
+    "a key of two fields": ("fiftysixth.marginalia", "citekey_collides", "collateral_change", "add_reference"),
+    "a new key in prose": ("fiftysixth.marginalia", "rekey_loses_notes", "collateral_change", "change_citekey"),
+    "a slug as a prefix": ("fiftysixth.marginalia", "remove_near_match", "collateral_change", "remove_reference"),
+    "a total that a sale stores": ("fiftysixth.quitanda", "total_sem_quantidade", "wrong_total", "vender"),
+    "a queue declared again": ("fiftysixth.spoolhouse", "redeclare_empties", "collateral_change", "queue"),
+    "a prefix of a copied record": ("fiftysixth.switchyard", "retire_by_prefix", "collateral_change", "retire_flag"),
 }
 EXCERPTS = {
     "the tail of a program": ("fiftyfirst.offcutbin", "tail_one_short", "tail_snippet"),
@@ -215,7 +249,7 @@ EXCERPTS = {
 
 
 @pytest.mark.parametrize(("server", "fault", "rule", "tool"), FAULTS.values(), ids=FAULTS)
-@pytest.mark.sampled(every=21)
+@pytest.mark.sampled(every=31)
 def test_the_fault_is_an_error_on_its_tool(server, fault, rule, tool):
     assert severity_of(evaluate(server, fault), rule, tool) == "error"
 

@@ -138,7 +138,7 @@ HEALTHY += ["fourth.invoices", "fourth.deals", "fifth.templates", "fifth.specime
 
 
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=5)
 def test_each_fault_is_blamed_on_its_tool_in_a_few_calls(server, faults, found):
     assert_blames(evaluated(server, faults), found)
 

@@ -23,6 +23,12 @@ DESIGNS = {
     "a link that is never stored twice, and may be a loop": ("fiftieth.skeinwork", ""),
     "a split that moves an amount to a new record": ("fiftyfirst.dripclock", ""),
     "a comparison of two parents": ("fiftysecond.dialrack", ""),
+    "a line that keeps its number": ("fiftyfourth.billing", ""),
+    "one description for freezing and unfreezing": ("fiftyfourth.giftcards", ""),
+    "a refusal that names the tool to call first": ("fiftyfifth.housetab", ""),
+    "a scene that keeps the state of its time": ("fiftyfifth.lamplight", ""),
+    "a version that takes the place of the last": ("fiftyfifth.promptshelf", ""),
+    "a new name that is for another action": ("fiftyfifth.switchyard", ""),
     "a count of hits beside a count of all notes": (NOTES, "search_of"),
     "a total that counts matching lines": (NOTES, "search_hits"),
     "a hit with a line and a column": (NOTES, "grep_col"),
@@ -36,7 +42,7 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize(("server", "design"), DESIGNS.values(), ids=DESIGNS)
-@pytest.mark.sampled(every=13)
+@pytest.mark.sampled(every=16)
 def test_a_sound_design_gets_no_finding(server, design):
     report = evaluate(server, design)
     assert rules_of(report) == {}

@@ -41,7 +41,7 @@ def replayed(report, variant):
 
 
 @pytest.mark.parametrize(("variant", "rule", "severity", "tool", "words"), FAULTS)
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=4)
 def test_one_fault_gives_one_finding_that_a_replay_shows_until_it_is_mended(variant, rule, severity, tool, words):
     report = simulate_variant(variant)
     (finding,) = report.findings

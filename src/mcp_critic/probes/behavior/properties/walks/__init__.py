@@ -29,9 +29,9 @@ async def _walk(store: Store, _: object) -> None:
 
 WALKS = Property(
     name="walks",
-    holds_when="At each step of a random sequence of calls: a failure, a read and an idempotent repeat change nothing; "
-    "the records that a call doesn't name keep their texts; a list agrees with the getter, and goes on working; a flag "
-    "spares a record or keeps it out of a total where that is said; and a restart undoes no change.",
+    holds_when="At each step of a random sequence of calls: a failure, a dry run, a read and an idempotent repeat "
+    "change nothing; a record that the call doesn't name stays as it was; a list, the getter and a write's reply "
+    "agree; a flag spares a record or keeps it out of a total where that is said; and a restart undoes no change.",
     applies_to=lambda store: [store.state] if store.state else [],
     experiment=_walk,
     rule=rules.collateral_change,
