@@ -4,7 +4,7 @@ import pytest
 
 from tests.probes.state.stores import evaluate, rules_of
 
-RECORDS, NOTES = "practice.lookalikes", "practice.lookalike_notes"
+RECORDS, NOTES, STATES = "practice.lookalikes", "practice.lookalike_notes", "practice.lookalike_states"
 DESIGNS = {
     "a verbatim quote that is trimmed": (RECORDS, "verbatim"),
     "a year in digits that is kept as a number": (RECORDS, "year"),
@@ -29,6 +29,14 @@ DESIGNS = {
     "a scene that keeps the state of its time": ("fiftyfifth.lamplight", ""),
     "a version that takes the place of the last": ("fiftyfifth.promptshelf", ""),
     "a new name that is for another action": ("fiftyfifth.switchyard", ""),
+    "a list of records with their latest status": (STATES, "latest"),
+    "a step that finishes those before it": (STATES, "steps"),
+    "a mark for all up to one": (STATES, "cursor"),
+    "a job that a restart puts back": (STATES, "requeue"),
+    "a version that waits for a review": (STATES, "review"),
+    "a payment that is kept as declined": (STATES, "declined"),
+    "an environment that the others inherit from": (STATES, "layers"),
+    "a getter that tells which environment it shows": (STATES, "echo"),
     "a count of hits beside a count of all notes": (NOTES, "search_of"),
     "a total that counts matching lines": (NOTES, "search_hits"),
     "a hit with a line and a column": (NOTES, "grep_col"),

@@ -38,6 +38,7 @@ LOOK_ALIKES = {
     "a line that is named by its place": "fortyseventh.mendery",
     "a create that answers with an old id": "fortyseventh.pledgeline",
     "two entries with the same memo": "fiftieth.tallowbook",
+    "a reader of the next record": "quirks.taskpilot",
     "a reply about a record that is out of sight": "fiftysixth.quitanda",
 }
 _MOST_STEPS = 10
@@ -55,6 +56,6 @@ def test_the_fault_is_an_error_on_its_tool_in_a_few_calls(server, fault, rule, t
 
 
 @pytest.mark.parametrize("server", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
-@pytest.mark.sampled(every=6)
+@pytest.mark.sampled(every=7)
 def test_a_look_alike_gets_no_error(server):
     assert "error" not in rules_of(evaluate(server)).values()

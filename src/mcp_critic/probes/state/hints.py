@@ -66,7 +66,12 @@ TOLERATES_ABSENCE = lazy(
     r"idempotent|if (it |they )?(exists?|is present)|no.?op|ignor|silently|not an error", re.IGNORECASE
 )
 SHOWS_RELATED = lazy(r"relat|similar|previous|\bprev|next|neighbo|sibling|link|recent|context", re.IGNORECASE)
-REACHES_FURTHER = lazy(r"(?i)\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+)\b")
+_SOME_BEFORE_IT = r"(all|any|every) (\w+ )?(up to|previous|earlier|preceding|prior)"
+TAKES_THOSE_BEFORE = lazy(rf"(?i)\b{_SOME_BEFORE_IT}\b")
+REACHES_FURTHER = lazy(
+    rf"(?i)\b(others?|after|before|older|newer|subsequent|roll ?back|revert|restor\w+|{_SOME_BEFORE_IT})\b"
+)
+A_FAILURE = lazy(r"(?i)\b(declined|failed|rejected|refused|denied)\b")
 HIDDEN = lazy(r"(?i)trash|archiv|delet|hidden|closed|done|complet|inactive")
 IS_FUZZY = lazy(r"fuzz|semantic|similar|approximate|embedding", re.IGNORECASE)
 LAGS = lazy(r"re.?index|rebuil|eventual|periodic|\bsync|background|\bdelay", re.IGNORECASE)
@@ -149,6 +154,13 @@ def saves_all(operation: Operation) -> bool:
         words(name)[-1:] in (["id"], ["name"], ["path"]) for name in strings(operation.schema.get("required"))
     )
     return takes_only_keys and bool(re.search(r"save|commit|flush|persist", operation.name))
+
+
+def ends_with_the_process(operation: Operation) -> bool:
+    """Whether it says that what it does is kept in memory, or that a restart changes it."""
+    of_a_restart = (own for own in operation.description.split(".") if re.search(r"(?i)\brestart", own))
+    is_reset = any(not (PERSISTS.search(own) or re.search(r"(?i)\bke(pt|ep)|saved|stay", own)) for own in of_a_restart)
+    return is_reset or bool(IN_MEMORY.search(operation.description))
 
 
 def searches(operation: Operation) -> bool:

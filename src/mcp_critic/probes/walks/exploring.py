@@ -149,6 +149,9 @@ def _aims_for_new_records(walk: Walk, creator: Command) -> Iterator[Aim]:
     for parent, child in itertools.product(range(_PARENTS), range(_CHILDREN)):
         aim: Aim = {}
         for slot, source in creator.sources_by_depth:
+            if source.command is None:
+                aim[slot] = parent + len(aim)
+                continue
             known = [own for thing in aim.values() if isinstance(thing, Move) for own in thing.lineage[1:]]
             things = [own for own in known if own.command is source.command] or walk.made(source.command)
             if not things:

@@ -133,7 +133,8 @@ def _of_others(
 ) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation, target = mutator.form.operation, named[0]
     reaches_further = hints.REACHES_FURTHER.search(" ".join([*words(repr(operation)), operation.said]))
-    if reaches_further and not (hints.keeps_the_rest(operation) or hints.edits(operation)):
+    is_of_one = hints.keeps_the_rest(operation) or hints.edits(operation)
+    if (reaches_further and not is_of_one) or hints.TAKES_THOSE_BEFORE.search(operation.said):
         return
     is_an_edit = hints.sets(operation) or any(slot in change.values for slot in _own_fields(mutator))
     names = (target.keys[key].value for key in target.kind.used.values() if key in target.keys)

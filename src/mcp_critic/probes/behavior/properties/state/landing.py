@@ -24,6 +24,8 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
     if _has_a_successor(change, target) or _makes_a_namesake(mutator):
         target.is_intact = False
         return
+    if _waits_for_another_step(mutator, change, target):
+        return
     given = [slot for slot in mutator.fields if slot in change.values and slot.shape != "fixed"]
     for slot in given:
         value = change.values[slot]
@@ -60,6 +62,21 @@ def _has_a_successor(change: Change, target: Record) -> bool:
         return False
     is_twice = any(after.times(target.marker) > before.times(target.marker) for before, after in change.pairs(target))
     return is_twice or bool(change.gains())
+
+
+def _waits_for_another_step(mutator: Mutator, change: Change, target: Record) -> bool:
+    """Whether it answers with a new text in a state that it wasn't given, as a draft or a version under review is."""
+    told = View(Reader(mutator.form), target, change.result).entry(target)
+    if change.touches(target) or not (told and told.is_json and tokens_in([*change.values.values()])):
+        return False
+    shown = [entry for _, after in change.pairs(target) if (entry := after.entry(target))]
+    given = {slot.stem for slot in change.values}
+    return any(
+        own.members.get(at, value) != value and stem_of(str(at[-1])) not in given
+        for own in shown
+        for at, value in told.members.items()
+        if isinstance(value, bool) or field_hints.A_STATE.search(str(at[-1]))
+    )
 
 
 def _makes_a_namesake(mutator: Mutator) -> bool:
@@ -174,6 +191,11 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
             return False, has(max(tokens))
     was, member = before.member(target, stem), after.member(target, stem)
     if not (was and member) or was.equals(value) or _shows_another_field(was, stem):
+        return None
+    # A getter may say which of the record's environments or languages it shows.
+    if after.record is target and any(
+        own.stem == stem and member.equals(own.default) for own in after.reader.form.optional
+    ):
         return None
     if member.equals(value):
         return True, member.expecting(member.value)

@@ -65,12 +65,20 @@ def _words_gained(change: Change) -> Iterator[tuple[str, View]]:
             yield from ((text, view) for view in showing if view.result.worked and not view.may_have_a_past)
 
 
+def _is_noted_as_failed(change: Change) -> bool:
+    """Whether what the call was given is now shown as declined or failed."""
+    gained = change.gains() & tokens_in(change.result.call.arguments)
+    new = (entry for view in change.after for entry in view.entries if gained & tokens_in(entry.text))
+    return any(hints.A_FAILURE.search(f"{entry.location} {entry.text}") for entry in new)
+
+
 async def expect_no_change(
     model: Model, change: Change, records: list[Record], rule: Rule, message: str, *, counts_gains: bool = True
 ) -> bool:
     """Whether nothing changed. Otherwise it is held against the call's tool."""
     tool = change.result.call.tool
     counts_gains &= not (message == FAILED and hints.NOTES_A_FAILURE.search(model.session.operations[tool].description))
+    counts_gains &= not (message == FAILED and _is_noted_as_failed(change))
     if results := alteration(change, records, counts_gains=counts_gains):
         touched = list(filter(change.touches, records))
         for record in touched:

@@ -195,7 +195,7 @@ async def _compare(model: Model, change: Change, record: Record, write: Result) 
     """A record may have left a full page, so a second difference is tried if the first doesn't come again."""
     tool, faults = write.call.tool, [*_faults(change, record)]
     for message, before, after, expectation in [*faults[:1], *faults[1:][-1:]]:
-        if hints.IN_MEMORY.search(model.session.operations[tool].description):
+        if hints.ends_with_the_process(model.session.operations[tool]):
             return
         results = [checked(write), checked(before, expectation), restarting(checked(after, expectation))]
         if await accuse(model, rules.lost_on_restart, tool, message, results, [record]):

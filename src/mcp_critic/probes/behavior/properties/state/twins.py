@@ -24,6 +24,8 @@ def new_values(model: Model, mutator: Mutator, target: Record) -> dict[Slot, Any
 async def aim_at_a_twin(model: Model, mutator: Mutator) -> bool:
     """Of two records that differ only in their id, the other one stays. False if there can't be two."""
     kind = mutator.kind
+    if hints.TAKES_THOSE_BEFORE.search(mutator.form.operation.said):
+        return True
     if not next(iter(mutator.keys.values())).key.startswith(("$", "word")) or not (twin := await model.create(kind)):
         return False
     owned = await model.belongings(twin) if mutator.removes else []

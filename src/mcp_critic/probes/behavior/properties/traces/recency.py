@@ -13,7 +13,10 @@ from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Aim, Trace
 
-_OF_THE_LATEST = lazy(r"(?i)^[^.]{0,40}\b(latest|most recent|newest|last few) (?!first|last|version)\w+s\b")
+_OF_THE_LATEST = lazy(
+    r"(?i)^(?:(?!\b(?:with|and|their|its|each|plus|including)\b)[^.,]){0,40}"
+    r"\b(latest|most recent|newest|last few) \w+[^su\W]s\b"
+)
 
 _Subject = tuple[Query, Slot, Command]
 

@@ -99,7 +99,8 @@ def changed_all_the_same(effect: Effect) -> Fault | None:
     """For a call that reported a failure: a part of what it does when it succeeds."""
     done, command = effect.done, effect.done.command
     goes_on = hints.GOES_ON.search(f"{command.operation.said} {done.result.reply.text[:500]}")
-    if hints.NOTES_A_FAILURE.search(command.operation.said):
+    noted = " ".join(f"{own.place.names} {own.new}" for own in effect.shifts if own.is_an_addition)
+    if hints.NOTES_A_FAILURE.search(command.operation.said) or hints.A_FAILURE.search(noted):
         return None
     if done.result.is_an_error and (not goes_on or hints.ATOMIC.search(command.operation.said)):
         callers = tokens_in([own for slot, own in done.own_values.items() if field_hints.may_say_who_calls(slot.field)])

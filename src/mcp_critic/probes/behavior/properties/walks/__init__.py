@@ -2,7 +2,7 @@
 
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.walks import agreement, bystanders, flags, no_effect, restart
+from mcp_critic.probes.behavior.properties.walks import agreement, bystanders, flags, no_effect, restart, scopes
 from mcp_critic.probes.behavior.store import Store
 from mcp_critic.probes.walks.exploring import Explorer
 
@@ -13,7 +13,7 @@ _INVARIANTS = (
     no_effect.of_a_read,
     no_effect.of_a_repeat,
     bystanders.keep_their_texts,
-    bystanders.keep_to_one_scope,
+    scopes.are_kept_apart,
     agreement.of_list_and_getter,
     agreement.of_reply_and_getter,
     agreement.readers_go_on_working,

@@ -12,7 +12,7 @@ from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, has, is_an_exception
 from mcp_critic.probes.state.records import Key, is_a_moment, tokens_in
 from mcp_critic.probes.state.sender import Values
@@ -51,7 +51,7 @@ def of_list_and_getter(walk: Walk, step: Step) -> Fault | None:
             was = [
                 (own[1][1].node.get(name), own[2][1].node.get(name))
                 for own in _pairs(walk, step.before)
-                if own[0] == marker
+                if own[0] == marker and own[1][0].query is listed.query
             ]
             value = whole.node[name]
             if any(first == second and first in now for first, second in was):
@@ -109,6 +109,8 @@ def _has_the_same_ids(told: dict[str, Any], shown: dict[str, Any]) -> bool:
     """Not so a copy, or a version that is a record of its own."""
     has_a_text = any(tokens_in(value) and value == shown[name] for name, value in told.items())
     ids = [name for name in told if is_a_key(name) or stem_of(name) in NAMES | {"slug", "key"}]
+    # In another state, it may be a draft that waits for another call.
+    ids += [name for name, value in told.items() if isinstance(value, bool) or field_hints.A_STATE.search(name)]
     return has_a_text and len(told) >= _LEAST_SHARED and all(told[name] == shown[name] for name in ids)
 
 

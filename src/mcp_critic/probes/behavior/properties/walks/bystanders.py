@@ -1,8 +1,5 @@
 """Whether a step leaves the texts of the records that it doesn't name."""
 
-import json
-
-from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state import hints
@@ -13,8 +10,6 @@ from mcp_critic.probes.traces.commands import Command
 from mcp_critic.probes.traces.observations import Reading, Shift
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.walks.walk import Move, Step, Walk
-
-_SPREADS = lazy(r"(?i)inherit|falls? ?back|overrid\w+ (the )?(base|default)|propagat|cascad")
 
 
 def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
@@ -41,32 +36,6 @@ def keep_their_texts(walk: Walk, step: Step) -> Fault | None:
             what = "moved" if token in step.after.tokens else "removed or replaced"
             message = f"It {what} a record that the call didn't name."
             return Fault(rules.collateral_change, move.command.tool, message, results)
-    return None
-
-
-def keep_to_one_scope(walk: Walk, step: Step) -> Fault | None:
-    """A value that is set under one choice, such as an environment, isn't also set under the others."""
-    command = step.move.command
-    if (
-        not step.done.worked
-        or command.kind
-        or _SPREADS.search(" ".join(own.operation.said for own in walk.model.layout.forms))
-    ):
-        return None
-    scopes = [(slot, value) for slot, value in step.move.values.items() if slot.choices[2:] and value is not None]
-    for slot, chosen in scopes if len(scopes) == 1 else ():
-        for own in (shift for shift in step.shifts if chosen in shift.place.names[:-1] and shift.old and shift.new):
-            others = [
-                own.place.selector.replace(json.dumps(chosen), json.dumps(other))
-                for other in slot.choices
-                if other != chosen
-            ]
-            spread = [
-                shift for shift in step.shifts if shift.question == own.question and shift.place.selector in others
-            ]
-            if len(spread) == len(others) and all(shift.new == own.new for shift in spread):
-                message = f"Given one `{slot.name}`, it set `{own.place.name}` in all of them."
-                return Fault(rules.collateral_change, command.tool, message, spread[0].undone_by(step.done.result))
     return None
 
 
@@ -142,7 +111,16 @@ def _reassignments(creation: Step, step: Step) -> list[Shift]:
         [[text] for text in strings_in(own.done.result.call.arguments) if tokens_in(text)] for own in (creation, step)
     )
     its_own = (own for own in step.shifts if creation.move.marker in _markers_at(own))
-    return [shift for shift in its_own if shift.old in old and shift.new in new and shift.old not in new]
+    # A reader of the next or the current record may now show another one in the same place.
+    its_own = (own for own in its_own if "[?" in own.place.selector or own.after.query.subject is creation.move.command)
+    return [
+        shift
+        for shift in its_own
+        if creation.move.marker in shift.after.markers
+        and shift.old in old
+        and shift.new in new
+        and shift.old not in new
+    ]
 
 
 def _like_the_targets(record: Move, step: Step) -> list[Shift]:

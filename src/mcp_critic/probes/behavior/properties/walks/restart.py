@@ -38,6 +38,6 @@ def undoes_nothing(walk: Walk, step: Step) -> Fault | None:
 def _is_meant_to_last(command: Command) -> bool:
     """A call that names no record may set something for the session, unless it says otherwise."""
     said = command.operation.said
-    if hints.IN_MEMORY.search(said) or command.operation.claims_read_only:
+    if hints.ends_with_the_process(command.operation) or command.operation.claims_read_only:
         return False
     return bool(hints.PERSISTS.search(said)) or (bool(command.needs) and not OF_A_SESSION.search(repr(command)))
