@@ -156,6 +156,11 @@ def saves_all(operation: Operation) -> bool:
     return takes_only_keys and bool(re.search(r"save|commit|flush|persist", operation.name))
 
 
+def reaches_further(operation: Operation) -> bool:
+    """Whether its name or its description speaks of other records than the one that it is given."""
+    return bool(REACHES_FURTHER.search(" ".join([*words(repr(operation)), operation.said])))
+
+
 def ends_with_the_process(operation: Operation) -> bool:
     """Whether it says that what it does is kept in memory, or that a restart changes it."""
     of_a_restart = (own for own in operation.description.split(".") if re.search(r"(?i)\brestart", own))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
-from mcp_critic.model.names import stems, words
+from mcp_critic.model.names import stems
 from mcp_critic.model.values import scalars
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
@@ -132,9 +132,8 @@ def _of_others(
     model: Model, mutator: Mutator, change: Change, named: list[Record], others: list[Record]
 ) -> Iterator[tuple[Record, str, Loss | Difference]]:
     operation, target = mutator.form.operation, named[0]
-    reaches_further = hints.REACHES_FURTHER.search(" ".join([*words(repr(operation)), operation.said]))
     is_of_one = hints.keeps_the_rest(operation) or hints.edits(operation)
-    if (reaches_further and not is_of_one) or hints.TAKES_THOSE_BEFORE.search(operation.said):
+    if (hints.reaches_further(operation) and not is_of_one) or hints.TAKES_THOSE_BEFORE.search(operation.said):
         return
     is_an_edit = hints.sets(operation) or any(slot in change.values for slot in _own_fields(mutator))
     names = (target.keys[key].value for key in target.kind.used.values() if key in target.keys)

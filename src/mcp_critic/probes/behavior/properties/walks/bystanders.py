@@ -45,7 +45,7 @@ def _is_surely_aimed(layout: Layout, command: Command) -> bool:
     With a wrong guess at a key, the small number of one record would name another.
     """
     operation = command.operation
-    if hints.REACHES_FURTHER.search(operation.said) or hints.merges(operation):
+    if hints.reaches_further(operation) or hints.merges(operation):
         return False
     if command.kind:
         return bool(hints.adds(operation) or command.kind.generated_keys) and not hints.may_upsert(operation)
@@ -77,12 +77,15 @@ def _bystanders(walk: Walk, move: Move) -> list[Move]:
 
 
 def _may_be_named(creation: Step, step: Step) -> bool:
-    """By one of its texts, or by a value that it has in a field of that name, such as its day."""
+    """By one of its texts or its parent's, or by a value that it has in a field of that name, such as its day."""
     given = {marker_of(token) for token in tokens_in(step.done.result.call.arguments)}
     own = {(slot.stem, str(value)) for slot, value in creation.done.own_values.items()}
     shares_a_value = any((slot.stem, str(value)) in own for slot, value in step.done.own_values.items())
     is_new = step.move.command.kind and step.move.command.kind.generated_keys
-    return creation.move.marker in given or (shares_a_value and not is_new) or _has_the_keys(creation, step)
+    holders = (own for own in creation.move.lineage if own not in step.move.lineage)
+    return (
+        any(own.marker in given for own in holders) or (shares_a_value and not is_new) or _has_the_keys(creation, step)
+    )
 
 
 def _has_the_keys(creation: Step, step: Step) -> bool:
