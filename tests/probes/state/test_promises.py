@@ -238,6 +238,13 @@ FAULTS = {
     "a total that a sale stores": ("fiftysixth.quitanda", "total_sem_quantidade", "wrong_total", "vender"),
     "a queue declared again": ("fiftysixth.spoolhouse", "redeclare_empties", "collateral_change", "queue"),
     "a prefix of a copied record": ("fiftysixth.switchyard", "retire_by_prefix", "collateral_change", "retire_flag"),
+    "a sort by a balance": ("fiftyseventh.giftdesk", "balance_sorted_as_text", "wrong_listing", "list_cards"),
+    "a delete that isn't confirmed": ("fiftyseventh.sleevebox", "scrap_unconfirmed", "argument_ignored", "scrap_deck"),
+    "a quantity in Spanish": ("fiftyseventh.tallerbici", "total_ignores_units", "wrong_total", "ver_orden"),
+    "a quantity in German": ("fiftyeighth.spesen", "summe_ohne_anzahl", "wrong_total", "abrechnung_anzeigen"),
+    "a sort by years": ("fiftyeighth.hiring", "experience_as_text", "wrong_listing", "pipeline"),
+    "a number from prose in a refusal": ("fiftyeighth.rooms", "enclosing_overlap", "unenforced_rule", "reserve_room"),
+    "an action beside its opposite": ("fiftyeighth.trips", "pack_toggles", "collateral_change", "packing"),
 }
 EXCERPTS = {
     "the tail of a program": ("fiftyfirst.offcutbin", "tail_one_short", "tail_snippet"),

@@ -29,6 +29,7 @@ DESIGNS = {
     "a scene that keeps the state of its time": ("fiftyfifth.lamplight", ""),
     "a version that takes the place of the last": ("fiftyfifth.promptshelf", ""),
     "a new name that is for another action": ("fiftyfifth.switchyard", ""),
+    "a state that is refused, in Spanish": ("fiftyseventh.tallerbici", ""),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),
     "a mark for all up to one": (STATES, "cursor"),

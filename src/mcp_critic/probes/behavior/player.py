@@ -125,7 +125,7 @@ class _Player:
         step = msgspec.structs.replace(step, arguments=fitted(step.arguments, step.as_typed, tool.get("inputSchema")))
         as_saved: JsonObject = filled(step.arguments, self._variables)
         validator = compile_schema(tool.get("inputSchema")) if any(variables_in(step)) else None
-        if validator is None or step.expects_error or not violations(validator, as_saved):
+        if validator is None or not violations(validator, as_saved):
             return as_saved
         saved = self._variables.items()
         numbers = {

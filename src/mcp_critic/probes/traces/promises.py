@@ -45,6 +45,13 @@ _REPEATED = _any_of(
     r"\bif (it|one|(the|that|a) name) exists\b",
     r"\b(bereits|schon|déjà|già|já|ya)\b|repetirse|una (sola )?(vez|volta)|nur einmal|une seule fois",
 )
+_ALREADY = _any_of(
+    r"\b(?:already|bereits|schon|déjà|ya|già|já) (?:been |be |is |an? |est[áa] |è |foi |fue |été )?(\w+)"
+)
+_IS_THERE = _any_of(
+    r"(exists?|taken|in|there)$",
+    r"(gibt|vorhanden|vergeben|belegt|pris|utilis|ocupad|usad|en$|em$|hay$|há$|exist|esist|registrad|cadastrad|present)",
+)
 OVERLAPS = _any_of(
     r"overlap|\bclash|double.book|on any of (those|these|the) (night|day)s",
     r"überschneid|chevauch|solap|superpon|sovrappo|sobrep|överlapp|重叠",
@@ -262,10 +269,8 @@ def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
         # What is said of a tool as a whole is no promise of each of its actions.
         if form.operation.action and sentence not in form.operation.own_part and not hints.adds(form.operation):
             continue
-        already = re.search(r"(?i)\balready (?:been |be |is |an? )?(\w+)", sentence)
-        is_its_own = (
-            not already or already[1] in ("exists", "exist", "taken", "in", "there") or mentions(already[1], own)
-        )
+        already = _ALREADY.search(sentence)
+        is_its_own = not already or _IS_THERE.match(already[1]) or mentions(already[1], own)
         if is_its_own and not re.search(
             r"(?i)\d|\bmax|limit|\bfull\b|unless|\bonce\b.*\b(cannot|can't|no)\b", sentence
         ):

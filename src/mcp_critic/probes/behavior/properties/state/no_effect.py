@@ -1,5 +1,6 @@
 """Calls that must change nothing: a dry run, a failure, an unknown id, a repeat, and a read."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -115,19 +116,35 @@ def _spoilers(form: Form, keys: list[Slot], token: str) -> Iterator[dict[Slot, A
             yield {slot: ABSENT if "@" in str(slot.plain) else ""}
 
 
+def _is_needed_to_go_ahead(slot: Slot) -> bool:
+    """A `confirm` that isn't said to be only for some records."""
+    said = f"{slot.field.prose} {slot.field.operation.said}"
+    is_conditional = re.search(r"(?i)\b(if|when|optional|skip|prompt|ignored|deprecated|for an?)\b", said)
+    return slot.stem == "confirm" and slot.default is False and not is_conditional
+
+
 def _is_refused_early(changes: dict[Slot, Any]) -> bool:
     """What breaks the schema seldom reaches a tool's own code."""
     return not all(slot.takes(value) for slot, value in changes.items())
 
 
-async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
-    form, keys = subject.form, list(subject.keys if isinstance(subject, Mutator) else subject.references)
+async def _ask_for_a_preview(model: Model, subject: Kind | Mutator, keys: list[Slot]) -> None:
+    form = subject.form
     for slot in (slot for slot in form.slots if field_hints.is_dry_run(slot.field)):
         # With a large number to keep, there is nothing to do.
         least = least_numbers(own for own in form.slots if own not in keys)
         for numbers in [{}, least] if least else [{}]:
             if outcome := await call_with(model, subject, numbers | {slot: True}):
                 await expect_no_change(model, *outcome, rules.argument_ignored, not_a_dry_run(slot))
+    for slot in filter(_is_needed_to_go_ahead, form.slots if hints.deletes(form.operation) else ()):
+        if outcome := await call_with(model, subject, {slot: False}):
+            message = f"With `{slot.name}` false, it changed the data all the same."
+            await expect_no_change(model, *outcome, rules.argument_ignored, message, counts_gains=False)
+
+
+async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
+    form, keys = subject.form, list(subject.keys if isinstance(subject, Mutator) else subject.references)
+    await _ask_for_a_preview(model, subject, keys)
     spoilers = sorted(_spoilers(form, keys, model.token(model.caller.new_marker())), key=_is_refused_early)
     for changes in spoilers[:_MOST_FAILURES]:
         outcome = await call_with(model, subject, changes)
@@ -148,9 +165,16 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
         isinstance(subject, Mutator)
         and subject.has_effect
         and not subject.fields
-        and hints.sets_a_state(form.operation)
+        and (hints.sets_a_state(form.operation) or _has_an_opposite(form))
     ):
         await _set_twice(model, subject)
+
+
+def _has_an_opposite(form: Form) -> bool:
+    """With an `unpack` beside it, `pack` is no toggle."""
+    operation = form.operation
+    is_a_toggle = re.search(r"(?i)toggl|flip", operation.description)
+    return bool(operation.action and f"un{operation.action[1]}" in operation.siblings and not is_a_toggle)
 
 
 async def _take_anothers_value(model: Model, mutator: Mutator) -> None:

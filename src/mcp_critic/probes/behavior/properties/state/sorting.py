@@ -224,6 +224,10 @@ def _field_meant(listing: Listing, stem: str) -> str:
     with_a_unit = [
         own.stem for own in listing.records[0].values if re.fullmatch(rf"{re.escape(stem)}_(\w\w?|date|cent)", own.stem)
     ]
+    entry = next(filter(None, map(listing.whole.entry, listing.records)), None)
+    shown = (stem_of(str(at[-1])) for at, value in (entry.members.items() if entry else ()) if type(value) is not str)
+    with_a_unit += [own for own in shown if own == f"{stem}_cent"]
+    with_a_unit += [own.stem for own in listing.records[0].values if own.stem == f"year_{stem}"]
     known = (
         own
         for own in (stem, *with_a_unit)

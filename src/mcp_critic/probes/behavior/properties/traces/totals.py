@@ -22,8 +22,12 @@ from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Aim, Done, NeedsAnEmptyServer, Trace
 
 _QUANTITIES = frozenset({"quantity", "qty", "quantidade", "cantidad", "quantite", "quantita", "menge", "anzahl"})
-_OF_ONE = lazy(r"(?i)unit.?(price|cost|cent|rate|amount)|per.?unit|\beach\b|\bof one\b|\bper (item|piece)")
-_A_PRICE = lazy(r"(?i)price|cost|cent|rate|pre[cç]i?o|prix|prezzo|preis")
+_OF_ONE = lazy(
+    r"(?i)unit.?(price|cost|cent|rate|amount)|per.?unit|\beach\b|\bof one\b|\bper (item|piece)|"
+    r"por unidad|unit[aá]ri|unitaire|einzel(preis|betrag)|(pro|je) (stück|einheit)"
+)
+_A_PRICE = lazy(r"(?i)price|cost|cent|rate|pre[cç]i?o|prix|prezzo|preis|betrag")
+_TOTALS = frozenset({"total", "subtotal", "totale", "summe", "gesamt"})
 _NOT_A_PLAIN_SUM = lazy(r"(?i)distinct|unique|duplicat")
 _OF_SOME = lazy(r"(?i)\b(recent|last|latest|top|first|page|shown|returned|listed|these|window|rolling|at most|up to)\b")
 _A_MEAN = lazy(r"(?i)avg|average|\bmean|schnitt|moyenne|promedio|\bmedia\b")
@@ -60,8 +64,13 @@ def _shows(shifts: list[Shift], number: float) -> bool:
     return any(number_in([value]) == number for shift in shifts for value in shift.new)
 
 
+def _is_a_quantity(slot: Slot) -> bool:
+    """By its name, or by a description that is nothing but such a word."""
+    return slot.field.head in _QUANTITIES or stem_of(slot.field.prose) in _QUANTITIES
+
+
 def _quantity_and_price(amounts: list[Slot]) -> Term:
-    quantity = next((slot for slot in amounts if slot.field.head in _QUANTITIES), None)
+    quantity = next(filter(_is_a_quantity, amounts), None)
     described = ((slot, f"{slot.name} {slot.field.prose}") for slot in amounts if slot is not quantity)
     price = next((slot for slot, said in described if _OF_ONE.search(said) and _A_PRICE.search(said)), None)
     if quantity and price:
@@ -153,7 +162,7 @@ class _Tally:
         product = _quantity_and_price(self._command.amounts)
         for total in totals if product and not any(total.term == product for total in totals) else ():
             words = {*total.shift.place.words}
-            if total.term == product[1:] and words & {"total", "subtotal"} and "unit" not in words:
+            if total.term == product[1:] and words & _TOTALS and "unit" not in words:
                 message = f"Its total adds up `{product[1].name}` without multiplying it by `{product[0].name}`."
                 return self._fault(total, message, total.factor * _value(product, self._calls[-1]))
         return None
@@ -320,7 +329,7 @@ async def _order_several(trace: Trace, subject: tuple[Command, Slot, Slot]) -> F
     effect = await effect_of(trace, command, await trace.aim(command), 1)
     price = next((own.values[slot] for own in effect.done.lineage if slot in own.values), 0)
     whole = round(price * effect.done.values[quantity], 6)
-    totals = [shift for shift in effect.shifts if {"total", "subtotal"} & {*shift.place.words} and shift.step]
+    totals = [shift for shift in effect.shifts if _TOTALS & {*shift.place.words} and shift.step]
     if price != whole and not any(math.isclose(shift.step or 0, whole) for shift in effect.shifts):
         for shift in (own for own in totals if math.isclose(own.step or 0, price) and "unit" not in own.place.words):
             wanted = shift.after.showing(shift.place, [(number_in(shift.old) or 0) + whole])
