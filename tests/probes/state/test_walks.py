@@ -27,6 +27,8 @@ FAULTS = {
     "every environment": ("fiftyfifth.switchyard", "percent_all_environments", "collateral_change", "rollout"),
     "another total in the list": ("fiftyfourth.billing", "total_ignores_quantity", "wrong_listing", "list_invoices"),
     "a rollback that isn't stored": ("fiftyfifth.promptshelf", "rollback_not_saved", "lost_write", "rollback_prompt"),
+    "a list that misses a vote": ("practice.ticketbin", "stale_summary", "lost_write", "vote"),
+    "a list that fails in one state": ("practice.ticketbin", "list_breaks", "wrong_listing", "list_tickets"),
     "a pinned record pruned": ("fiftythird.engram", "prune_takes_pinned", "collateral_change", "prune"),
     "a private trip claimed": ("fiftyfourth.mileage", "claim_counts_private", "wrong_total", "claim_summary"),
     "a bin that isn't saved": ("fiftythird.scratchpad", "bin_not_persisted", "lost_on_restart", "toss_pad"),
@@ -39,6 +41,8 @@ LOOK_ALIKES = {
     "a create that answers with an old id": "fortyseventh.pledgeline",
     "two entries with the same memo": "fiftieth.tallowbook",
     "a reader of the next record": "quirks.taskpilot",
+    "a list with a summary of its own": "practice.ticketbin",
+    "a rollback of appended lines": "thirtysecond.keepsake",
     "a reply about a record that is out of sight": "fiftysixth.quitanda",
 }
 _MOST_STEPS = 10
@@ -56,6 +60,6 @@ def test_the_fault_is_an_error_on_its_tool_in_a_few_calls(server, fault, rule, t
 
 
 @pytest.mark.parametrize("server", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
-@pytest.mark.sampled(every=7)
+@pytest.mark.sampled(every=9)
 def test_a_look_alike_gets_no_error(server):
     assert "error" not in rules_of(evaluate(server)).values()

@@ -12,7 +12,7 @@ _INVARIANTS = (
     no_effect.of_a_dry_run,
     no_effect.of_a_read,
     no_effect.of_a_repeat,
-    bystanders.keep_their_texts,
+    bystanders.stay_as_they_were,
     scopes.are_kept_apart,
     agreement.of_list_and_getter,
     agreement.of_reply_and_getter,

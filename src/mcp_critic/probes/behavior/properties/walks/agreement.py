@@ -1,6 +1,8 @@
 """Whether the readers still work after a step, and show the same record alike."""
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from mcp_critic.analysis.entries import Entry, entries
@@ -8,6 +10,7 @@ from mcp_critic.analysis.fields import NAMES
 from mcp_critic.analysis.operations import hint
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.model.patterns import lazy
+from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
@@ -21,14 +24,25 @@ from mcp_critic.probes.traces.bookkeeping import OF_THE_PAST
 from mcp_critic.probes.traces.facts import is_a_key
 from mcp_critic.probes.traces.observations import Observation, Reading
 from mcp_critic.probes.traces.session import Fault
-from mcp_critic.probes.walks.walk import Step, Walk
+from mcp_critic.probes.walks.walk import Move, Step, Walk
 
 _LEAST_SHARED = 4
 _OF_ONE_REPLY = lazy(r"(?i)score|rank|index|position|relevan|depth|level|view|access|hit|age|elapsed|remaining|ago")
-
 _ONLY_SHOWS = lazy(r"(?i)preview|render|simulat|propos|suggest|draft|stag(e|ing)|\bshow|\bget\b|\bview|compar|diff")
 
-_Shown = tuple[Reading, Entry]
+
+@dataclass(frozen=True)
+class _Pair:
+    """One record, as an item of a list and as its getter shows it."""
+
+    word: str
+    listed: Reading
+    item: JsonObject
+    got: Reading
+    whole: JsonObject
+
+    def is_like(self, other: "_Pair") -> bool:
+        return self.word == other.word and self.listed.query is other.listed.query
 
 
 def readers_go_on_working(walk: Walk, step: Step) -> Fault | None:
@@ -45,67 +59,58 @@ def readers_go_on_working(walk: Walk, step: Step) -> Fault | None:
 
 def of_list_and_getter(walk: Walk, step: Step) -> Fault | None:
     """If they agreed before, and the step has changed only one of them, it has left the other out of date."""
-    for marker, (listed, item), (got, whole) in _pairs(walk, step.after) if step.shifts else ():
-        for name in _differing(item.node, whole.node):
-            now = item.node[name], whole.node[name]
-            was = [
-                (own[1][1].node.get(name), own[2][1].node.get(name))
-                for own in _pairs(walk, step.before)
-                if own[0] == marker and own[1][0].query is listed.query
-            ]
-            value = whole.node[name]
-            if any(first == second and first in now for first, second in was):
-                fresh, stale = (got, listed) if was[0][0] == now[0] else (listed, got)
-                value = now[fresh is got]
-                results = [
-                    checked(step.done.result),
-                    _showing(fresh, marker, name, value),
-                    _showing(stale, marker, name, value),
-                ]
-                message = f"After it, {fresh.tool} has a record's new `{name}`, and {stale.tool} still the old one."
-                return Fault(rules.lost_write, step.move.command.tool, message, results)
-            results = [_showing(got, marker, name, value), _showing(listed, marker, name, value)]
-            return Fault(
-                rules.wrong_listing, listed.tool, f"It gives a record another `{name}` than {got.tool} does.", results
-            )
+    for pair in _pairs(walk, step.after) if step.shifts else ():
+        for name in _differing(pair.item, pair.whole):
+            earlier = (own for own in _pairs(walk, step.before) if own.is_like(pair))
+            agreed = [own.item[name] for own in earlier if name in own.item and own.item[name] == own.whole[name]]
+            if pair.whole[name] in agreed:
+                right, wrong, value = pair.listed, pair.got, pair.item[name]
+            else:
+                right, wrong, value = pair.got, pair.listed, pair.whole[name]
+            results = [_showing(own, pair.word, name, value) for own in (right, wrong)]
+            if pair.whole[name] in agreed or pair.item[name] in agreed:
+                message = f"After it, {right.tool} has a record's new `{name}`, and {wrong.tool} still the old one."
+                return Fault(rules.lost_write, step.move.command.tool, message, [checked(step.done.result), *results])
+            message = f"It gives a record another `{name}` than {right.tool} does."
+            return Fault(rules.wrong_listing, wrong.tool, message, results)
     return None
 
 
 def of_reply_and_getter(walk: Walk, step: Step) -> Fault | None:
     """A write that changes nothing in any reader doesn't answer with the whole record in a new state."""
-    move, operation = step.move, step.move.command.operation
-    is_a_write = hint(operation.tool, "readOnlyHint") is False or hints.sets(operation)
-    is_now = not (
-        move.dry_run
-        or hints.NOT_AT_ONCE.search(operation.said)
-        or _ONLY_SHOWS.search(f"{operation!r} {operation.said}")
-    )
-    if not (
-        step.done.worked and is_a_write and is_now and len(move.targets) == 1 and not move.command.kind
-    ) or step.before.shifts_to(step.after):
+    if not (step.done.worked and _writes_at_once(step.move)) or step.before.shifts_to(step.after):
         return None
-    told = [own.node for own in entries(step.done.result.reply) if own.is_json and not _is_an_item(own)]
     getters = {own.form for own in walk.model.layout.readers if own.kind in own.shows and not own.searches}
     asked = (own for own in step.after.values() if own.query.form in getters and own.result.worked)
     for reading in (own for own in asked if _keys_in(own.values) == _keys_in(step.done.values)):
-        for whole in (own for own in entries(reading.result.reply) if own.is_json and not _is_an_item(own)):
-            for node in (own for own in told if own.keys() == whole.node.keys() and _has_the_same_ids(own, whole.node)):
-                new = [value for name, value in node.items() if value != whole.node[name] and isinstance(value, str)]
-                for token in sorted(tokens_in(new) - tokens_in(whole.node))[-1:]:
-                    results = [
-                        checked(step.done.result, has(token)),
-                        checked(reading.result, has(token), within=LAG_SECONDS),
-                    ]
-                    message = f"Its reply has the record with another text, but {reading.tool} still shows the old one."
-                    return Fault(rules.lost_write, move.command.tool, message, results)
+        for told, shown in itertools.product(_records_in(step.done.result), _records_in(reading.result)):
+            new = tokens_in([value for value in told.values() if isinstance(value, str)]) - tokens_in(shown)
+            if new and told.keys() == shown.keys() and _has_the_same_ids(told, shown):
+                there = has(max(new))
+                results = [checked(step.done.result, there), checked(reading.result, there, within=LAG_SECONDS)]
+                message = f"Its reply has the record with another text, but {reading.tool} still shows the old one."
+                return Fault(rules.lost_write, step.move.command.tool, message, results)
     return None
+
+
+def _writes_at_once(move: Move) -> bool:
+    """To one record that exists."""
+    operation = move.command.operation
+    is_a_write = hint(operation.tool, "readOnlyHint") is False or hints.sets(operation)
+    only_shows = move.dry_run or _ONLY_SHOWS.search(f"{operation!r} {operation.said}")
+    is_of_one = len(move.targets) == 1 and not move.command.kind
+    return is_a_write and is_of_one and not (only_shows or hints.NOT_AT_ONCE.search(operation.said))
+
+
+def _records_in(result: Result) -> list[JsonObject]:
+    return [own.node for own in entries(result.reply) if own.is_json and not _is_an_item(own)]
 
 
 def _keys_in(values: Values) -> list[Any]:
     return [key.value for key in values.values() if isinstance(key, Key)]
 
 
-def _has_the_same_ids(told: dict[str, Any], shown: dict[str, Any]) -> bool:
+def _has_the_same_ids(told: JsonObject, shown: JsonObject) -> bool:
     """Not so a copy, or a version that is a record of its own."""
     has_a_text = any(tokens_in(value) and value == shown[name] for name, value in told.items())
     ids = [name for name in told if is_a_key(name) or stem_of(name) in NAMES | {"slug", "key"}]
@@ -119,12 +124,12 @@ def _showing(reading: Reading, marker: str, name: str, value: Any) -> Result:
     return checked(reading.result, expectation, within=LAG_SECONDS)
 
 
-def _pairs(walk: Walk, observation: Observation) -> Iterator[tuple[str, _Shown, _Shown]]:
+def _pairs(walk: Walk, observation: Observation) -> Iterator[_Pair]:
     """Each record's item in a list, with what its getter shows, where the item is a part of that."""
     readers = [own for own in walk.model.layout.readers if not own.searches]
     lists = {own.form for own in readers if own.kind not in own.shows}
     getters = {own.form for own in readers if own.kind in own.shows}
-    shown: dict[str, list[_Shown]] = {}
+    shown: dict[str, list[tuple[Reading, Entry]]] = {}
     for reading in (own for own in observation.values() if own.result.worked and own.query.form in lists | getters):
         for entry in (own for own in entries(reading.result.reply) if own.is_json):
             if words := tokens_in([own for own in entry.node.values() if isinstance(own, str)][:8]):
@@ -133,12 +138,13 @@ def _pairs(walk: Walk, observation: Observation) -> Iterator[tuple[str, _Shown, 
         # With a record in it twice, a reply may have two versions or two sides of it.
         once = [own for own in found if [reading for reading, _ in found].count(own[0]) == 1]
         wholes = [own for own in once if own[0].query.form in getters and not _is_an_item(own[1])]
-        for listed in (own for own in once if own[0].query.form in lists and _is_an_item(own[1]) and len(wholes) == 1):
-            if _is_a_part(listed[1].node, wholes[0][1].node):
-                yield word, listed, wholes[0]
+        items = [own for own in once if own[0].query.form in lists and _is_an_item(own[1])]
+        for (listed, item), (got, whole) in itertools.product(items, wholes if len(wholes) == 1 else ()):
+            if _is_a_part(item.node, whole.node):
+                yield _Pair(word, listed, item.node, got, whole.node)
 
 
-def _is_a_part(item: dict[str, Any], whole: dict[str, Any]) -> bool:
+def _is_a_part(item: JsonObject, whole: JsonObject) -> bool:
     """Whether the getter has each of its members, and the same ids and texts."""
     names = (name for name, value in item.items() if is_a_key(name) or (isinstance(value, str) and tokens_in(value)))
     return len(item) >= _LEAST_SHARED and item.keys() <= whole.keys() and all(item[own] == whole[own] for own in names)
@@ -148,7 +154,7 @@ def _is_an_item(entry: Entry) -> bool:
     return any(isinstance(step, int) for step in entry.location)
 
 
-def _differing(item: dict[str, Any], whole: dict[str, Any]) -> Iterator[str]:
+def _differing(item: JsonObject, whole: JsonObject) -> Iterator[str]:
     """The numbers, flags and single words. A list may shorten a text, round a number, or count what it leaves out."""
     lengths = {len(value) for node in (item, whole) for value in node.values() if isinstance(value, list)}
     for name, value in item.items():
