@@ -159,7 +159,7 @@ async def _move_onto_another(trace: Trace, subject: tuple[Command, Slot]) -> Fau
     aim = await trace.aim(command)
     thing = next(own for own in reversed(trace.done) if own.command is command.subject)
     field = with_stem(thing.command.form.slots, slot.stem) or slot
-    place = thing.command.form.value(field, 0, trace.model.token(trace.model.caller.new_marker()))
+    place = trace.values_for(command, aim, 1, trace.model.caller.new_marker()).get(slot, slot.plain)
     await trace.must(thing.command, thing.aim, 0, {field: place})
     if not slot.takes(place) or (await trace.send(thing.command, thing.aim, 0, {field: place})).worked:
         return None
