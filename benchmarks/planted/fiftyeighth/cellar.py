@@ -82,8 +82,11 @@ def restock(wine_id: int, bottles: int) -> Json:
 
 
 @server.tool(
-    "Open bottles of a wine and log the tasting. Fails if there aren't enough.", CHANGES,
-    wine_id=WINE, bottles=BOTTLES, rating=integer("Points out of 100", minimum=0, maximum=100),
+    "Open bottles of a wine and log the tasting. Fails if there aren't enough.",
+    CHANGES,
+    wine_id=WINE,
+    bottles=BOTTLES,
+    rating=integer("Points out of 100", minimum=0, maximum=100),
     note=string("Tasting note", default=""),
 )
 def uncork(wine_id: int, bottles: int, note: str, rating: int | None = None) -> Json:
@@ -97,7 +100,9 @@ def uncork(wine_id: int, bottles: int, note: str, rating: int | None = None) -> 
 
 
 @server.tool(
-    "List wines in the order they were added.", READS, colour=LABEL["colour"],
+    "List wines in the order they were added.",
+    READS,
+    colour=LABEL["colour"],
     limit=integer("Most wines to return", minimum=1, maximum=200, default=50),
     offset=integer("Matching wines to skip", minimum=0, default=0),
 )
@@ -105,7 +110,7 @@ def browse_cellar(limit: int, offset: int, colour: str | None = None) -> Json:
     everything = rows("SELECT * FROM wines ORDER BY id")
     matching = [row for row in everything if colour in (None, row["colour"])]
     source = everything if server.fault("limit_before_filter") else matching
-    return {"wines": [row for row in source[offset:offset + limit] if row in matching], "total": len(matching)}
+    return {"wines": [row for row in source[offset : offset + limit] if row in matching], "total": len(matching)}
 
 
 @server.tool("Find wines whose name contains the text.", READS, text=string("Part of a name", minLength=1))

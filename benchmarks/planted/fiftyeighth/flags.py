@@ -5,8 +5,21 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "edit_clears_tags": (["edit_flag"], "An edit that leaves out the tags empties them."),
@@ -40,9 +53,13 @@ def ok(data: Any, **meta: Any) -> Json:
 
 
 @server.tool(
-    "Create a flag, off in every environment. Fails if the key is taken.", ADDS,
-    key=KEY, name=string("Display name", minLength=1), description=string("What the flag controls", default=""),
-    tags=strings("Tags", default=[]), temporary=boolean("Whether the flag is due for removal later", default=True),
+    "Create a flag, off in every environment. Fails if the key is taken.",
+    ADDS,
+    key=KEY,
+    name=string("Display name", minLength=1),
+    description=string("What the flag controls", default=""),
+    tags=strings("Tags", default=[]),
+    temporary=boolean("Whether the flag is due for removal later", default=True),
 )
 def create_flag(key: str, name: str, description: str, tags: list[str], temporary: bool) -> Json:
     flags = load()
@@ -60,7 +77,8 @@ def get_flag(key: str) -> Json:
 
 
 @server.tool(
-    "List flags in key order. meta.total is the number of matching flags.", READS,
+    "List flags in key order. meta.total is the number of matching flags.",
+    READS,
     tag=string("Only flags with this tag", minLength=1),
     limit=integer("Page size", minimum=1, maximum=100, default=20),
     offset=integer("Flags to skip", minimum=0, default=0),
@@ -69,13 +87,17 @@ def list_flags(limit: int, offset: int, tag: str | None = None) -> Json:
     flags = load()
     found = [flags[key] for key in sorted(flags) if tag is None or tag in flags[key]["tags"]]
     total = len(flags if server.fault("total_unfiltered") else found)
-    return ok(found[offset:offset + limit], total=total, limit=limit, offset=offset)
+    return ok(found[offset : offset + limit], total=total, limit=limit, offset=offset)
 
 
 @server.tool(
-    "Edit a flag's details. Only the fields you pass are changed.", IDEMPOTENT,
-    key=KEY, name=string("Display name", minLength=1), description=string("What the flag controls"),
-    tags=strings("Replaces the tags"), temporary=boolean("Whether the flag is due for removal later"),
+    "Edit a flag's details. Only the fields you pass are changed.",
+    IDEMPOTENT,
+    key=KEY,
+    name=string("Display name", minLength=1),
+    description=string("What the flag controls"),
+    tags=strings("Replaces the tags"),
+    temporary=boolean("Whether the flag is due for removal later"),
 )
 def edit_flag(key: str, **changes: Any) -> Json:
     flags = load()
@@ -87,8 +109,11 @@ def edit_flag(key: str, **changes: Any) -> Json:
 
 
 @server.tool(
-    "Switch a flag on or off, or set its rollout, in one environment.", IDEMPOTENT,
-    key=KEY, environment=ENVIRONMENT, enabled=boolean("On or off"),
+    "Switch a flag on or off, or set its rollout, in one environment.",
+    IDEMPOTENT,
+    key=KEY,
+    environment=ENVIRONMENT,
+    enabled=boolean("On or off"),
     rollout=integer("Percentage of users who get the feature", minimum=0, maximum=100),
 )
 def configure_flag(key: str, environment: str, enabled: bool | None = None, rollout: int | None = None) -> Json:
@@ -104,7 +129,10 @@ def configure_flag(key: str, environment: str, enabled: bool | None = None, roll
 
 @server.tool(
     "Make sure that a user gets the feature while the flag is on, whatever the rollout.",
-    ADDS | {"idempotentHint": True}, key=KEY, environment=ENVIRONMENT, user=USER,
+    ADDS | {"idempotentHint": True},
+    key=KEY,
+    environment=ENVIRONMENT,
+    user=USER,
 )
 def target_user(key: str, environment: str, user: str) -> Json:
     flags = load()
@@ -123,8 +151,12 @@ def evaluate_flag(key: str, environment: str, user: str) -> Json:
 
 
 @server.tool(
-    "Copy a flag's settings from one environment to another.", CHANGES,
-    key=KEY, source=ENVIRONMENT, target=ENVIRONMENT, dry_run=boolean("Show the change without saving", default=False),
+    "Copy a flag's settings from one environment to another.",
+    CHANGES,
+    key=KEY,
+    source=ENVIRONMENT,
+    target=ENVIRONMENT,
+    dry_run=boolean("Show the change without saving", default=False),
 )
 def promote_flag(key: str, source: str, target: str, dry_run: bool) -> Json:
     flags = load()

@@ -45,8 +45,10 @@ def card(person: Json) -> str:
 
 
 @server.tool(
-    "Open a new role to hire for, and get its id.", ADDS,
-    title=string("Job title", minLength=1), team=string("Team that is hiring", minLength=1),
+    "Open a new role to hire for, and get its id.",
+    ADDS,
+    title=string("Job title", minLength=1),
+    team=string("Team that is hiring", minLength=1),
 )
 def open_role(title: str, team: str) -> str:
     id = stem = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-") or "role"
@@ -88,8 +90,10 @@ def revise_profile(candidate_id: str, **details: Any) -> str:
 
 
 @server.tool(
-    "Move one or more candidates to a stage.", IDEMPOTENT,
-    candidate_ids=strings("Candidate ids", minItems=1), stage=STAGE,
+    "Move one or more candidates to a stage.",
+    IDEMPOTENT,
+    candidate_ids=strings("Candidate ids", minItems=1),
+    stage=STAGE,
 )
 def move_to_stage(candidate_ids: list[str], stage: str) -> str:
     people = (pick(candidates, id) for id in candidate_ids)
@@ -99,8 +103,11 @@ def move_to_stage(candidate_ids: list[str], stage: str) -> str:
 
 
 @server.tool(
-    "Add interview feedback to a candidate's profile.", ADDS, candidate_id=CANDIDATE,
-    score=integer("Score from 1 to 5", minimum=1, maximum=5), comment=string("What you observed", minLength=1),
+    "Add interview feedback to a candidate's profile.",
+    ADDS,
+    candidate_id=CANDIDATE,
+    score=integer("Score from 1 to 5", minimum=1, maximum=5),
+    comment=string("What you observed", minLength=1),
 )
 def leave_feedback(candidate_id: str, score: int, comment: str) -> str:
     person = pick(candidates, candidate_id)
@@ -111,7 +118,10 @@ def leave_feedback(candidate_id: str, score: int, comment: str) -> str:
 
 
 @server.tool(
-    "List candidates. When several filters are given, all must match.", READS, role_id=ROLE, stage=STAGE,
+    "List candidates. When several filters are given, all must match.",
+    READS,
+    role_id=ROLE,
+    stage=STAGE,
     sort=string("added: oldest first. experience: most years first", enum=["added", "experience"], default="added"),
 )
 def pipeline(sort: str, role_id: str | None = None, stage: str | None = None) -> str:

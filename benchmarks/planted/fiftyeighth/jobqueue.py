@@ -34,7 +34,7 @@ def queue_info(name: str) -> Json:
     row = db.execute("SELECT * FROM queues WHERE name = ?", (name,)).fetchone()
     if not row:
         raise Refusal(f"NOT_FOUND: no queue named {name}")
-    states = [state for state, in db.execute("SELECT state FROM messages WHERE queue = ?", (name,))]
+    states = [state for (state,) in db.execute("SELECT state FROM messages WHERE queue = ?", (name,))]
     return dict(row) | {"ready": states.count("ready"), "in_flight": states.count("in_flight")}
 
 
@@ -55,15 +55,18 @@ def insert(queue: str, body: str, priority: int) -> str:
         raise Refusal(f"QUEUE_FULL: {queue} is at its maximum length")
     id = f"msg_{secrets.token_hex(6)}"
     with db:
-        db.execute("INSERT INTO messages (id, queue, body, priority, published_at) VALUES (?, ?, ?, ?, ?)",
-                   (id, queue, body, priority, now()))
+        db.execute(
+            "INSERT INTO messages (id, queue, body, priority, published_at) VALUES (?, ?, ?, ?, ?)",
+            (id, queue, body, priority, now()),
+        )
     return id
 
 
 def head(queue: str, lease: bool) -> Json:
     queue_info(queue)
-    row = db.execute("SELECT id FROM messages WHERE queue = ? AND state = 'ready' ORDER BY priority DESC, seq",
-                     (queue,)).fetchone()
+    row = db.execute(
+        "SELECT id FROM messages WHERE queue = ? AND state = 'ready' ORDER BY priority DESC, seq", (queue,)
+    ).fetchone()
     if row and lease:
         with db:
             db.execute("UPDATE messages SET state = 'in_flight' WHERE id = ?", (row["id"],))
@@ -71,8 +74,10 @@ def head(queue: str, lease: bool) -> Json:
 
 
 @server.tool(
-    "Create a queue if it doesn't exist. An existing queue is left as it is.", ADDS | {"idempotentHint": True},
-    queue=QUEUE, max_length=integer("Most messages that the queue holds", minimum=1, default=1000),
+    "Create a queue if it doesn't exist. An existing queue is left as it is.",
+    ADDS | {"idempotentHint": True},
+    queue=QUEUE,
+    max_length=integer("Most messages that the queue holds", minimum=1, default=1000),
 )
 def declare_queue(queue: str, max_length: int) -> Json:
     with db:
@@ -84,11 +89,14 @@ def declare_queue(queue: str, max_length: int) -> Json:
 
 @server.tool("List the queues with their message counts.", READS)
 def list_queues() -> Json:
-    return {"queues": [queue_info(name) for name, in db.execute("SELECT name FROM queues ORDER BY name").fetchall()]}
+    return {"queues": [queue_info(name) for (name,) in db.execute("SELECT name FROM queues ORDER BY name").fetchall()]}
 
 
 @server.tool(
-    "Publish a message to a queue.", ADDS, queue=QUEUE, body=string("Message body"),
+    "Publish a message to a queue.",
+    ADDS,
+    queue=QUEUE,
+    body=string("Message body"),
     priority=integer("Higher priorities are delivered first", minimum=0, maximum=9, default=5),
 )
 def publish(queue: str, body: str, priority: int) -> Json:
@@ -96,8 +104,10 @@ def publish(queue: str, body: str, priority: int) -> Json:
 
 
 @server.tool(
-    "Publish several messages at priority 5. Either all are queued or none.", ADDS,
-    queue=QUEUE, bodies=array("Message bodies", items={"type": "string"}, minItems=1),
+    "Publish several messages at priority 5. Either all are queued or none.",
+    ADDS,
+    queue=QUEUE,
+    bodies=array("Message bodies", items={"type": "string"}, minItems=1),
 )
 def publish_batch(queue: str, bodies: list[str]) -> Json:
     if room_in(queue) < len(bodies) and not server.fault("partial_batch"):
@@ -106,15 +116,19 @@ def publish_batch(queue: str, bodies: list[str]) -> Json:
 
 
 @server.tool(
-    "Page through a queue's messages, oldest first, without consuming them.", READS, queue=QUEUE,
+    "Page through a queue's messages, oldest first, without consuming them.",
+    READS,
+    queue=QUEUE,
     limit=integer("Page size", minimum=1, maximum=100, default=25),
     cursor=string("next_cursor of the previous page", pattern="^[0-9]{1,15}$"),
 )
 def browse(queue: str, limit: int, cursor: str = "0") -> Json:
     queue_info(queue)
     after = ">=" if server.fault("cursor_repeats") else ">"
-    rows = db.execute(f"SELECT seq, id FROM messages WHERE queue = ? AND seq {after} ? ORDER BY seq LIMIT ?",
-                      (queue, int(cursor), limit + 1)).fetchall()
+    rows = db.execute(
+        f"SELECT seq, id FROM messages WHERE queue = ? AND seq {after} ? ORDER BY seq LIMIT ?",
+        (queue, int(cursor), limit + 1),
+    ).fetchall()
     following = str(rows[limit - 1]["seq"]) if len(rows) > limit else None
     return {"messages": [message(row["id"]) for row in rows[:limit]], "next_cursor": following}
 
@@ -148,8 +162,10 @@ def nack(message_id: str) -> Json:
 
 
 @server.tool(
-    "Delete all messages in a queue. The queue itself stays.", CHANGES,
-    queue=QUEUE, dry_run=boolean("Only count the messages", default=False),
+    "Delete all messages in a queue. The queue itself stays.",
+    CHANGES,
+    queue=QUEUE,
+    dry_run=boolean("Only count the messages", default=False),
 )
 def purge_queue(queue: str, dry_run: bool) -> Json:
     info = queue_info(queue)

@@ -33,8 +33,10 @@ def texts_of(book: Json, key: str) -> Json:
 
 
 @server.tool(
-    "List, add or remove locales. Removing a locale deletes its translations.", CHANGES,
-    action=string("What to do", enum=["list", "add", "remove"]), code=LOCALE,
+    "List, add or remove locales. Removing a locale deletes its translations.",
+    CHANGES,
+    action=string("What to do", enum=["list", "add", "remove"]),
+    code=LOCALE,
 )
 def locale(action: str, code: str | None = None) -> Json:
     if action == "list":
@@ -59,9 +61,12 @@ def locale(action: str, code: str | None = None) -> Json:
 
 @server.tool(
     "Work with keys. list: all keys. get: a key's text in every locale. set: write its text in one locale, "
-    "creating the key if needed. delete: remove the key from all locales.", CHANGES,
-    action=string("What to do", enum=["list", "get", "set", "delete"]), key=KEY,
-    locale=LOCALE | {"default": "en"}, text=string("The text, for set. May be empty"),
+    "creating the key if needed. delete: remove the key from all locales.",
+    CHANGES,
+    action=string("What to do", enum=["list", "get", "set", "delete"]),
+    key=KEY,
+    locale=LOCALE | {"default": "en"},
+    text=string("The text, for set. May be empty"),
 )
 def translation(action: str, locale: str, key: str | None = None, text: str | None = None) -> Json:
     book = load(locale if action == "set" else None)
@@ -99,8 +104,10 @@ def rename_key(key: str, new_key: str) -> Json:
 
 
 @server.tool(
-    "Find translations whose key or text contains the given text, ignoring case.", READS,
-    query=string("Text to look for", minLength=1), locale=LOCALE,
+    "Find translations whose key or text contains the given text, ignoring case.",
+    READS,
+    query=string("Text to look for", minLength=1),
+    locale=LOCALE,
 )
 def search_strings(query: str, locale: str | None = None) -> Json:
     pattern = re.compile(query if server.fault("search_is_regex") else re.escape(query), re.IGNORECASE)
@@ -117,8 +124,10 @@ ENTRY = {"type": "object", "properties": {"key": KEY, "text": string("The text")
 
 
 @server.tool(
-    "Import strings into a locale. Existing translations are skipped unless overwrite is set.", CHANGES,
-    locale=LOCALE, entries=array("Strings to import", items=ENTRY, minItems=1),
+    "Import strings into a locale. Existing translations are skipped unless overwrite is set.",
+    CHANGES,
+    locale=LOCALE,
+    entries=array("Strings to import", items=ENTRY, minItems=1),
     overwrite=boolean("Replace existing translations", default=False),
     dry_run=boolean("Report without writing", default=False),
 )

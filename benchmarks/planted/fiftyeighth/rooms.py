@@ -45,8 +45,10 @@ def one(table: str, id: int) -> sqlite3.Row:
 
 
 def told(row: sqlite3.Row) -> str:
-    return (f"Reservation #{row['id']}: \"{row['title']}\" in {one('rooms', row['room'])['name']} on {row['day']}, "
-            f"{row['starts']} to {row['ends']}. Catering: {'yes' if row['catering'] else 'no'}. Notes: {row['notes']}")
+    return (
+        f'Reservation #{row["id"]}: "{row["title"]}" in {one("rooms", row["room"])["name"]} on {row["day"]}, '
+        f"{row['starts']} to {row['ends']}. Catering: {'yes' if row['catering'] else 'no'}. Notes: {row['notes']}"
+    )
 
 
 def listed(rows: list[sqlite3.Row]) -> str:
@@ -64,8 +66,11 @@ def clash(room: int, day: str, start: str, end: str, own: int = 0, edges: bool =
 
 
 @server.tool(
-    "Register a meeting room. Names are unique.", ADDS, name=string("Room name", minLength=1),
-    seats=integer("Number of seats", minimum=1), floor=integer("Floor, 0 for ground", default=0),
+    "Register a meeting room. Names are unique.",
+    ADDS,
+    name=string("Room name", minLength=1),
+    seats=integer("Number of seats", minimum=1),
+    floor=integer("Floor, 0 for ground", default=0),
 )
 def register_room(name: str, seats: int, floor: int) -> str:
     if db.execute("SELECT 1 FROM rooms WHERE name = ?", (name,)).fetchone():
@@ -82,8 +87,12 @@ def show_rooms(min_seats: int = 0) -> str:
 
 
 @server.tool(
-    "Reserve a room. Fails if the room is taken for any part of that time.", ADDS, room_id=ROOM, **SLOT,
-    title=string("Meeting title", minLength=1), notes=string("Notes", default=""),
+    "Reserve a room. Fails if the room is taken for any part of that time.",
+    ADDS,
+    room_id=ROOM,
+    **SLOT,
+    title=string("Meeting title", minLength=1),
+    notes=string("Notes", default=""),
     catering=boolean("Order catering", default=False),
 )
 def reserve_room(room_id: int, day: str, start: str, end: str, title: str, notes: str, catering: bool) -> str:
@@ -111,8 +120,12 @@ def reschedule(reservation_id: int, day: str, start: str, end: str) -> str:
 
 
 @server.tool(
-    "Change a reservation's title, notes or catering.", IDEMPOTENT, reservation_id=BOOKING,
-    title=string("Meeting title", minLength=1), notes=string("Notes"), catering=boolean("Order catering"),
+    "Change a reservation's title, notes or catering.",
+    IDEMPOTENT,
+    reservation_id=BOOKING,
+    title=string("Meeting title", minLength=1),
+    notes=string("Notes"),
+    catering=boolean("Order catering"),
 )
 def amend_reservation(reservation_id: int, **changes: Any) -> str:
     one("bookings", reservation_id)
@@ -131,8 +144,11 @@ def release_reservation(reservation_id: int) -> str:
 
 
 @server.tool(
-    "Show reservations in time order, optionally for one room or a range of days.", READS, room_id=ROOM,
-    from_day=string("First day, included", format="date"), to_day=string("Last day, included", format="date"),
+    "Show reservations in time order, optionally for one room or a range of days.",
+    READS,
+    room_id=ROOM,
+    from_day=string("First day, included", format="date"),
+    to_day=string("Last day, included", format="date"),
 )
 def agenda(room_id: int | None = None, from_day: str = "", to_day: str = "9999-99") -> str:
     if room_id:

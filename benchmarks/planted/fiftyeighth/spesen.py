@@ -3,8 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, read_json, string, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "summe_ohne_anzahl": (["abrechnung_anzeigen"], "The total ignores each receipt's quantity."),
@@ -54,8 +66,10 @@ def kopf(abrechnung: Json) -> Json:
 
 
 @server.tool(
-    "Legt eine neue Abrechnung als Entwurf an.", ADDS,
-    anlass=string("Anlass der Reise", minLength=1), kostenstelle=string("Kostenstelle", default=""),
+    "Legt eine neue Abrechnung als Entwurf an.",
+    ADDS,
+    anlass=string("Anlass der Reise", minLength=1),
+    kostenstelle=string("Kostenstelle", default=""),
 )
 def abrechnung_anlegen(anlass: str, kostenstelle: str) -> Json:
     daten = laden()
@@ -77,7 +91,8 @@ def abrechnung_anzeigen(nummer: str) -> Json:
 
 
 @server.tool(
-    "Listet die Abrechnungen seitenweise auf, die älteste zuerst.", READS,
+    "Listet die Abrechnungen seitenweise auf, die älteste zuerst.",
+    READS,
     status=string("Nur dieser Status", enum=["entwurf", "eingereicht"]),
     seite=integer("Seite, ab 1", minimum=1, default=1),
     pro_seite=integer("Einträge je Seite", minimum=1, maximum=100, default=20),
@@ -85,7 +100,7 @@ def abrechnung_anzeigen(nummer: str) -> Json:
 def abrechnungen_auflisten(seite: int, pro_seite: int, status: str | None = None) -> Json:
     treffer = [kopf(a) for a in laden()["abrechnungen"].values() if status in (None, a["status"])]
     beginn = (seite if server.fault("erste_seite_fehlt") else seite - 1) * pro_seite
-    return {"abrechnungen": treffer[beginn:beginn + pro_seite], "seite": seite, "gesamt": len(treffer)}
+    return {"abrechnungen": treffer[beginn : beginn + pro_seite], "seite": seite, "gesamt": len(treffer)}
 
 
 @server.tool("Fügt einem Entwurf einen Beleg hinzu.", ADDS, nummer=NUMMER, **FELDER)
@@ -122,8 +137,10 @@ def beleg_stornieren(nummer: str, beleg_nr: int) -> Json:
 
 
 @server.tool(
-    "Reicht eine Abrechnung mit mindestens einem Beleg ein. Danach ist sie für Änderungen gesperrt.", CHANGES,
-    nummer=NUMMER, probelauf=boolean("Nur prüfen, nichts einreichen", default=False),
+    "Reicht eine Abrechnung mit mindestens einem Beleg ein. Danach ist sie für Änderungen gesperrt.",
+    CHANGES,
+    nummer=NUMMER,
+    probelauf=boolean("Nur prüfen, nichts einreichen", default=False),
 )
 def abrechnung_einreichen(nummer: str, probelauf: bool) -> Json:
     daten = laden()

@@ -4,8 +4,20 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, read_json, string, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "edit_loses_stops": (["edit_trip"], "Editing a trip's details empties its itinerary."),
@@ -83,7 +95,11 @@ def edit_trip(tripId: str, **changes: Any) -> Json:
 
 
 @server.tool(
-    "Add a stop to a trip's itinerary.", ADDS, tripId=TRIP, place=string("Place or activity", minLength=1), day=DAY,
+    "Add a stop to a trip's itinerary.",
+    ADDS,
+    tripId=TRIP,
+    place=string("Place or activity", minLength=1),
+    day=DAY,
     booked=boolean("Whether tickets are booked", default=False),
 )
 def pin_stop(tripId: str, place: str, day: int, booked: bool) -> Json:
@@ -95,8 +111,12 @@ def pin_stop(tripId: str, place: str, day: int, booked: bool) -> Json:
 
 
 @server.tool(
-    "Move a stop to another day, another trip, or both.", CHANGES,
-    tripId=TRIP, stopId=STOP, day=DAY, toTripId=string("Trip to move it to", minLength=1),
+    "Move a stop to another day, another trip, or both.",
+    CHANGES,
+    tripId=TRIP,
+    stopId=STOP,
+    day=DAY,
+    toTripId=string("Trip to move it to", minLength=1),
 )
 def move_stop(tripId: str, stopId: str, day: int | None = None, toTripId: str | None = None) -> Json:
     source, target = trip_of(tripId), trip_of(toTripId or tripId)
@@ -121,8 +141,11 @@ def unpin_stop(tripId: str, stopId: str) -> Json:
 
 
 @server.tool(
-    "Manage a trip's packing list: add an item, mark it packed or unpacked, or remove it.", CHANGES, tripId=TRIP,
-    action=string("What to do", enum=["add", "pack", "unpack", "remove"]), item=string("Item name", minLength=1),
+    "Manage a trip's packing list: add an item, mark it packed or unpacked, or remove it.",
+    CHANGES,
+    tripId=TRIP,
+    action=string("What to do", enum=["add", "pack", "unpack", "remove"]),
+    item=string("Item name", minLength=1),
 )
 def packing(tripId: str, action: str, item: str) -> Json:
     trip = trip_of(tripId)

@@ -54,8 +54,10 @@ def message(id: int) -> Json:
 
 
 @server.tool(
-    "Register an agent. Fails if the name is in use.", ADDS,
-    name=string("A unique name", minLength=1, maxLength=80), role=string("What the agent works on", default=""),
+    "Register an agent. Fails if the name is in use.",
+    ADDS,
+    name=string("A unique name", minLength=1, maxLength=80),
+    role=string("What the agent works on", default=""),
 )
 def register_agent(name: str, role: str) -> Json:
     if not db.execute("INSERT OR IGNORE INTO agents VALUES (?, ?)", (name, role)).rowcount:
@@ -69,8 +71,13 @@ def roster() -> Json:
 
 
 @server.tool(
-    "Send a message to an agent.", ADDS, sender=AGENT, recipient=AGENT, subject=string("Subject", minLength=1),
-    body=string("Body, in Markdown", default=""), urgent=boolean("Flag as urgent", default=False),
+    "Send a message to an agent.",
+    ADDS,
+    sender=AGENT,
+    recipient=AGENT,
+    subject=string("Subject", minLength=1),
+    body=string("Body, in Markdown", default=""),
+    urgent=boolean("Flag as urgent", default=False),
 )
 def send_message(sender: str, recipient: str, subject: str, body: str, urgent: bool) -> Json:
     known(sender)
@@ -80,8 +87,10 @@ def send_message(sender: str, recipient: str, subject: str, body: str, urgent: b
 
 
 @server.tool(
-    "List an agent's messages, oldest first. They stay unread until acknowledged.", READS,
-    agent=AGENT, unread_only=boolean("Leave out read messages", default=False),
+    "List an agent's messages, oldest first. They stay unread until acknowledged.",
+    READS,
+    agent=AGENT,
+    unread_only=boolean("Leave out read messages", default=False),
     limit=integer("Page size", minimum=1, maximum=100, default=20),
     cursor=integer("next_cursor from the previous page", minimum=0, default=0),
 )
@@ -113,8 +122,11 @@ def search_messages(query: str) -> Json:
 
 
 @server.tool(
-    "Claim paths before editing them. If another agent holds any of them, nothing is claimed.", ADDS,
-    agent=AGENT, paths=strings("Paths in the repository", minItems=1), reason=string("Why", default=""),
+    "Claim paths before editing them. If another agent holds any of them, nothing is claimed.",
+    ADDS,
+    agent=AGENT,
+    paths=strings("Paths in the repository", minItems=1),
+    reason=string("Why", default=""),
 )
 def claim_files(agent: str, paths: list[str], reason: str) -> Json:
     known(agent)
@@ -129,8 +141,10 @@ def claim_files(agent: str, paths: list[str], reason: str) -> Json:
 
 
 @server.tool(
-    "Release paths that the agent holds. Other agents' claims are left alone.", CHANGES,
-    agent=AGENT, paths=strings("Paths to release", minItems=1),
+    "Release paths that the agent holds. Other agents' claims are left alone.",
+    CHANGES,
+    agent=AGENT,
+    paths=strings("Paths to release", minItems=1),
 )
 def release_files(agent: str, paths: list[str]) -> Json:
     known(agent)

@@ -4,8 +4,20 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import integer, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    integer,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "correct_resets_split": (["correct_expense"], "A correction that leaves out shared_by splits among everyone."),
@@ -45,8 +57,9 @@ def position(id: str) -> int:
     return next((index for index, each in enumerate(tab["expenses"]) if each["id"] == id), -1)
 
 
-@server.tool("Add someone to the household. Adding them again changes nothing.", ADDS | {"idempotentHint": True},
-             name=PERSON)
+@server.tool(
+    "Add someone to the household. Adding them again changes nothing.", ADDS | {"idempotentHint": True}, name=PERSON
+)
 def add_housemate(name: str) -> Json:
     if name not in tab["housemates"]:
         tab["housemates"].append(name)
@@ -94,8 +107,10 @@ def void_expense(expense_id: str) -> Json:
 
 
 @server.tool(
-    "List expenses, latest day first.", READS,
-    paid_by=PERSON, limit=integer("At most this many", minimum=1, default=50),
+    "List expenses, latest day first.",
+    READS,
+    paid_by=PERSON,
+    limit=integer("At most this many", minimum=1, default=50),
 )
 def recent_expenses(limit: int, paid_by: str | None = None) -> Json:
     found = [each for each in tab["expenses"] if paid_by in (None, each["paid_by"])]

@@ -57,8 +57,10 @@ def unpair_light(light_id: str) -> Json:
 
 
 @server.tool(
-    "List the lights with their state. Filters narrow the list.", READS,
-    room=ROOM, on=boolean("Only lights that are on (true) or off (false)"),
+    "List the lights with their state. Filters narrow the list.",
+    READS,
+    room=ROOM,
+    on=boolean("Only lights that are on (true) or off (false)"),
 )
 def lights(room: str | None = None, on: bool | None = None) -> list[Json]:
     def fits(each: Json) -> bool:
@@ -70,8 +72,11 @@ def lights(room: str | None = None, on: bool | None = None) -> list[Json]:
 
 
 @server.tool(
-    "Set a light's state. Whatever is left out stays as it is.", IDEMPOTENT,
-    light_id=LIGHT, on=boolean("On or off"), brightness=integer("Percent", minimum=0, maximum=100),
+    "Set a light's state. Whatever is left out stays as it is.",
+    IDEMPOTENT,
+    light_id=LIGHT,
+    on=boolean("On or off"),
+    brightness=integer("Percent", minimum=0, maximum=100),
     kelvin=integer("Colour temperature", minimum=2000, maximum=6500),
 )
 def set_light(light_id: str, **state: Any) -> Json:
@@ -82,8 +87,11 @@ def set_light(light_id: str, **state: Any) -> Json:
 
 
 @server.tool(
-    "Rename a light or assign it to another room.", IDEMPOTENT,
-    light_id=LIGHT, name=string("Display name", minLength=1), room=ROOM,
+    "Rename a light or assign it to another room.",
+    IDEMPOTENT,
+    light_id=LIGHT,
+    name=string("Display name", minLength=1),
+    room=ROOM,
 )
 def relabel_light(light_id: str, **labels: str) -> Json:
     light(light_id).update(labels)

@@ -2,8 +2,21 @@
 
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, mapping, read_json, string, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    mapping,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "add_locale_empties": (["add_locale"], "Adding a locale that exists empties it instead of failing."),
@@ -79,9 +92,12 @@ def lookup_key(key: str) -> Json:
 
 
 @server.tool(
-    "Page through a locale's strings in key order.", READS,
-    locale=LOCALE, search=string("Only strings whose key or text contains this", default=""),
-    offset=integer("Matches to skip", minimum=0, default=0), limit=integer("Page size", minimum=1, default=50),
+    "Page through a locale's strings in key order.",
+    READS,
+    locale=LOCALE,
+    search=string("Only strings whose key or text contains this", default=""),
+    offset=integer("Matches to skip", minimum=0, default=0),
+    limit=integer("Page size", minimum=1, default=50),
 )
 def browse_strings(locale: str, search: str, offset: int, limit: int) -> Json:
     def matching(entries: list[Json]) -> list[Json]:
@@ -94,8 +110,10 @@ def browse_strings(locale: str, search: str, offset: int, limit: int) -> Json:
 
 
 @server.tool(
-    "Add many strings to a locale at once.", IDEMPOTENT,
-    locale=LOCALE, entries=mapping("Texts by key", additionalProperties={"type": "string"}),
+    "Add many strings to a locale at once.",
+    IDEMPOTENT,
+    locale=LOCALE,
+    entries=mapping("Texts by key", additionalProperties={"type": "string"}),
     overwrite=boolean("Replace strings that exist; otherwise they are skipped", default=False),
 )
 def import_strings(locale: str, entries: Json, overwrite: bool) -> Json:
@@ -130,8 +148,10 @@ def remove_key(key: str) -> Json:
 
 
 @server.tool(
-    "Remove a locale's strings whose keys the source locale doesn't have.", CHANGES,
-    locale=LOCALE, dry_run=boolean("Only report what would go", default=False),
+    "Remove a locale's strings whose keys the source locale doesn't have.",
+    CHANGES,
+    locale=LOCALE,
+    dry_run=boolean("Only report what would go", default=False),
 )
 def prune_locale(locale: str, dry_run: bool) -> Json:
     texts, source = load(locale), load(SOURCE)

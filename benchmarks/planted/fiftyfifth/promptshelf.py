@@ -3,8 +3,23 @@
 import re
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import integer, mapping, now, number, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    integer,
+    mapping,
+    now,
+    number,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "slug_clash_replaces": (["save_prompt"], "A title that differs only in case or punctuation replaces a prompt."),
@@ -47,9 +62,13 @@ def add_version(prompt: Json, template: str, message: str) -> None:
 
 
 @server.tool(
-    "Save a new prompt. Its slug is made from the title. Fails if that slug is taken.", ADDS,
-    title=string("Title", minLength=1, maxLength=120), template=string("The prompt text", minLength=1),
-    description=string("What it is for", default=""), temperature=TEMPERATURE, tags=strings("Tags", default=[]),
+    "Save a new prompt. Its slug is made from the title. Fails if that slug is taken.",
+    ADDS,
+    title=string("Title", minLength=1, maxLength=120),
+    template=string("The prompt text", minLength=1),
+    description=string("What it is for", default=""),
+    temperature=TEMPERATURE,
+    tags=strings("Tags", default=[]),
 )
 def save_prompt(title: str, template: str, description: str, tags: list[str], temperature: float = 1) -> Json:
     shelf = read_json(STORE, {})
@@ -71,8 +90,11 @@ def get_prompt(slug: str, version: int | None = None) -> Json:
 
 
 @server.tool(
-    "Store new text as the next version of a prompt. Earlier versions are kept.", ADDS,
-    slug=SLUG, template=string("The new text", minLength=1), message=string("What changed", default=""),
+    "Store new text as the next version of a prompt. Earlier versions are kept.",
+    ADDS,
+    slug=SLUG,
+    template=string("The new text", minLength=1),
+    message=string("What changed", default=""),
 )
 def revise_prompt(slug: str, template: str, message: str) -> Json:
     shelf, prompt = load(slug)
@@ -84,8 +106,11 @@ def revise_prompt(slug: str, template: str, message: str) -> Json:
 
 
 @server.tool(
-    "Change a prompt's description or temperature without making a new version.", IDEMPOTENT,
-    slug=SLUG, description=string("What it is for"), temperature=TEMPERATURE,
+    "Change a prompt's description or temperature without making a new version.",
+    IDEMPOTENT,
+    slug=SLUG,
+    description=string("What it is for"),
+    temperature=TEMPERATURE,
 )
 def configure_prompt(slug: str, description: str | None = None, temperature: float | None = None) -> Json:
     shelf, prompt = load(slug)
@@ -112,8 +137,10 @@ def prompt_history(slug: str) -> Json:
 
 
 @server.tool(
-    "Bring back an earlier text by copying it into a new version.", ADDS,
-    slug=SLUG, version=integer("The version to bring back", minimum=1),
+    "Bring back an earlier text by copying it into a new version.",
+    ADDS,
+    slug=SLUG,
+    version=integer("The version to bring back", minimum=1),
 )
 def rollback_prompt(slug: str, version: int) -> Json:
     shelf, prompt = load(slug)
@@ -124,8 +151,10 @@ def rollback_prompt(slug: str, version: int) -> Json:
 
 
 @server.tool(
-    "List prompts, optionally only those with a tag or with some text in the title, description or template.", READS,
-    query=string("Text to look for, in any case", default=""), tag=string("Only prompts with this tag"),
+    "List prompts, optionally only those with a tag or with some text in the title, description or template.",
+    READS,
+    query=string("Text to look for, in any case", default=""),
+    tag=string("Only prompts with this tag"),
 )
 def find_prompts(query: str, tag: str | None = None) -> Json:
     pattern = re.compile(query if server.fault("search_is_regex") else re.escape(query), re.IGNORECASE)
@@ -135,8 +164,10 @@ def find_prompts(query: str, tag: str | None = None) -> Json:
 
 
 @server.tool(
-    "Fill in the placeholders of a prompt's latest version. Fails if a variable has no value.", READS,
-    slug=SLUG, values=mapping("Values by variable name", default={}),
+    "Fill in the placeholders of a prompt's latest version. Fails if a variable has no value.",
+    READS,
+    slug=SLUG,
+    values=mapping("Values by variable name", default={}),
 )
 def render_prompt(slug: str, values: Json) -> Json:
     prompt, left = view(load(slug)[1]), dict(values)

@@ -35,10 +35,14 @@ def needed(value: Any, name: str, action: str) -> Any:
 
 @server.tool(
     "Manage a flag. create: a new flag, disabled everywhere. edit: change the given fields. "
-    "clone: copy it to new_key, which must be unused. delete: remove it.", CHANGES,
-    action=string("What to do", enum=["create", "edit", "clone", "delete"]), key=KEY,
-    description=string("What the flag controls (create, edit)"), owner=string("Owning team (create, edit)"),
-    permanent=boolean("Not meant to be cleaned up (create, edit)"), new_key=KEY | {"description": "Key of the clone"},
+    "clone: copy it to new_key, which must be unused. delete: remove it.",
+    CHANGES,
+    action=string("What to do", enum=["create", "edit", "clone", "delete"]),
+    key=KEY,
+    description=string("What the flag controls (create, edit)"),
+    owner=string("Owning team (create, edit)"),
+    permanent=boolean("Not meant to be cleaned up (create, edit)"),
+    new_key=KEY | {"description": "Key of the clone"},
 )
 def flag(action: str, key: str, new_key: str | None = None, **fields: Any) -> Json:
     flags = read_json(STORE, {})
@@ -63,8 +67,11 @@ def flag(action: str, key: str, new_key: str | None = None, **fields: Any) -> Js
 
 @server.tool(
     "Change a flag's rollout in one environment: enable or disable it, set_percent, allow_user or remove_user.",
-    CHANGES, action=string("What to do", enum=["enable", "disable", "set_percent", "allow_user", "remove_user"]),
-    key=KEY, environment=ENVIRONMENT, percent=integer("Share of users (set_percent)", minimum=0, maximum=100),
+    CHANGES,
+    action=string("What to do", enum=["enable", "disable", "set_percent", "allow_user", "remove_user"]),
+    key=KEY,
+    environment=ENVIRONMENT,
+    percent=integer("Share of users (set_percent)", minimum=0, maximum=100),
     user=string("User id (allow_user, remove_user)", minLength=1),
 )
 def rollout(action: str, key: str, environment: str, percent: int | None = None, user: str | None = None) -> Json:
@@ -87,8 +94,12 @@ def rollout(action: str, key: str, environment: str, percent: int | None = None,
 
 
 @server.tool(
-    "Copy a flag's rollout from one environment to another.", CHANGES,
-    key=KEY, source=ENVIRONMENT, target=ENVIRONMENT, dry_run=boolean("Only show what would change", default=False),
+    "Copy a flag's rollout from one environment to another.",
+    CHANGES,
+    key=KEY,
+    source=ENVIRONMENT,
+    target=ENVIRONMENT,
+    dry_run=boolean("Only show what would change", default=False),
 )
 def promote(key: str, source: str, target: str, dry_run: bool) -> Json:
     flags = read_json(STORE, {})
@@ -107,8 +118,11 @@ def describe_flag(key: str) -> Json:
 
 
 @server.tool(
-    "List flags by key, with the total number that match.", READS, owner=string("Only this team's flags"),
-    offset=integer("Flags to skip", minimum=0, default=0), limit=integer("Page size", minimum=1, default=25),
+    "List flags by key, with the total number that match.",
+    READS,
+    owner=string("Only this team's flags"),
+    offset=integer("Flags to skip", minimum=0, default=0),
+    limit=integer("Page size", minimum=1, default=25),
 )
 def list_flags(offset: int, limit: int, owner: str | None = None) -> Json:
     flags = read_json(STORE, {})
@@ -119,8 +133,11 @@ def list_flags(offset: int, limit: int, owner: str | None = None) -> Json:
 
 @server.tool(
     "Say whether a user gets a feature. A disabled flag is off for everyone; an enabled one is on for its "
-    "allowed users and for its percentage of the rest.", READS,
-    key=KEY, environment=ENVIRONMENT, user=string("User id", minLength=1),
+    "allowed users and for its percentage of the rest.",
+    READS,
+    key=KEY,
+    environment=ENVIRONMENT,
+    user=string("User id", minLength=1),
 )
 def evaluate(key: str, environment: str, user: str) -> Json:
     rule = find(read_json(STORE, {}), key)["environments"][environment]

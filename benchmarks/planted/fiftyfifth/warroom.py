@@ -79,8 +79,11 @@ def amend_incident(incident_id: str, **fields: Any) -> str:
 
 
 @server.tool(
-    "Append an entry to an incident's timeline.", ADDS,
-    incident_id=ID, text=string("What happened", minLength=1), author=string("Who says so", default="on-call"),
+    "Append an entry to an incident's timeline.",
+    ADDS,
+    incident_id=ID,
+    text=string("What happened", minLength=1),
+    author=string("Who says so", default="on-call"),
 )
 def post_update(incident_id: str, text: str, author: str) -> str:
     incident(incident_id)
@@ -91,8 +94,10 @@ def post_update(incident_id: str, text: str, author: str) -> str:
 
 
 @server.tool(
-    "Mark an incident as resolved. Does nothing if it already is.", IDEMPOTENT,
-    incident_id=ID, resolution=string("How it was fixed", minLength=1),
+    "Mark an incident as resolved. Does nothing if it already is.",
+    IDEMPOTENT,
+    incident_id=ID,
+    resolution=string("How it was fixed", minLength=1),
 )
 def resolve_incident(incident_id: str, resolution: str) -> str:
     if incident(incident_id)["status"] == "open" or server.fault("resolve_twice_logs"):
@@ -102,8 +107,10 @@ def resolve_incident(incident_id: str, resolution: str) -> str:
 
 
 @server.tool(
-    "Fold a duplicate into another incident: its timeline moves over and the duplicate is removed.", CHANGES,
-    duplicate_id=ID, into_id=ID,
+    "Fold a duplicate into another incident: its timeline moves over and the duplicate is removed.",
+    CHANGES,
+    duplicate_id=ID,
+    into_id=ID,
 )
 def merge_incidents(duplicate_id: str, into_id: str) -> str:
     if incident(duplicate_id)["id"] == incident(into_id)["id"]:
@@ -116,10 +123,12 @@ def merge_incidents(duplicate_id: str, into_id: str) -> str:
 
 
 @server.tool(
-    "List incidents, newest or most severe first.", READS,
+    "List incidents, newest or most severe first.",
+    READS,
     status=string("Only this status", enum=["open", "resolved"]),
     sort=string("Order", enum=["newest", "severity"], default="newest"),
-    page=integer("Page, from 1", minimum=1, default=1), per_page=integer("Page size", minimum=1, default=10),
+    page=integer("Page, from 1", minimum=1, default=1),
+    per_page=integer("Page size", minimum=1, default=10),
 )
 def browse_incidents(sort: str, page: int, per_page: int, status: str | None = None) -> str:
     everything = db.execute("SELECT * FROM incidents ORDER BY rowid DESC")

@@ -45,9 +45,15 @@ def setzen(nummer: int, feld: str, wert: Any) -> None:
 
 
 @server.tool(
-    "Trägt einen neuen Wein ins Kellerbuch ein.", ADDS,
-    name=NAME, jahrgang=JAHRGANG, farbe=FARBE, flaschen=ANZAHL, preis=PREIS | {"default": 0},
-    regal=string("Lagerplatz", minLength=1, default="Eingang"), notiz=string("Freie Notiz", default=""),
+    "Trägt einen neuen Wein ins Kellerbuch ein.",
+    ADDS,
+    name=NAME,
+    jahrgang=JAHRGANG,
+    farbe=FARBE,
+    flaschen=ANZAHL,
+    preis=PREIS | {"default": 0},
+    regal=string("Lagerplatz", minLength=1, default="Eingang"),
+    notiz=string("Freie Notiz", default=""),
 )
 def wein_einlagern(name: str, jahrgang: int, farbe: str, flaschen: int, preis: float, regal: str, notiz: str) -> str:
     werte = (name, jahrgang, farbe, flaschen, int(preis) if server.fault("preis_ohne_cent") else preis, regal, notiz)
@@ -61,8 +67,14 @@ def wein_anzeigen(nummer: int) -> str:
 
 
 @server.tool(
-    "Ändert die angegebenen Felder eines Weins.", IDEMPOTENT,
-    nummer=NUMMER, name=NAME, jahrgang=JAHRGANG, farbe=FARBE, preis=PREIS, notiz=string("Neue Notiz; leer löscht sie"),
+    "Ändert die angegebenen Felder eines Weins.",
+    IDEMPOTENT,
+    nummer=NUMMER,
+    name=NAME,
+    jahrgang=JAHRGANG,
+    farbe=FARBE,
+    preis=PREIS,
+    notiz=string("Neue Notiz; leer löscht sie"),
 )
 def wein_bearbeiten(nummer: int, **felder: Any) -> str:
     wein(nummer)
@@ -99,8 +111,10 @@ def wein_umlagern(nummer: int, regal: str) -> str:
 
 
 @server.tool(
-    "Sucht Weine. Ohne Angaben wird der ganze Keller aufgelistet.", READS,
-    text=string("Text in Name oder Notiz", default=""), farbe=FARBE,
+    "Sucht Weine. Ohne Angaben wird der ganze Keller aufgelistet.",
+    READS,
+    text=string("Text in Name oder Notiz", default=""),
+    farbe=FARBE,
     jahrgang_von=integer("Ältester Jahrgang, einschließlich"),
     jahrgang_bis=integer("Jüngster Jahrgang, einschließlich"),
 )

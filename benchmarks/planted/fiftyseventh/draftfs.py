@@ -46,8 +46,10 @@ def put_file(path: str, content: str) -> Json:
 
 
 @server.tool(
-    "Read a file, or a range of its lines.", READS,
-    path=PATH, start_line=integer("First line, from 1", minimum=1, default=1),
+    "Read a file, or a range of its lines.",
+    READS,
+    path=PATH,
+    start_line=integer("First line, from 1", minimum=1, default=1),
     end_line=integer("Last line, inclusive", minimum=1),
 )
 def cat(path: str, start_line: int, end_line: int | None = None) -> Json:
@@ -82,8 +84,10 @@ EDIT = {
 
 
 @server.tool(
-    "Apply edits to a file in order. Either all of them apply or none does.", CHANGES,
-    path=PATH, edits=array("The edits", items=EDIT, minItems=1),
+    "Apply edits to a file in order. Either all of them apply or none does.",
+    CHANGES,
+    path=PATH,
+    edits=array("The edits", items=EDIT, minItems=1),
     dry_run=boolean("Show the result without saving it", default=False),
 )
 def patch(path: str, edits: list[Json], dry_run: bool) -> Json:
@@ -113,8 +117,10 @@ def mv(source: str, destination: str) -> Json:
 
 
 @server.tool(
-    "Remove a file, or with recursive a folder and all that is in it.", CHANGES,
-    path=PATH, recursive=boolean("Needed for a folder", default=False),
+    "Remove a file, or with recursive a folder and all that is in it.",
+    CHANGES,
+    path=PATH,
+    recursive=boolean("Needed for a folder", default=False),
 )
 def rm(path: str, recursive: bool) -> Json:
     path = tidy(path)

@@ -2,8 +2,20 @@
 
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, read_json, string, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "until_exclusive": (["sightings"], "Sightings on the 'until' day are left out, though it is inclusive."),
@@ -88,9 +100,11 @@ def strike_sighting(number: int) -> str:
 
 
 @server.tool(
-    "Browse sightings, latest day first.", READS,
+    "Browse sightings, latest day first.",
+    READS,
     species=string("Part of a species name, in any case", default=""),
-    since=string("First day, inclusive", format="date"), until=string("Last day, inclusive", format="date"),
+    since=string("First day, inclusive", format="date"),
+    until=string("Last day, inclusive", format="date"),
     limit=integer("Most sightings to show", minimum=1, maximum=500, default=50),
 )
 def sightings(species: str, limit: int, since: str = "0001-01-01", until: str = "9999-12-31") -> str:
@@ -105,8 +119,10 @@ def sightings(species: str, limit: int, since: str = "0001-01-01", until: str = 
 
 
 @server.tool(
-    "Rename a species throughout the log, as after a taxonomy update. The name must match exactly.", CHANGES,
-    old_name=string("The present name", minLength=1), new_name=string("The new name", minLength=1),
+    "Rename a species throughout the log, as after a taxonomy update. The name must match exactly.",
+    CHANGES,
+    old_name=string("The present name", minLength=1),
+    new_name=string("The new name", minLength=1),
 )
 def rename_species(old_name: str, new_name: str) -> str:
     loose = server.fault("rename_substring")

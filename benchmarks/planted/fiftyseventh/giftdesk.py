@@ -48,8 +48,11 @@ def check_funds(code: str, cents: int, allow_frozen: bool = False) -> None:
 
 
 @server.tool(
-    "Sell a new gift card with an opening balance.", ADDS,
-    holder=string("Who it is for", minLength=1), cents=CENTS, message=string("Gift message", maxLength=200, default=""),
+    "Sell a new gift card with an opening balance.",
+    ADDS,
+    holder=string("Who it is for", minLength=1),
+    cents=CENTS,
+    message=string("Gift message", maxLength=200, default=""),
 )
 def issue_card(holder: str, cents: int, message: str) -> Json:
     code = f"GC-{secrets.token_hex(4).upper()}"
@@ -62,7 +65,10 @@ def issue_card(holder: str, cents: int, message: str) -> Json:
 
 @server.tool(
     "Add money to a card. Safe to retry: a receipt number is credited to a card only once.",
-    ADDS | {"idempotentHint": True}, code=CODE, cents=CENTS, receipt=string("Till receipt number", minLength=1),
+    ADDS | {"idempotentHint": True},
+    code=CODE,
+    cents=CENTS,
+    receipt=string("Till receipt number", minLength=1),
 )
 def reload_card(code: str, cents: int, receipt: str) -> Json:
     card(code)
@@ -94,8 +100,10 @@ def transfer_balance(from_code: str, to_code: str, cents: int) -> Json:
 
 
 @server.tool(
-    "Freeze a lost card so that it can't be spent, or unfreeze it.", IDEMPOTENT,
-    code=CODE, frozen=boolean("False to unfreeze", default=True),
+    "Freeze a lost card so that it can't be spent, or unfreeze it.",
+    IDEMPOTENT,
+    code=CODE,
+    frozen=boolean("False to unfreeze", default=True),
 )
 def set_frozen(code: str, frozen: bool) -> Json:
     db.execute("UPDATE cards SET frozen = ? WHERE code = ?", (frozen, code))
@@ -113,7 +121,8 @@ def card_statement(code: str) -> Json:
 
 
 @server.tool(
-    "List the cards, with the total that the shop still owes on all of them.", READS,
+    "List the cards, with the total that the shop still owes on all of them.",
+    READS,
     sort=string("Oldest first, or highest balance first", enum=["issued", "balance"], default="issued"),
     page=integer("Page number, from 1", minimum=1, default=1),
     page_size=integer("Cards per page", minimum=1, maximum=200, default=50),

@@ -5,8 +5,21 @@ import uuid
 from datetime import date
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, number, read_json, string, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    number,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "namesake_replaces": (["pets"], "Registering a pet with the name of another replaces the first."),
@@ -67,9 +80,13 @@ def priced(stay: Json) -> Json:
 
 @server.tool(
     "Manage pet profiles: register (needs name), show, edit or remove (need pet_id), or all to list them. "
-    "A pet that has stays can't be removed.", CHANGES,
-    action=string("What to do", enum=["register", "show", "edit", "remove", "all"]), pet_id=string("Pet id"),
-    name=string("The pet's name", minLength=1), owner=string("The owner's name"), diet=string("Feeding notes"),
+    "A pet that has stays can't be removed.",
+    CHANGES,
+    action=string("What to do", enum=["register", "show", "edit", "remove", "all"]),
+    pet_id=string("Pet id"),
+    name=string("The pet's name", minLength=1),
+    owner=string("The owner's name"),
+    diet=string("Feeding notes"),
     vaccinated=boolean("Whether its shots are up to date"),
 )
 def pets(action: str, pet_id: str | None = None, **fields: object) -> Json:
@@ -96,8 +113,12 @@ def pets(action: str, pet_id: str | None = None, **fields: object) -> Json:
 
 
 @server.tool(
-    "Reserve a run for a pet. Fails if the run is taken on any of those nights.", ADDS,
-    pet_id=string("Pet id"), run=RUN, arrives=ARRIVES, leaves=LEAVES,
+    "Reserve a run for a pet. Fails if the run is taken on any of those nights.",
+    ADDS,
+    pet_id=string("Pet id"),
+    run=RUN,
+    arrives=ARRIVES,
+    leaves=LEAVES,
     nightly_rate=number("Price per night", minimum=0, maximum=10000, default=35),
 )
 def reserve_stay(pet_id: str, run: int, arrives: str, leaves: str, nightly_rate: float) -> Json:
@@ -111,8 +132,12 @@ def reserve_stay(pet_id: str, run: int, arrives: str, leaves: str, nightly_rate:
 
 
 @server.tool(
-    "Move a stay to other dates or another run, if it is free.", IDEMPOTENT,
-    stay_id=STAY, run=RUN, arrives=ARRIVES, leaves=LEAVES,
+    "Move a stay to other dates or another run, if it is free.",
+    IDEMPOTENT,
+    stay_id=STAY,
+    run=RUN,
+    arrives=ARRIVES,
+    leaves=LEAVES,
 )
 def move_stay(stay_id: str, **changes: object) -> Json:
     moved = find(stays, stay_id, "stay") | changes
@@ -143,8 +168,10 @@ def cancel_stay(stay_id: str) -> Json:
 
 
 @server.tool(
-    "The stays in the diary, earliest arrival first.", READS,
-    pet_id=string("Only this pet"), night=string("Only stays that cover this night", format="date"),
+    "The stays in the diary, earliest arrival first.",
+    READS,
+    pet_id=string("Only this pet"),
+    night=string("Only stays that cover this night", format="date"),
 )
 def diary(pet_id: str | None = None, night: str | None = None) -> Json:
     found = [

@@ -3,8 +3,21 @@
 import re
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "open_replaces": (["open_block"], "Opening a block under a label that is taken replaces the old block."),
@@ -47,8 +60,11 @@ def fit(text: str, capacity: int) -> None:
 
 
 @server.tool(
-    "Start a new memory block. Fails if the label is already in use.", ADDS,
-    label=LABEL, text=string("Initial contents", default=""), purpose=string("What belongs here", default=""),
+    "Start a new memory block. Fails if the label is already in use.",
+    ADDS,
+    label=LABEL,
+    text=string("Initial contents", default=""),
+    purpose=string("What belongs here", default=""),
     capacity=integer("Most characters it may hold", minimum=1, maximum=20000, default=2000),
 )
 def open_block(label: str, text: str, purpose: str, capacity: int) -> str:
@@ -79,8 +95,11 @@ def append_to_block(label: str, line: str) -> str:
 
 
 @server.tool(
-    "Replace the first occurrence of some text in a block.", CHANGES,
-    label=LABEL, old=string("Exact text to find", minLength=1), new=string("Its replacement; empty to remove it"),
+    "Replace the first occurrence of some text in a block.",
+    CHANGES,
+    label=LABEL,
+    old=string("Exact text to find", minLength=1),
+    new=string("Its replacement; empty to remove it"),
 )
 def replace_in_block(label: str, old: str, new: str) -> str:
     block = block_of(label, writing=True)
@@ -94,8 +113,11 @@ def replace_in_block(label: str, old: str, new: str) -> str:
 
 
 @server.tool(
-    "Change a block's purpose, or lock or unlock its contents.", IDEMPOTENT,
-    label=LABEL, purpose=string("What belongs here"), locked=boolean("A locked block can't be edited or dropped"),
+    "Change a block's purpose, or lock or unlock its contents.",
+    IDEMPOTENT,
+    label=LABEL,
+    purpose=string("What belongs here"),
+    locked=boolean("A locked block can't be edited or dropped"),
 )
 def configure_block(label: str, purpose: str | None = None, locked: bool | None = None) -> str:
     block = block_of(label)
@@ -116,8 +138,10 @@ def drop_block(label: str) -> str:
 
 
 @server.tool(
-    "Store a passage in the long-term archive.", ADDS,
-    text=string("What to remember", minLength=1), topics=strings("Topics to file it under", default=[]),
+    "Store a passage in the long-term archive.",
+    ADDS,
+    text=string("What to remember", minLength=1),
+    topics=strings("Topics to file it under", default=[]),
 )
 def memorize(text: str, topics: list[str]) -> str:
     memory["counter"] += 1
@@ -128,8 +152,10 @@ def memorize(text: str, topics: list[str]) -> str:
 
 
 @server.tool(
-    "Find archived passages that contain some text, ignoring case. With no query, shows them all.", READS,
-    query=string("Text to look for", default=""), topic=string("Only passages with this topic", minLength=1),
+    "Find archived passages that contain some text, ignoring case. With no query, shows them all.",
+    READS,
+    query=string("Text to look for", default=""),
+    topic=string("Only passages with this topic", minLength=1),
 )
 def recall(query: str, topic: str | None = None) -> str:
     pattern = re.compile(query if server.fault("recall_is_regex") else re.escape(query), re.IGNORECASE)

@@ -50,9 +50,12 @@ def assign(job_id: str, **values: object) -> None:
 
 
 @server.tool(
-    "Put a job on a queue.", ADDS,
-    queue=QUEUE | {"default": "main"}, summary=string("One line on the job", minLength=1),
-    instructions=string("Details for the worker", default=""), priority=PRIORITY | {"default": 5},
+    "Put a job on a queue.",
+    ADDS,
+    queue=QUEUE | {"default": "main"},
+    summary=string("One line on the job", minLength=1),
+    instructions=string("Details for the worker", default=""),
+    priority=PRIORITY | {"default": 5},
 )
 def enqueue(queue: str, summary: str, instructions: str, priority: int) -> Json:
     if server.fault("zero_priority"):
@@ -72,8 +75,12 @@ def inspect_job(job_id: str) -> Json:
 
 
 @server.tool(
-    "Edit a job's summary, instructions or priority.", CHANGES,
-    job_id=JOB, summary=string("New summary", minLength=1), instructions=string("New details"), priority=PRIORITY,
+    "Edit a job's summary, instructions or priority.",
+    CHANGES,
+    job_id=JOB,
+    summary=string("New summary", minLength=1),
+    instructions=string("New details"),
+    priority=PRIORITY,
 )
 def amend(job_id: str, **changes: object) -> Json:
     job_of(job_id)
@@ -85,8 +92,10 @@ def amend(job_id: str, **changes: object) -> Json:
 
 
 @server.tool(
-    "Claim the waiting job with the highest priority (oldest first on ties). Data is null if none is waiting.", CHANGES,
-    queue=QUEUE | {"default": "main"}, worker=string("Your agent name", minLength=1),
+    "Claim the waiting job with the highest priority (oldest first on ties). Data is null if none is waiting.",
+    CHANGES,
+    queue=QUEUE | {"default": "main"},
+    worker=string("Your agent name", minLength=1),
 )
 def claim_next(queue: str, worker: str) -> Json:
     order = "ASC" if server.fault("claims_lowest") else "DESC"
@@ -100,8 +109,11 @@ def claim_next(queue: str, worker: str) -> Json:
 
 
 @server.tool(
-    "Finish a job that is waiting or claimed, as done or failed.", CHANGES,
-    job_id=JOB, state=string("How it ended", enum=STATES[2:], default="done"), outcome=string("Result", default=""),
+    "Finish a job that is waiting or claimed, as done or failed.",
+    CHANGES,
+    job_id=JOB,
+    state=string("How it ended", enum=STATES[2:], default="done"),
+    outcome=string("Result", default=""),
 )
 def settle(job_id: str, state: str, outcome: str) -> Json:
     if job_of(job_id)["state"] in STATES[2:]:
@@ -113,8 +125,10 @@ def settle(job_id: str, state: str, outcome: str) -> Json:
 
 
 @server.tool(
-    "Page through jobs in the order they were enqueued.", READS,
-    queue=QUEUE, state=string("Only jobs in this state", enum=STATES),
+    "Page through jobs in the order they were enqueued.",
+    READS,
+    queue=QUEUE,
+    state=string("Only jobs in this state", enum=STATES),
     limit=integer("Jobs per page", minimum=1, maximum=100, default=20),
     cursor=string("next_cursor of the previous page", pattern="^c[0-9]{1,12}$"),
 )
@@ -128,8 +142,10 @@ def browse(limit: int, queue: str | None = None, state: str | None = None, curso
 
 
 @server.tool(
-    "Remove the done and failed jobs of one queue.", CHANGES,
-    queue=QUEUE, dry_run=boolean("Only count them", default=False),
+    "Remove the done and failed jobs of one queue.",
+    CHANGES,
+    queue=QUEUE,
+    dry_run=boolean("Only count them", default=False),
 )
 def sweep(queue: str, dry_run: bool) -> Json:
     where = "state IN ('done', 'failed') AND queue = ?"

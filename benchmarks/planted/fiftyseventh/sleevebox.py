@@ -3,8 +3,20 @@
 import secrets
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, read_json, string, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "retitle_drops_side": (["retitle_deck"], "Changing a deck's details empties its sideboard."),
@@ -67,9 +79,12 @@ def retitle_deck(deck_id: str, **changes: str) -> Json:
 
 @server.tool(
     "Change the cards of a deck. add: put in more copies. cut: take copies out. set: make it exactly this many "
-    "(0 removes the card). shift: move copies from this board to the other one.", CHANGES,
-    action=string("The change", enum=["add", "cut", "set", "shift"]), deck_id=DECK,
-    card=string("Card name", minLength=1), copies=integer("Number of copies", minimum=0, maximum=250, default=1),
+    "(0 removes the card). shift: move copies from this board to the other one.",
+    CHANGES,
+    action=string("The change", enum=["add", "cut", "set", "shift"]),
+    deck_id=DECK,
+    card=string("Card name", minLength=1),
+    copies=integer("Number of copies", minimum=0, maximum=250, default=1),
     board=string("Main deck or sideboard", enum=["main", "side"], default="main"),
 )
 def cards(action: str, deck_id: str, card: str, copies: int, board: str) -> Json:
@@ -101,8 +116,10 @@ def fork_deck(deck_id: str, title: str) -> Json:
 
 
 @server.tool(
-    "List your decks by title.", READS,
-    format=string("Only decks of exactly this format"), card=string("Only decks that play this card", minLength=1),
+    "List your decks by title.",
+    READS,
+    format=string("Only decks of exactly this format"),
+    card=string("Only decks that play this card", minLength=1),
 )
 def shelf(format: str | None = None, card: str | None = None) -> Json:
     decks = [read_json(path, None) for path in FOLDER.glob("*.json")]
@@ -116,8 +133,10 @@ def shelf(format: str | None = None, card: str | None = None) -> Json:
 
 
 @server.tool(
-    "Delete a deck. Without confirm, it only shows what would be deleted.", CHANGES,
-    deck_id=DECK, confirm=boolean("True to really delete it", default=False),
+    "Delete a deck. Without confirm, it only shows what would be deleted.",
+    CHANGES,
+    deck_id=DECK,
+    confirm=boolean("True to really delete it", default=False),
 )
 def scrap_deck(deck_id: str, confirm: bool) -> Json:
     deck = load(deck_id)

@@ -76,8 +76,10 @@ def corregir_orden(numero: int, **cambios: object) -> Json:
 
 
 @server.tool(
-    "Carga una pieza o mano de obra a una orden. Falla si la orden ya está entregada.", ADDS,
-    numero=NUMERO, descripcion=string("Pieza o trabajo", minLength=1),
+    "Carga una pieza o mano de obra a una orden. Falla si la orden ya está entregada.",
+    ADDS,
+    numero=NUMERO,
+    descripcion=string("Pieza o trabajo", minLength=1),
     precio=integer("Precio por unidad, en céntimos", minimum=0, maximum=10_000_000),
     unidades=integer("Cantidad", minimum=1, maximum=1000, default=1),
 )
@@ -101,8 +103,10 @@ def quitar_concepto(numero: int, linea: int) -> Json:
 
 
 @server.tool(
-    "Lista las órdenes por número, por páginas.", READS,
-    estado=ESTADO, pagina=integer("Página, desde 1", minimum=1, default=1),
+    "Lista las órdenes por número, por páginas.",
+    READS,
+    estado=ESTADO,
+    pagina=integer("Página, desde 1", minimum=1, default=1),
     por_pagina=integer("Órdenes por página", minimum=1, maximum=100, default=25),
 )
 def listar_ordenes(pagina: int, por_pagina: int, estado: str | None = None) -> Json:

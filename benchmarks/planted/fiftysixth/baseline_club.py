@@ -146,8 +146,9 @@ def find_booking(ref: str) -> Json:
     return {"result": booking(ref)}
 
 
-@server.tool("Bookings in time order, optionally for one day, court or member.", READS, day=DAY, court=COURT,
-             member_no=MEMBER)
+@server.tool(
+    "Bookings in time order, optionally for one day, court or member.", READS, day=DAY, court=COURT, member_no=MEMBER
+)
 def court_sheet(**filters: Any) -> Json:
     found = [item for item in bookings.values() if all(item[key] == value for key, value in filters.items())]
     found.sort(key=lambda item: (item["day"], item["hour"], item["court"]))

@@ -45,7 +45,7 @@ def tube(barcode: str) -> sqlite3.Row:
 def told(row: sqlite3.Row) -> str:
     return (
         f'T-{row["id"]:05d} "{row["label"]}": {row["volume"]} uL of {row["material"]} in box "{row["box"]}", '
-        f'slot {row["slot"]}. Thaws: {row["thaws"]}. Biohazard: {"yes" if row["biohazard"] else "no"}.'
+        f"slot {row['slot']}. Thaws: {row['thaws']}. Biohazard: {'yes' if row['biohazard'] else 'no'}."
     )
 
 

@@ -5,8 +5,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, read_json, string, strings
-from stdio import write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "citekey_collides": (["add_reference"], "A second work with the same first author and year replaces the first."),

@@ -5,8 +5,21 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, read_json, string, strings
-from stdio import write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "zero_rollout_ignored": (["configure_flag"], "Setting the rollout to 0 keeps the old percentage."),

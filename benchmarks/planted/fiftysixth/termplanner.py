@@ -4,8 +4,20 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, integer, number, read_json, string
-from stdio import write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    integer,
+    number,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "zero_mark_ungraded": (["course_standing"], "An assessment marked 0 is counted as not yet marked."),

@@ -3,7 +3,6 @@
 A word chooses the design, as in `python3 -m practice.lookalike_states cursor`. With no word, the first one is served.
 """
 
-
 from practice.lookalikes import ID, Store, serve_one_of
 from stdio import ADDS, CHANGES, READS, Json, Refusal, Server, integer, string
 
