@@ -3,6 +3,7 @@
 from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.walks.aims import bystanders_of
+from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import checked, has
 from mcp_critic.probes.state.records import marker_of, tokens_in
 from mcp_critic.probes.traces.observations import Reading, Shift
@@ -76,11 +77,13 @@ def _loss(step: Step, record: Move) -> tuple[str, Reading, Reading] | None:
     for question, before in step.before.items():
         after = step.after[question]
         is_a_page = not before.query.subject or before.query.subject is not record.command
-        if is_a_page and len(after.markers) >= len(before.markers):
+        # A getter that goes by a place shows another record once one before it has come or gone.
+        is_by_place = any(field_hints.is_a_place(slot.field) for slot in before.query.sources)
+        if is_by_place or (is_a_page and len(after.markers) >= len(before.markers)):
             continue
         for token in sorted(own for own in before.tokens - after.tokens if marker_of(own) == record.marker):
             arrivals = (own for name, own in step.after.items() if token in own.tokens - step.before[name].tokens)
-            has_moved = before.query.subject and any(own.query is before.query for own in arrivals)
+            has_moved = is_a_page and before.query.subject and any(own.query is before.query for own in arrivals)
             if token not in step.after.tokens or has_moved:
                 return token, before, after
     return None
