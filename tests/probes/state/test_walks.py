@@ -43,6 +43,8 @@ LOOK_ALIKES = {
     "a reader of the next record": "quirks.taskpilot",
     "a list with a summary of its own": "practice.ticketbin",
     "a rollback of appended lines": "thirtysecond.keepsake",
+    "a replacement of a whole page": "practice.headings",
+    "a record with a status of 500": "seventeenth.mockroutes",
     "a reply about a record that is out of sight": "fiftysixth.quitanda",
 }
 _MOST_STEPS = 10
@@ -60,6 +62,6 @@ def test_the_fault_is_an_error_on_its_tool_in_a_few_calls(server, fault, rule, t
 
 
 @pytest.mark.parametrize("server", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
-@pytest.mark.sampled(every=9)
+@pytest.mark.sampled(every=11)
 def test_a_look_alike_gets_no_error(server):
     assert "error" not in rules_of(evaluate(server)).values()

@@ -21,7 +21,7 @@ def _is_surely_aimed(layout: Layout, command: Command) -> bool:
     With a wrong guess at a key, the small number of one record would name another.
     """
     operation = command.operation
-    if hints.reaches_further(operation) or hints.merges(operation):
+    if hints.reaches_further(operation) or hints.merges(operation) or hints.says_it_replaces(operation):
         return False
     if command.kind:
         return bool(hints.adds(operation) or command.kind.generated_keys) and not hints.may_upsert(operation)

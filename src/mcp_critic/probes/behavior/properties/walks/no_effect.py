@@ -12,7 +12,11 @@ from mcp_critic.probes.walks.walk import Step, Walk
 
 
 def of_a_failure(walk: Walk, step: Step) -> Fault | None:
-    return changed_all_the_same(effect_at(walk, step)) if step.shifts and not step.done.worked else None
+    """A reply that isn't flagged, and shows one of our records, may only have a `status` of 500 as its data."""
+    result = step.done.result
+    is_a_record = result.assessment.disguised and tokens_in(result.reply.text) - tokens_in(result.call.arguments)
+    has_failed = not (result.worked or is_a_record)
+    return changed_all_the_same(effect_at(walk, step)) if step.shifts and has_failed else None
 
 
 def of_a_dry_run(walk: Walk, step: Step) -> Fault | None:
