@@ -83,7 +83,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
     # The beginning of an id is a way to name a record, unless it is said not to be.
     if key.call and not is_loose and field_hints.EXACT.search(f"{operation.said} {slot.field.prose}"):
-        wrong += filter(None, [str(key.value)[:-1] if key.is_unguessable else str(key.value).rstrip(string.digits)])
+        wrong += filter(None, [str(key.value)[:-1].rstrip(string.digits)])
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
     for number, miss in enumerate(filter(slot.takes, wrong)):
         before = await model.snapshot(target, others)
