@@ -164,3 +164,8 @@ def test_a_noun_and_its_plural_are_one_word(forms):
 @pytest.mark.parametrize("word", ["status", "process", "heading", "location"])
 def test_a_singular_stays_whole(word):
     assert singular(word) == word
+
+
+@pytest.mark.parametrize(("name", "fault"), [("query", "internal_error"), ("limit", None)])
+def test_a_function_that_misses_an_argument_is_at_fault_if_we_sent_it(name, fault):
+    assert assessed(f"look_up() missing 1 required positional argument: '{name}'").fault == fault

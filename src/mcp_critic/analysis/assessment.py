@@ -42,6 +42,7 @@ _NO_SUCH_TOOL = lazy(
     r"tool \W?([\w-]+)\W? not found\W*$"
 )
 _UNEXPECTED_ARGUMENT = lazy(r"unexpected keyword argument '(\w{1,80})'")
+_MISSED_ARGUMENT = lazy(r"\(\) missing \d+ required [\w-]+ arguments?: '(\w{1,80})'")
 _UNSET_VALUE = lazy(r"\b(undefined|None|NoneType|null)\b")
 _ECHOES_BAD_INPUT = lazy(r"example|\[object Object\]|\b(undefined|None|null|NaN)\b")
 
@@ -188,6 +189,8 @@ def _cause_in(text: str, call: Call) -> Cause | Literal["bug"] | None:
     own_words = _AN_ERROR_CODE.sub("", own_words) if own_words != text.strip() else own_words
     if outside := _outside_cause(_OUR_THING_IS_UNKNOWN.sub("", own_words), call):
         return outside
+    if _drops_an_argument(text, call.arguments):
+        return "bug"
     if _is_about_our_input(text, call.arguments):
         return "no_valid_input"
     if _BROKEN_SQLITE_QUERY.search(text) and not any(strings_in(call.arguments)):
@@ -205,6 +208,12 @@ def _cause_in(text: str, call: Call) -> Cause | Literal["bug"] | None:
         if "TypeError" in own_words and not refused:
             return "bug"
     return "no_valid_input" if refused else None
+
+
+def _drops_an_argument(text: str, arguments: JsonObject) -> bool:
+    """Its own function misses an argument that we did send."""
+    missed = _MISSED_ARGUMENT.search(text)
+    return bool(missed and missed[1] in arguments)
 
 
 def _is_about_our_input(text: str, arguments: JsonObject) -> bool:

@@ -22,6 +22,7 @@ OUTPUT_WORDS = frozenset({"output", "out", "destination", "dest", "dst", "new", 
 ENDS_OF_A_MOVE = frozenset({"source", "src", "from", "to", "target", "input"}) | OUTPUT_WORDS
 CLASSES = frozenset({"type", "kind", "status", "state", "role", "category", "mode", "level", "priority", "severity"})
 """The last words of fields that usually have a few values to choose from."""
+_A_FOLDERS_NAME = lazy(r"(?i)(the )?((\w+ )?folder name|name of the (\w+ )?folder)\W*")
 _NOT_A_FILE = lazy(r"\b(json ?path|xpath|dot.notation|(api|url|endpoint|request) path|route)\b", re.IGNORECASE)
 
 
@@ -75,6 +76,10 @@ class Field:
         """Whether it names a file or a folder."""
         head, about = self.head, {*self.operation.nouns, *stems(self.prose)[:12]}
         if _NOT_A_FILE.search(self.prose) or head in ("id", "type", "format", "pattern"):
+            return False
+        # A folder of notes or mail is a label.
+        is_about_files = not self.operation.nouns.isdisjoint(FILE_WORDS | FOLDER_WORDS)
+        if _A_FOLDERS_NAME.fullmatch(self.prose) and not is_about_files:
             return False
         if head in FILE_WORDS | FOLDER_WORDS or (head == "name" and not FILE_WORDS.isdisjoint(self.words)):
             return True

@@ -125,6 +125,8 @@ def test_a_pattern_of_enormous_matches_is_given_up_on():
         ("source", "A page, such as https://docs.example.org/a", "https://example.invalid/page"),
         ("image_path", "", "/sandbox/workspace/image.png"),
         ("repo_path", "", "/sandbox/workspace/repository"),
+        ("folder", "Path of the folder", "/sandbox/workspace"),
+        ("folder", "Folder name", "example"),
         ("query", "SQL to run", "SELECT * FROM example"),
     ],
 )

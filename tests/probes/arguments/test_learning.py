@@ -327,3 +327,9 @@ def test_the_target_of_a_sync_is_not_inside_its_source():
     arguments = after(tool("sync_directories", {"source_dir": TEXT, "target_dir": TEXT}))
     assert arguments["source_dir"] == "/sandbox/workspace/documents"
     assert not arguments["target_dir"].startswith(arguments["source_dir"])
+
+
+def test_an_argument_that_an_envelope_repeats_is_not_what_it_refuses():
+    operation = tool("set_state", {"task_ref": TEXT}, {"objective": TEXT, "focus": TEXT})
+    error = json.dumps({"ok": False, "scope": {"task_ref": "%s"}, "error": "objective is required for a new task."})
+    assert after(operation, error).keys() == {"task_ref", "objective"}

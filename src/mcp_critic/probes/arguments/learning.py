@@ -61,7 +61,7 @@ def revised(candidate: Candidate, error: str) -> Constraints:
     ):
         if learned := read(candidate, error):
             return learned
-    error, constraints = _in_words(error)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
+    error, constraints = _in_words(error, candidate)[:_READ_CHARS].replace(candidate.name, ""), candidate.constraints
     open_leaves = [
         leaf
         for leaf in candidate.leaves
@@ -155,13 +155,17 @@ def _with_a_repository(candidate: Candidate, error: str) -> Constraints | None:
     return replace(constraints, pinned={**constraints.pinned, folders[0].field.location: f"{WORKSPACE}/{REPOSITORY}"})
 
 
-def _in_words(error: str) -> str:
+def _in_words(error: str, candidate: Candidate) -> str:
     """An error in JSON as lines of text, so that its keys are not taken for quotes, and its lists are for choices."""
     document = parse_json(error)
     if not document:
         return error
     lines: dict[Location, list[str]] = {}
+    echoes = [(leaf.field.name, leaf.choice.value) for leaf in candidate.leaves]
     for location, value in scalars(document):
+        # An envelope may repeat our arguments under their own names, whatever its complaint is about.
+        if (location[-1], value) in echoes:
+            continue
         is_an_item = isinstance(location[-1], int)
         lines.setdefault(location[:-1] if is_an_item else location, []).append(str(value))
     return "\n".join(f"{at[-1]}: {', '.join(values)}" if values[1:] else values[0] for at, values in lines.items())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import strings_in, table
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.property import Property
@@ -26,6 +27,7 @@ from mcp_critic.probes.state.snapshots import Reader, View
 _SIZE = 2
 _GROUP = 5
 _MOST_PAGES = 14
+_SEVERAL_PARTS = lazy(r"\bthe [^.,]{1,80}, the [^.]{1,120} and the ")
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,9 @@ def _may_limit_another_list(size: Slot, view: View) -> bool:
     about = {*stems(size.field.prose), *size.field.operation.nouns}
     texts = [view.result.reply.text] if document is None else strings_in(document)
     sections = max((len(re.findall(r"(?m)^#{2,3} (?!.*mark)", text)) for text in texts), default=0)
-    return len(paging.lists_in(view)) > 1 or not about.isdisjoint(empty) or sections > 1
+    # Those that have nothing in them may be left out.
+    has_parts = sections > 1 or (not size.field.prose and _SEVERAL_PARTS.search(size.field.operation.description))
+    return len(paging.lists_in(view)) > 1 or not about.isdisjoint(empty) or bool(has_parts)
 
 
 async def _breaks_its_limit(listing: Listing, size: Slot, whole: View, first: View) -> bool:
