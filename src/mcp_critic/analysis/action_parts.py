@@ -16,7 +16,9 @@ class Parts(NamedTuple):
 def split_by_action(description: str, actions: tuple[str, ...]) -> Parts:
     """It may have a heading for each action, or brackets after each one's name. Otherwise it is all general."""
     names = "|".join(map(re.escape, actions))
-    heading = rf"(?:^|(?<=[.;:\n]))[\s*`'\"-]{{0,20}}((?:{names})(?: ?[,/] ?(?:{names}))*)\b[`'\"*]{{0,3}}"
+    # After a comma, a heading is in quotes and has a verb, as in "'view' shows it".
+    start = r"(?:^|(?<=[.;:\n])|(?<=,)(?= [`'\"]\w+[`'\"] \w+s ))"
+    heading = rf"{start}[\s*`'\"-]{{0,20}}((?:{names})(?: ?[,/] ?(?:{names}))*)\b[`'\"*]{{0,3}}"
     # Where each has a colon after it, a sentence that begins with an action's name is no heading.
     ending = r"(?=(?: ?\([^()]*\))?:)"
     if len(re.findall(heading + ending, description)) < 2:

@@ -18,7 +18,7 @@ _SETTING = _EDITING | {"set", "move", "assign", "mark"}
 _OVERWRITING = frozenset({"set", "put", "write", "save", "store", "upsert", "replace"})
 _DELETES = lazy(r"lösch|loesch|entfern|supprim|elimin|\bborra|\bapaga|删除|削除|삭제|удал", re.IGNORECASE)
 _ADDS = lazy(
-    r"\b(ajout|cr[ée]er?\b|erstell|hinzuf|anleg|añad|anad|agreg|crear?\b|aggiung|adicion|criar?\b|созда|добав)|"
+    r"\b(ajout|cr[ée]er?\b|erstell|hinzuf|fügt|anleg|añad|anad|agreg|crear?\b|aggiung|adicion|criar?\b|созда|добав)|"
     r"创建|添加|新增|作成|追加",
     re.IGNORECASE,
 )
@@ -30,7 +30,8 @@ _COPIES = lazy(
     r"copy|clone|duplicate|fork|kopier\w*|kopieer|dupli(zieren|quer|car?|ceer)|copi(er|ar?)|clon(er|ar?)|klonen"
 )
 _APPENDS = lazy(
-    r"append|(to|at) the end|à la fin|anh[äa]e?ng|ans ende|al final|alla fine|ao final|末尾|в конец", re.IGNORECASE
+    r"append|(to|at) the end|à la fin|anh[äa]e?ng|anf[üu]e?g|ans ende|al final|alla fine|ao final|末尾|в конец",
+    re.IGNORECASE,
 )
 REPLACES = lazy(
     r"replac|overwrit|upsert|\bentire|\bwhole\b|\breset|\bclear|or (updat|refresh|renew|resum)|"
@@ -253,7 +254,9 @@ def subject_words(operation: Operation) -> list[str]:
 def keeps_the_past(operation: Operation) -> bool:
     """A `workout_history` that is described only as a list of workouts is that, and no account of changes."""
     said = operation.description
-    is_a_plain_list = _SAYS_IT_READS.match(said) and not (_KEEPS_THE_PAST.search(said) or _OF_CHANGES.search(said))
+    lists_its_noun = any(re.search(rf"(?i)\b{re.escape(noun)}s\b", said) for noun in operation.nouns)
+    is_of_changes = _KEEPS_THE_PAST.search(said) or _OF_CHANGES.search(said)
+    is_a_plain_list = (lists_its_noun or _SAYS_IT_READS.match(said)) and not is_of_changes
     return bool(
         _KEEPS_THE_PAST.search(re.sub("(?i)history", "", repr(operation)) if is_a_plain_list else repr(operation))
     )

@@ -204,9 +204,14 @@ class Model(Sender):
         if result.worked:
             return await self.adopt(Record(kind, marker, values, parents, result), references)
         # The parent that was at hand may be full or closed, or have been renamed by a tool that we took for a reader.
-        if parents and not (parent or changes) and kind in self.layout.kinds and (heir := await self._renew(parents)):
-            return await self.create(kind, heir)
-        return None
+        if not parents or parent or kind not in self.layout.kinds:
+            return None
+        # With other values too, or it is these that it refuses.
+        if changes and await self.create(kind, parents[0]):
+            self.writes.append(self.writes.pop(-2))
+            return None
+        heir = await self._renew(parents)
+        return await self.create(kind, heir, changes, marker) if heir else None
 
     async def new_parent(self, kind: Kind) -> Record | None:
         """For records of that kind, if they have one. Its flags are left out, since one that is locked may refuse."""

@@ -182,8 +182,9 @@ class Member:
         return ours == theirs or (is_a_moment(ours) and ours[:10] == theirs[:10])
 
     def has_lost_the_fraction_of(self, value: Any) -> bool:
-        """Prose may show a number with fewer digits than it has."""
-        return self.is_json and isinstance(value, float) and self.equals(int(value))
+        """Prose may show a number with fewer digits than it has, but then with no zeros in their place."""
+        has_decimals = self.is_json or bool(re.search(r"\d[.,]00?(?!\d)", str(self.value)))
+        return has_decimals and isinstance(value, float) and self.equals(int(value))
 
     def expecting(self, value: Any) -> Expectation:
         """That the member has `value`."""

@@ -90,6 +90,7 @@ GIVES_BACK = _any_of(
     r"\b(frei|zurück|libère|libera|devuelve (el|la|los|las|su)s? (plaza|importe|saldo))\b",
 )
 AN_END = _any_of(r"done|complete|finish|clos|cancel|void|paid|settled|fixed|resolved|signed|archiv|reject|refund")
+OF_BOTH = _any_of(r"\b(either|both)\b")
 EVERY = _any_of(r"\b(all|every|whole|empt(y|ies)|alle|tou(s|tes)|tod[oa]s|tutt[ei])\b")
 _TAKES_ALONG = _any_of(
     r"\b(?:and|with|including|plus) (?:all|its|every(?:thing)?|their|any|the|(?:removes \w+ )?from (?:all|every))\b"

@@ -48,7 +48,10 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
         new.record is target and not new.reader.searches and new.shows(target) for _, new in pairs
     )
     # One call may have made two things, of which the list shows the other.
-    fetched = {token for own in getters for token in (*own.tokens, *tokens_in(own.result.call.arguments))}
+    asked = tokens_in([own.result.call.arguments for own in getters])
+    # A call that names more than the getter does takes an item out of a group, and the group may stay.
+    names_an_item = (tokens_in(change.result.call.arguments) & given) - asked
+    fetched = {token for own in getters for token in own.tokens} | (set() if names_an_item else asked)
     has_no_getter_left &= any(fetched & before.tokens_of(target) for before, _ in same[:1])
     # What ends a record needn't remove it, but its getter shows some difference.
     is_an_end = _ends_it(operation, target) and any(own.record is target and own.result.reply.data for own, _ in same)

@@ -1,5 +1,6 @@
 """Whether a list has its numbers or priorities in the order of their spelling. The check of sorting asks this."""
 
+from dataclasses import replace
 from typing import Any
 
 from mcp_critic.probes.behavior.properties.state import rules
@@ -11,6 +12,7 @@ from mcp_critic.probes.state.slots import Slot
 
 # So many that no other order is this one by chance.
 _ENOUGH = 10
+_MOST_CHOICES = 6
 
 
 def _rank(value: Any) -> float | None:
@@ -36,7 +38,18 @@ def _in_text_order(listing: Listing, slot: Slot) -> tuple[Record, Record] | None
 
 
 async def sorts_as_text(listing: Listing) -> bool:
-    """With no argument for an order, and so in any language. Only a suspicion gets the further records."""
+    """As it is, or with a choice for its order. No name must tell the field, so this works in any language."""
+    reader = listing.reader
+    slots = (slot for slot in reader.form.slots if {"sort", "order"} & {*slot.field.words})
+    for chosen in [{slot: choice} for slot in slots for choice in slot.choices][:_MOST_CHOICES]:
+        other = await Listing.of(listing.model, replace(reader, extra=reader.extra | chosen), listing.records[0].kind)
+        if other and await _is_by_spelling(other):
+            return True
+    return await _is_by_spelling(listing)
+
+
+async def _is_by_spelling(listing: Listing) -> bool:
+    """Only a suspicion gets the further records."""
     model, first = listing.model, listing.records[0]
     for slot in (
         own for own in first.kind.fields if own.shape in ("number", "choice") and _in_text_order(listing, own)

@@ -81,9 +81,16 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     is_loose |= field_hints.is_a_passage(slot.field)
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
     wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
-    # The beginning of an id is a way to name a record, unless it is said not to be.
-    if key.call and not is_loose and field_hints.EXACT.search(f"{operation.said} {slot.field.prose}"):
-        wrong += filter(None, [str(key.value)[:-1].rstrip(string.digits)])
+    # The beginning of an id is a way to name a record, unless it is said not to be, or other ids begin with it too.
+    beginning, name = str(key.value)[:-1].rstrip(string.digits), mutator.keys[slot].key
+    is_shared = any(
+        str(own.keys[name].value).startswith(beginning)
+        for own in others
+        if own.kind is target.kind and name in own.keys
+    )
+    is_exact = field_hints.EXACT.search(f"{operation.said} {slot.field.prose}")
+    if key.call and beginning and not is_loose and (is_shared or is_exact):
+        wrong.append(beginning)
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
     for number, miss in enumerate(filter(slot.takes, wrong)):
         before = await model.snapshot(target, others)

@@ -56,7 +56,8 @@ async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
     did, thing = await _add_to_it(trace, subject)
     deleted = await effect_of(trace, second, await trace.aim(second, thing), also=first)
     guards = [own for own in promises.refusals(second.form, promises.NOT_EMPTY) if promises.is_unconditional(own)]
-    if any(_is_about(own, first) or (first.kind and "empty" in own) for own in guards):
+    names = [slot.name for slot in first.fields if slot.is_required and slot.shape == "text"][:1]
+    if any(_is_about(own, first) or promises.mentions(own, names) or (first.kind and "empty" in own) for own in guards):
         message = f"It says that it refuses to, but deleted a thing that {first.tool} had added to."
         return await unless_refused(trace, deleted, message)
     mutators = (own for own in trace.model.layout.mutators if own.form is second.form)

@@ -34,6 +34,12 @@ def _lost(effect: Effect, now: Observation) -> list[Shift]:
     return [shift for shift in later if len(shift.new) < len(shift.old)]
 
 
+def _lost_since(effects: list[Effect], before: Observation, now: Observation) -> list[Shift]:
+    """Those of their additions that were still there at one time, and are gone at a later one."""
+    later = (shift.between(before, now) for effect in effects for shift in effect.additions)
+    return [shift for shift in later if len(shift.new) < len(shift.old)]
+
+
 def _names(first: Command, second: Command) -> list[Slot]:
     """The slots of `first` whose values `second` takes too."""
     sources = list(second.sources.values())
@@ -65,22 +71,23 @@ async def _remove_one_of_two(trace: Trace, subject: tuple[Command, Command, Slot
     other = await effect_of(trace, first, other_aim, also=second)
     same: Values = {own: other.done.values[own] for own in _names(first, second) if own in first.fields}
     differing = {slot: _another(slot, other)} if slot.choices[1:] else {}
-    did = await effect_of(
-        trace, first, aim, 1, {own: same[own] for own in same if own is not slot} | differing, also=second
-    )
+    shared = {own: same[own] for own in same if own is not slot}
+    did = await effect_of(trace, first, aim, 1, shared | differing, also=second)
     if not (other.done.worked and did.done.worked) or not other.additions:
         return None
+    others = [other]
+    if not slot.choices:
+        later_aim = await trace.varied(aim, slot, 2) if slot in first.sources else aim
+        others.append(await effect_of(trace, first, later_aim, 2, shared, also=second))
     choices = {own: did.done.values[name] for own in second.fields for name in same if own.stem == name.stem}
+    before = await trace.again(others[-1].after)
     done = await trace.must(second, await trace.aim(second, did.done), 0, choices)
-    now = await trace.again(did.after)
-    earlier = {shift.place for shift in _lost(other, did.after)}
-    if not _lost(did, now) or _has_removed_an_end(did, now):
+    now = await trace.again(before)
+    if not _lost(did, now) or _lost(did, before) or _has_removed_an_end(did, now):
         return None
-    for shift in (shift for shift in _lost(other, now) if shift.place not in earlier):
+    for shift in _lost_since(others, before, now)[:1]:
         message = f"It also removed what had been added with another `{slot.name}`."
-        return Fault(
-            rules.collateral_change, second.tool, message, shift.between(did.after, now).undone_by(done.result)
-        )
+        return Fault(rules.collateral_change, second.tool, message, shift.undone_by(done.result))
     for shift in _lost(did, now)[:1]:
         results = [shift.before.showing(shift.place), done.result, shift.after.showing(shift.place)]
         await note_held(trace.model, second.tool, results, "deletion")

@@ -71,7 +71,9 @@ def _by_equality(slot: Slot, sample: Effect, values: Values) -> Iterator[_Filter
 
 
 def _by_date(slot: Slot, query: Query, values: Values) -> Iterator[_Filter]:
-    dates = [value for own, value in values.items() if own.shape == "date" and _A_DAY.match(str(value))]
+    days = {own: value for own, value in values.items() if own.shape == "date" and _A_DAY.match(str(value))}
+    # Of a start and an end, the one that it speaks of.
+    dates = [value for own, value in days.items() if len(days) == 1 or promises.mentions(slot.field.prose, [own.name])]
     words, said = {*slot.stem.split("_")}, f"{slot.field.prose} {query.operation.said}"
     if (
         slot.shape != "date"

@@ -29,6 +29,7 @@ _PROMISE = lazy(
     rf"(?:[ ,(]+(?P<way>{_DOWN}|{_UP}))?|(?P<end>{_DOWN}|{_UP})(?P<of>(?:[ -]\w+){{0,2}}) first"
     rf"|(?P<top>highest|lowest)[ -](?P<rank>priority|score|bid))"
 )
+_OF_SEVERAL_LENGTHS = (85, 730, 9, 126)
 _OF_TIME = ("earliest", "soonest", "nearest")
 
 
@@ -139,8 +140,12 @@ def _sorts(repertoire: Repertoire) -> Iterator[tuple[Query, Slot]]:
 
 
 async def _sort_what_is_there(trace: Trace, subject: tuple[Query, Slot]) -> Fault | None:
-    """For the records that the server came with: numbers in the order of their digits are in no order."""
+    """For records with no text, and those that the server came with: the order of their digits is no order."""
     query, slot = subject
+    for command in (own for own in effective(trace.repertoire) if own.adds and not own.kind and query in own.shown_by):
+        named = [own for own in command.amounts if {*own.field.words} & {*stems(" ".join(map(str, slot.choices)))}]
+        for number in _OF_SEVERAL_LENGTHS if named else ():
+            await trace.send(command, await trace.aim(command), 0, {own: number for own in named if own.takes(number)})
     whole = await trace.read(query)
     for choice in slot.choices:
         result = (await trace.ask(whole, {slot: choice})).result

@@ -34,7 +34,7 @@ def _is_promised_to_exist(command: Command, slot: Slot) -> bool:
     """Where it takes several keys, the promise must name this one, or be of all."""
     said = promises.refusals(command.form, promises.UNKNOWN)
     is_of_all = len({*command.sources.values()}) == 1
-    named = (own for own in said if is_of_all or promises.mentions(own, [slot.name]) or re.search("both|either", own))
+    named = (own for own in said if is_of_all or promises.mentions(own, [slot.name]) or promises.OF_BOTH.search(own))
     return any(not re.search(r"(?i)must not|(may|can) ?not (already )?exist", own) for own in named)
 
 

@@ -27,7 +27,8 @@ def _setters(repertoire: Repertoire, command: Command) -> Iterator[Command]:
     return (own for own in effective(repertoire) if own.needs and not own.kind and own.subject in command.needs)
 
 
-def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command]]:
+def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, int]]:
+    """With the place, among the things that the command names, of the one to bring to that state."""
     for command in effective(repertoire):
         setters = _setters(repertoire, command)
         # An editor that can set the state itself takes a record in any.
@@ -44,18 +45,19 @@ def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command]]:
                 and promises.ends(own.command.operation, command.operation, own.new)
             )
         }
-        yield from ((change, command) for change in found.values())
+        places = (0, -1) if promises.refusals(command.form, promises.OF_BOTH) else (0,)
+        yield from ((change, command, place) for change in found.values() for place in places)
 
 
-def _thing_in(aim: Aim, change: Transition) -> Done:
+def _thing_in(aim: Aim, change: Transition, place: int = 0) -> Done:
     things = (own for thing in aim.values() if isinstance(thing, Done) for own in thing.lineage)
-    return next(own for own in things if own.command is change.command.subject)
+    return [own for own in things if own.command is change.command.subject][place]
 
 
-async def _call_in_that_state(trace: Trace, subject: tuple[Transition, Command]) -> Fault | None:
-    change, command = subject
+async def _call_in_that_state(trace: Trace, subject: tuple[Transition, Command, int]) -> Fault | None:
+    change, command, place = subject
     aim = await trace.aim(command)
-    await change.take(trace, _thing_in(aim, change))
+    await change.take(trace, _thing_in(aim, change, place))
     message = _TAKEN.format(change.new)
     is_explicit = promises.forbids(command.form, "", change.new)
     return await unless_refused(trace, await effect_of(trace, command, aim), message, needs_an_effect=not is_explicit)

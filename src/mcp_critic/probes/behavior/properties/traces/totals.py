@@ -28,6 +28,7 @@ _OF_ONE = lazy(
 )
 _A_PRICE = lazy(r"(?i)price|cost|cent|rate|pre[cç]i?o|prix|prezzo|preis|betrag")
 _TOTALS = frozenset({"total", "subtotal", "totale", "summe", "gesamt"})
+_OF_UNITS = frozenset({"price", "rate", "each", "per"})
 _NOT_A_PLAIN_SUM = lazy(r"(?i)distinct|unique|duplicat")
 _OF_SOME = lazy(r"(?i)\b(recent|last|latest|top|first|page|shown|returned|listed|these|window|rolling|at most|up to)\b")
 _A_MEAN = lazy(r"(?i)avg|average|\bmean|schnitt|moyenne|promedio|\bmedia\b")
@@ -82,7 +83,7 @@ def _quantity_and_price(amounts: list[Slot]) -> Term:
 def _is_a_price_per(rate: Slot, count: Slot) -> bool:
     """As an `hourly_rate` is for `hours`, or a "price a night" for `nights`."""
     unit, said = re.escape(count.field.head), f"{rate.name.replace('_', ' ')} {rate.field.prose}"
-    return bool(_A_PRICE.search(said) and re.search(rf"(?i)\b(per|an?|each) {unit}\b|\b{unit}ly\b", said))
+    return bool(_A_PRICE.search(said) and re.search(rf"(?i)\b(per|an?|each|of one) {unit}\b|\b{unit}ly\b", said))
 
 
 def _repeatable(repertoire: Repertoire) -> Iterator[tuple[Command, Slot | None]]:
@@ -158,11 +159,11 @@ class _Tally:
                 await note_held(self._trace.model, tool, results)
 
     def _leaves_out_the_quantity(self, totals: list[_Total]) -> Fault | None:
-        """A total grows by the price of one, and no number by that of all."""
+        """A sum grows by the price of one, and no number by that of all. Under any name, that sum means nothing."""
         product = _quantity_and_price(self._command.amounts)
         for total in totals if product and not any(total.term == product for total in totals) else ():
             words = {*total.shift.place.words}
-            if total.term == product[1:] and words & _TOTALS and "unit" not in words:
+            if total.term == product[1:] and "unit" not in words and (words & _TOTALS or not words & _OF_UNITS):
                 message = f"Its total adds up `{product[1].name}` without multiplying it by `{product[0].name}`."
                 return self._fault(total, message, total.factor * _value(product, self._calls[-1]))
         return None
