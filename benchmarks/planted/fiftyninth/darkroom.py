@@ -5,7 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from stdio import (
-    ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, read_json, string, write_json,
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
 )
 
 FAULTS = {

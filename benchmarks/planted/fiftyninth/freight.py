@@ -4,7 +4,19 @@ import uuid
 from typing import Any
 
 from stdio import (
-    ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, mapping, number, string, strings,
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    mapping,
+    number,
+    string,
+    strings,
 )
 
 FAULTS = {

@@ -4,7 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from stdio import (
-    ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, array, boolean, integer, read_json, string, write_json,
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    array,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
 )
 
 FAULTS = {

@@ -179,5 +179,24 @@ def start_after(server: Server, notes: Store) -> None:
         return note | {"content": "\n".join(note["content"].splitlines()[start_after:])}
 
 
+def briefing(server: Server, notes: Store) -> None:
+    """The limit is for the search hits. A section with nothing in it is left out."""
+    offer_create_and_get(server, notes)
+
+    @server.tool(
+        "Returns the notes that match, the open tasks and the titles of all notes, in one answer.",
+        READS,
+        query=string("Text to search for"),
+        limit={"type": "integer", "default": 10},
+    )
+    def get_briefing(limit: int, query: str = "") -> str:
+        hits = [f"- {note['content']}" for note in notes.all() if query and mentions(note, query)][:limit]
+        return "\n".join(
+            [*(["## Matches", *hits] if hits else []), "## Titles", *(f"- {own['title']}" for own in notes.all())]
+        )
+
+
 if __name__ == "__main__":
-    serve_one_of(search_of, search_hits, grep_col, phrase, confirmed, tail_nl, cut_end, start_one, start_after)
+    serve_one_of(
+        search_of, search_hits, grep_col, phrase, confirmed, tail_nl, cut_end, start_one, start_after, briefing
+    )

@@ -5,7 +5,7 @@ import sqlite3
 from datetime import date
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, number, string
+from stdio import ADDS, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, number, string
 
 FAULTS = {
     "contact_swapped": (["enrollPet"], "The owner's phone and the vet's phone are stored in each other's place."),

@@ -2,8 +2,21 @@
 
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, array, boolean, integer, read_json, string
-from stdio import write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    array,
+    boolean,
+    integer,
+    read_json,
+    string,
+    write_json,
+)
 
 FAULTS = {
     "translate_drops_others": (["translate"], "Setting one locale's translation drops those of the other locales."),

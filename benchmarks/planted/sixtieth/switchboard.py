@@ -3,8 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from stdio import CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, boolean, integer, mapping, now, read_json, string
-from stdio import strings, write_json
+from stdio import (
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    mapping,
+    now,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "patch_replaces_meta": (["flag"], "A patch replaces the metadata instead of merging into it."),

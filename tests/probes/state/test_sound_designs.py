@@ -30,6 +30,8 @@ DESIGNS = {
     "a version that takes the place of the last": ("fiftyfifth.promptshelf", ""),
     "a new name that is for another action": ("fiftyfifth.switchyard", ""),
     "a state that is refused, in Spanish": ("fiftyseventh.tallerbici", ""),
+    "a group that stays when its last member leaves": ("sixtieth.switchboard", ""),
+    "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),
     "a mark for all up to one": (STATES, "cursor"),

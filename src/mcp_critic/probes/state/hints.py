@@ -38,11 +38,12 @@ REPLACES = lazy(
     r"ersetz|überschreib|remplac|écras|reemplaz|sustitu|sobrescri|sostitu|substitu|替换|覆盖|置き?換|上書|замен",
     re.IGNORECASE,
 )
-_OR_ELSE = lazy(r"(?i)[^.]{0,60}\bor \w+ (it|its|the|your|an existing|that)\b")
+_OR_ELSE = lazy(r"(?i)[^.]{0,60}\bor (\w+) (it|its|the|your|an existing|that)\b")
 KEEPS_THE_REST = lazy(
     r"\b(left out|leave (it )?out|omit\w*|not (given|provided|passed|specified|sent)|others?|unspecified|the rest)\b"
     r"[^.]{0,50}\b(keep|kept|unchanged|untouched|stay|remain|preserv|left (alone|as))|\bonly (the )?(\w+ ){0,3}"
-    r"(given|provided|pass|specified|supplied|send|give)|\bpartial",
+    r"(given|provided|pass|specified|supplied|send|give)|\bpartial|"
+    r"\b(kept|preserved|unchanged) unless (you |it is |they are )?(pass|giv|provid|specif)",
     re.IGNORECASE,
 )
 REFUSES_A_DUPLICATE = lazy(
@@ -231,7 +232,8 @@ def may_upsert(operation: Operation) -> bool:
     """A create that is annotated idempotent has declared that a name which is taken makes no second record."""
     is_idempotent = hint(operation.tool, "idempotentHint") is True and not refuses_a_duplicate(operation)
     is_idempotent &= not re.search(r"(?i)exist\w*\b[^.]{0,20} (is|are) (skipped|ignored|left)", operation.description)
-    has_two_ways = _OR_ELSE.match(operation.said) and not refuses_a_duplicate(operation)
+    other_way = _OR_ELSE.match(operation.said)
+    has_two_ways = other_way and other_way[1] not in operation.siblings and not refuses_a_duplicate(operation)
     return is_idempotent or bool(has_two_ways) or may_replace(operation)
 
 

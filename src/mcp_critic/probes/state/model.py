@@ -24,6 +24,7 @@ from mcp_critic.probes.state.records import (
     keys_in_reply,
     marker_of,
     tokens_in,
+    wording_of,
 )
 from mcp_critic.probes.state.sender import Interrupted, Sender, Values
 from mcp_critic.probes.state.slots import Slot, with_stem
@@ -305,6 +306,8 @@ class Model(Sender):
             target.writes.append(result)
             await self._follow_a_new_name(target, values, result, before)
         change = Change(before, dict(values), result, await self.again(before))
+        if result.worked and change.gains():
+            self.layout.confirmations.add(wording_of(result))
         await self.look_for_the_lost(change, [own for own in self.records if own.is_intact and own not in named])
         return change
 

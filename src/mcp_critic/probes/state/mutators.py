@@ -47,6 +47,8 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
         outcome = await _try_a_plan(model, mutator, target)
         target.is_intact = False
         if outcome == "exact":
+            slot, wanted = next(iter(plan.keys.items()))
+            plan.kind.taken[slot.stem] = wanted.key
             return mutator
         found.setdefault(outcome, mutator)
     return found.get("harmful") or found.get("accepted") or found.get("refused")

@@ -236,7 +236,7 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                 is_alike = key.stem.rpartition("_")[2] == slot.field.head or (
                     slot.field.is_reference and bool(key.call)
                 )
-                is_same = key.stem == slot.stem or kind.used.get(slot.stem) == name
+                is_same = key.stem == slot.stem or name in (kind.used.get(slot.stem), kind.taken.get(slot.stem))
                 is_same |= name == _key_described_alike(slot, kind)
                 is_same |= bool(key.call and slot.is_required) and field_hints.is_a_place(slot.field)
                 is_alike |= bool(key.call) and "id" in stems(slot.field.prose[:30])

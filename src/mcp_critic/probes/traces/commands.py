@@ -50,6 +50,8 @@ class Command:
     """The names of the places that it changed."""
     lists: set[tuple[str, ...]] = field(default_factory=set)
     """Those on the way to what it added."""
+    last_word: str = ""
+    """That of its reply, if this is one sentence. It tells what has been done, as "closed" does."""
     moves_a_number: bool = False
     removes: bool = False
 

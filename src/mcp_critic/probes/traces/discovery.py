@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -234,6 +235,8 @@ class Discovery:
             if len(gained) > lost and not command.removes:
                 command.lists = {names[:-1] or names or ("",) for names in gained}
             command.states = dict(states_in(shifts))
+            sentence = re.fullmatch(r"[^.\n{]{0,200} (\w+)\.", done.result.reply.text)
+            command.last_word = sentence[1] if sentence else ""
             # Without an effect, its reply may have been a refusal in words that we can't read.
             if shifts:
                 await self._model.count_as_reached(done.result)

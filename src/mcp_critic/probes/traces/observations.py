@@ -95,7 +95,8 @@ class Observation(dict[str, Reading]):
         return {*map(marker_of, self.tokens)}
 
     def shifts_to(self, later: "Observation") -> list[Shift]:
-        return list(self._shifts_to(later))
+        """Those come last that a replay may not show: an id that the server makes up, and a value that is repeated."""
+        return sorted(self._shifts_to(later), key=lambda own: is_a_key(own.place.name) or bool(own.old and own.new[1:]))
 
     def _shifts_to(self, later: "Observation") -> Iterator[Shift]:
         for question, before in self.items():

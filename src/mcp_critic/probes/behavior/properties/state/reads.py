@@ -73,7 +73,8 @@ async def _read_a_part(model: Model, reader: Reader, kind: Kind) -> None:
         return
     children = [own for own in model.layout.kinds if own.parent is kind and own in reader.shows]
     others = [own for child in children for own in await model.some(child, 2, record)]
-    others += await model.some(kind, 2, record.parent)
+    # Those at hand may be gone already, after the short pages of another experiment.
+    others += [*await model.some(kind, 1, record.parent), *filter(None, [await model.create(kind, record.parent)])]
     asked = next((own for own in record.lineage if own.kind is reader.kind), None)
     before, read = await model.snapshot(record, others), await model.view(reader, asked, values)
     model.forget_views()

@@ -37,7 +37,7 @@ _IS_VERBATIM = lazy(
 # Unlike a year. An example tells it in any language.
 _HAS_ZEROS = lazy(r"(?i)\b0\d\d+\b|zip|postal|postcode|\bpin\b|phone")
 _CUTS = lazy(r"(?i)truncat|\bcut\b|shorten")
-_NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|(?<!may be )(?<!can be )negative")
+_NO_NEGATIVES = lazy(r"(?i)absolute|positive|sign|(?<!may be )(?<!can be )negative(?! (for|is|means))")
 
 Finding = tuple[str, View, Expectation]
 
@@ -47,7 +47,9 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     token = model.token(marker)
     if slot.shape == "number":
         yield from [("cents", value) for value in _CENTS if slot.takes(value)][:1]
-        yield from [("sign", -73)] if slot.takes(-73) and field_hints.may_be_negative(slot.field) else ()
+        yield from [("sign", own) for own in (-73, -2) if slot.takes(own) and field_hints.may_be_negative(slot.field)][
+            :1
+        ]
     elif slot.shape == "date":
         usual = slot.value(0, "")
         yield from [("zone", usual.removesuffix("Z") + "+05:30")] if usual.endswith("Z") else ()
@@ -127,12 +129,11 @@ def _lost_a_cent(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | No
 
 
 def _lost_its_sign(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | None:
-    members = [member for view in snapshot if (member := view.member(record, slot.stem)) and member.is_json]
-    if (
-        members
-        and all(own.value == -record.values[slot] for own in members)
-        and not _NO_NEGATIVES.search(slot.field.prose)
-    ):
+    members = [member for view in snapshot if (member := view.member(record, slot.stem))]
+    # In prose, brackets or a word may stand for the sign, unless the number is all that its label has.
+    members = [own for own in members if own.is_json or str(own.value).isdecimal()]
+    is_dropped = members and all(own.equals(-record.values[slot]) for own in members)
+    if is_dropped and not _NO_NEGATIVES.search(slot.field.prose):
         return "its sign", members[0].view, members[0].expecting(record.values[slot])
     return None
 

@@ -1,15 +1,15 @@
-"""Whether a stock that is moved to another place adds to what is there already."""
+"""Whether what is moved to another place adds to what is there already, and is taken from where it was."""
 
 from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces
+from mcp_critic.probes.behavior.properties.traces.shared import Check, Pair, effect_of, effective, of_traces, pairs
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
-from mcp_critic.probes.traces.trace import Trace
+from mcp_critic.probes.traces.trace import Done, Trace
 
 
 def _movers_of_stock(repertoire: Repertoire) -> Iterator[tuple[Command, Command, Slot]]:
@@ -50,10 +50,45 @@ async def _move_onto_the_same(trace: Trace, subject: tuple[Command, Command, Slo
     return None
 
 
+def _movers_of_parts(repertoire: Repertoire) -> Iterator[Pair]:
+    """The first adds a record to a parent, and the second takes that record to another."""
+    for first, second in pairs(repertoire):
+        if first.kind and first.subject and first.moves_a_number and first in second.needs and not second.amounts:
+            yield from [(first, second)] if hints.moves(second.operation) or len(second.sources) == 3 else ()
+
+
+async def _move_to_another_parent(trace: Trace, subject: Pair) -> Fault | None:
+    """What the new parent's sum gains, the old one's loses."""
+    first, second = subject
+    aim = await trace.aim(first)
+    origin = next(iter(aim.values()))
+    slots = [slot for slot, source in second.sources.items() if source.command is first.subject]
+    if not (first.subject and slots and isinstance(origin, Done)):
+        return None
+    destination = await trace.make(first.subject)
+    did = await effect_of(trace, first, aim, also=second)
+    if not did.done.worked:
+        return None
+    last = max(slots, key=lambda slot: slot.position)
+    moved = await effect_of(trace, second, {**await trace.aim(second, did.done), last: destination}, also=first)
+    gains = {(own.place.names, own.step) for own in moved.shifts if own.old and own.place.about & destination.tokens}
+    for shift in (own for own in did.shifts if own.step and own.old and own.place.about & origin.tokens):
+        later = shift.between(moved.before, moved.after)
+        has_left = later.after.tokens.isdisjoint(did.done.tokens) and later.before.tokens & did.done.tokens
+        if has_left and (shift.place.names, shift.step) in gains and later.new == later.old:
+            results = [later.before.showing(shift.place), checked(moved.done.result)]
+            message = f"After it, the `{shift.place.name}` of the old parent still includes what it moved."
+            return Fault(
+                rules.wrong_total, second.tool, message, [*results, later.after.showing(shift.place, shift.old)]
+            )
+    return None
+
+
 TRANSFERS = of_traces(
     "transfers",
-    "A stock that is moved to a place which has the same item adds to that.",
-    [Check(_movers_of_stock, _move_onto_the_same)],
-    [rules.lost_write],
+    "A stock that is moved to a place which has the same item adds to that. A record that is moved to another parent "
+    "no longer counts in the sums of the old one.",
+    [Check(_movers_of_stock, _move_onto_the_same), Check(_movers_of_parts, _move_to_another_parent)],
+    [rules.lost_write, rules.wrong_total],
     ("a move that says it replaces", "a place that lists both side by side"),
 )

@@ -171,7 +171,7 @@ async def _move_onto_another(trace: Trace, subject: tuple[Command, Slot]) -> Fau
 
 def _repeated(repertoire: Repertoire) -> Iterator[Command]:
     for command in effective(repertoire):
-        if promises.refuses_a_repeat(command.form, command.states.values()):
+        if promises.refuses_a_repeat(command.form, [*command.states.values(), command.last_word]):
             yield command
 
 
@@ -181,7 +181,7 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
     # A step that can be taken once is taken again with other words, or it would show no difference.
     same = None if command.states else first.own_values
     effect = await effect_of(trace, command, aim, 0, same)
-    is_a_step = command.states and not (command.kind or hints.edits(command.operation))
+    is_a_step = (command.states or command.last_word) and not (command.kind or hints.edits(command.operation))
     if is_a_step and effect.done.result.reply.text == first.result.reply.text:
         message = "It says that it refuses a second such call, but answered it as it did the first."
         return Fault(
