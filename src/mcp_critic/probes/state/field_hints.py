@@ -35,7 +35,7 @@ NARROWS = lazy(
 )
 RANKS = {"low": 0, "medium": 1, "normal": 1, "high": 2, "urgent": 3, "critical": 3}
 A_STATE = lazy(r"(?i)stat|stage|phase|estado|type|kind|mode|column|recur|repeat")
-EXACT = lazy(r"(?i)\bexact|\bfull (\w+ )?id\b|\bequal|esatt|genau|exat[oa]")
+EXACT = lazy(r"(?i)\bexact|\bequal|esatt|genau|exat[oa]")
 INCLUSIVE = lazy(
     r"(?i)(?!includes? (only|the|all|a)\b)inclu|einschlie|compris|compres[oaie]\b|tot en met|on or (after|before)|"
     r"inkl|\b(från|till) och med|\b(fra|til) og med|včetně|włącznie|mukaan luk|\bdahil|termasuk|"

@@ -146,6 +146,9 @@ def appends(operation: Operation) -> bool:
 
 
 def sets_a_state(operation: Operation) -> bool:
+    """And is no toggle: by its verb, or since it has an opposite beside it, as `pack` has `unpack`."""
+    if operation.action and f"un{operation.action[1]}" in operation.siblings:
+        return not re.search(r"(?i)toggl|flip", operation.description)
     is_named_so = _verbs(operation) & {"mark", "set", "complete", "close", "archive", "enable", "disable", "approve"}
     return bool(is_named_so) and not re.search(r"(?i)toggl|flip|switch|again|\bor\b", f"{operation!r} {operation.said}")
 

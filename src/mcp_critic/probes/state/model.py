@@ -23,6 +23,7 @@ from mcp_critic.probes.state.records import (
     keys_in_entry,
     keys_in_reply,
     marker_of,
+    markers_of,
     tokens_in,
     wording_of,
 )
@@ -229,7 +230,7 @@ class Model(Sender):
         record.keys[MARKER_KEY] = Key("", record.marker)
         for slot, key in references.items():
             record.keys[f"parent {slot.stem}"] = replace(key, stem=slot.stem, is_inherited=True)
-        copied = {marker_of(token) for token in tokens_in(list(record.values.values()))}
+        copied = markers_of(list(record.values.values()))
         for other in self.records:
             if other.marker in copied:
                 other.is_copied = record.is_copied = True

@@ -33,6 +33,11 @@ def marker_of(token: str) -> str:
     return f"mark{token[-9:-2]}"
 
 
+def markers_of(value: Any) -> set[str]:
+    """Those of the records whose words are in a value."""
+    return {marker_of(token) for token in tokens_in(value)}
+
+
 def wording_of(result: Result) -> str:
     """Its tool and its reply, without our words and without numbers."""
     return f"{result.call.tool} {re.sub(r'[0-9]+', '', _TOKEN.sub('', result.reply.text[:300]))}"

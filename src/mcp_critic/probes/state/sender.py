@@ -72,10 +72,12 @@ class Sender:
 
     async def _after_setup(self, request: Request, refusal: Result) -> Result:
         """If it is refused for want of another call, make that and ask again, as long as that can harm no record."""
+        if self.setup or refusal.worked:
+            return refusal
         # A refusal that quotes one of our values is about that value, and a setup would change what is being watched.
         ours = [text for text in strings_in(request.arguments) if text == ABSENT or tokens_in(text)]
         is_about_a_value = any(map(refusal.reply.shows, ours)) and not self._is_as_new
-        asked = None if self.setup or refusal.worked or is_about_a_value else setup_asked_for(self.caller, refusal)
+        asked = None if is_about_a_value else setup_asked_for(self.caller, refusal)
         is_harmless = asked and (self._is_as_new or (hints.adds(asked.operation) and hints.adds(request.operation)))
         if not (asked and is_harmless) or asked.name in self._tried_as_setup:
             return refusal

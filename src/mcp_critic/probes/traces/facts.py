@@ -14,7 +14,7 @@ from mcp_critic.analysis.replies import Reply
 from mcp_critic.model.cases import Expectation, as_template
 from mcp_critic.model.names import singular, stems
 from mcp_critic.model.patterns import lazy
-from mcp_critic.probes.state.records import is_a_moment, marker_of, tokens_in
+from mcp_critic.probes.state.records import is_a_moment, markers_of, tokens_in
 
 _MOST_ITEMS = 200
 _LONGEST_TEXT = 20_000
@@ -49,7 +49,7 @@ class Place:
     @property
     def markers(self) -> set[str]:
         """Those of our records that it is about."""
-        return {marker_of(token) for token in tokens_in(list(self.about))}
+        return markers_of(list(self.about))
 
     @property
     def is_an_item(self) -> bool:

@@ -32,7 +32,7 @@ class Reading:
         shown = tokens_in(self.result.reply.spellings) if self.result.worked else set()
         return shown - tokens_in(self.result.call.arguments)
 
-    @property
+    @cached_property
     def markers(self) -> set[str]:
         return {*map(marker_of, self.tokens)}
 

@@ -42,7 +42,6 @@ UNKNOWN = _any_of(
 )
 _REPEATED = _any_of(
     r"\balready\b|\btwice\b|\bonce\b(?! (it|the|a|an|they)\b| \w+ed\b)|second time|\bduplicate|\btaken\b|\bin use\b",
-    r"\bif (it|one|(the|that|a) name) exists\b",
     r"\b(bereits|schon|déjà|già|já|ya)\b|repetirse|una (sola )?(vez|volta)|nur einmal|une seule fois",
 )
 _ALREADY = _any_of(

@@ -10,7 +10,8 @@ from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.trace import Stuck
-from mcp_critic.probes.walks.choosing import Aim, Chooser
+from mcp_critic.probes.walks.choosing import Chooser
+from mcp_critic.probes.walks.making import Aim
 from mcp_critic.probes.walks.shrinking import Invariant, Shrinker
 from mcp_critic.probes.walks.walk import Move, Step, Walk
 
@@ -51,25 +52,25 @@ class Explorer:
 
     async def _play_a_scene(self, number: int) -> None:
         creators = self._creators()
-        commands = [own for own in self._commands if all(need in creators for need in own.needs if need.kind)]
-        commands = [own for own in commands if own in creators or not own.kind]
+        commands = [own for own in self._commands if all(each in creators for each in (own, *own.needs) if each.kind)]
         witnesses = self._witnesses(commands, with_all=bool(number % 2))
         commands = [own for own in commands if not own.shown_by or any(query in witnesses for query in own.shown_by)]
         walk = Walk(self._model, replace(self._repertoire, noise=set()), witnesses)
-        self._chooser.is_tight = number in _TIGHT_SCENES
+        self._chooser.maker.is_tight = number in _TIGHT_SCENES
         for creator in creators:
             await self._create(walk, creator)
         await walk.find_the_noise()
         # A query that is a witness has made its change before it is watched.
         commands += [read for query, read in self._reads.items() if query not in witnesses]
+        # What may take away the records at the top waits for the last third.
+        lasting = [own for own in commands if own.kind or own.needs[1:] or (own.sources and not own.removes)]
         for left in reversed(range(_MOVES_A_SCENE)):
-            lasting = [own for own in commands if own.kind or own.needs[1:] or (own.sources and not own.removes)]
             if move := self._chooser.next_move(walk, commands if left < _MOVES_A_SCENE / 3 else lasting):
                 await self._take(walk, move)
         if number in _SCENES_WITH_A_RESTART and walk.steps and self._may_restart(walk):
             await self._restart(walk)
             for creator in (own for own in creators if not own.sources):
-                await self._take(walk, replace(self._chooser.creation(creator, {}, 1), is_watched=True))
+                await self._take(walk, replace(self._chooser.maker.creation(creator, {}, 1), is_watched=True))
 
     @property
     def _commands(self) -> list[Command]:
@@ -93,7 +94,7 @@ class Explorer:
     async def _create(self, walk: Walk, creator: Command) -> None:
         for aim in _aims_for_new_records(walk, creator):
             for attempt in range(_ATTEMPTS):
-                self._chooser.note(step := await walk.take(self._chooser.creation(creator, aim, attempt)))
+                self._chooser.note(step := await walk.take(self._chooser.maker.creation(creator, aim, attempt)))
                 if step.done.worked:
                     break
 

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.results import Request, Result
 from mcp_critic.probes.behavior.session import ToolSession
 from mcp_critic.probes.state.claims import accuse, checked, is_accused
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import marker_of, tokens_in
+from mcp_critic.probes.state.records import markers_of
 from mcp_critic.probes.state.sender import Interrupted
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Stuck
@@ -91,7 +91,7 @@ def _likely_enough(walk: Walk, fault: Fault) -> Iterator[list[Move]]:
     expected = [
         [check.path, check.matches, check.contains, check.equals] for own in fault.results for check in own.call.expect
     ]
-    markers = {marker_of(token) for token in tokens_in(expected)} | last.borrowed
+    markers = markers_of(expected) | last.borrowed
     named = [step.move for step in walk.steps if step.done.result.call.number in numbers or step.move.marker in markers]
     least = {own for move in (last, *named) for own in move.lineage}
     related = [move for move in moves if move.then_restarts or not least.isdisjoint(move.targets)]

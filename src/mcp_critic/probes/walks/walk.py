@@ -7,7 +7,7 @@ from functools import cached_property
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state.field_hints import is_dry_run
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import marker_of, tokens_in
+from mcp_critic.probes.state.records import markers_of
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.bookkeeping import is_of_the_past
@@ -51,13 +51,10 @@ class Move:
         """The flag with which it asks only for a preview."""
         return next((slot for slot, value in self.values.items() if value is True and is_dry_run(slot.field)), None)
 
-    def borrows(self, value: object) -> bool:
-        return any(marker_of(token) != self.marker for token in tokens_in(value))
-
     @cached_property
     def borrowed(self) -> set[str]:
         """The markers of the earlier moves whose texts it uses again."""
-        return {marker_of(token) for token in tokens_in(list(self.values.values()))} - {self.marker}
+        return markers_of(list(self.values.values())) - {self.marker}
 
 
 @dataclass(eq=False)

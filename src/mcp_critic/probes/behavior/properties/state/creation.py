@@ -8,6 +8,7 @@ from mcp_critic.probes.behavior.properties.state.after_deletes import create_aft
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
 from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
+    create_over,
     declare_again,
     overwrite,
     write_again_with_less,
@@ -17,7 +18,7 @@ from mcp_critic.probes.behavior.properties.state.upserts import (
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Kind, Record, marker_of, tokens_in
+from mcp_critic.probes.state.records import Kind, Record, markers_of, tokens_in
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.state.snapshots import Change, Loss
 from mcp_critic.probes.traces import promises
@@ -128,15 +129,12 @@ async def _repeat_a_text(model: Model, kind: Kind, slot: Slot, *, is_its_name: b
         await overwrite(model, record, slot)
         return
     watched = [record, *await model.belongings(record)] if is_its_name else [record]
-    parent = record.parent
     same = {own: value for own, value in record.values.items() if own is slot or own.shape == "choice"}
     same |= record.name if kind.is_named_by(slot) else {}
     # A slug may be made of a day and a title.
     slug = " ".join(str(record.keys[name].value) for name in kind.generated_keys[:1] if name in record.keys)
     same |= {own: value for own, value in record.values.items() if own.shape == "date" and str(value)[:10] in slug}
-    change, made = await create_beside(model, kind, parent, watched, same)
-    for spent in filter(None, (record, made)):
-        spent.is_intact = False
+    change, made = await create_over(model, record, same, watched[1:])
     # With the old record's id, it may be an update by design.
     has_a_new_id = made and any(
         made.keys.get(name, key).value != key.value
@@ -170,9 +168,7 @@ async def _repeat_all_but_a_text(model: Model, kind: Kind) -> None:
     if kind.is_named_by(text) or not (record := await model.create(kind)):
         return
     same = {slot: value for slot, value in record.values.items() if slot is not text}
-    change, made = await create_beside(model, kind, record.parent, [record], same)
-    for spent in filter(None, (record, made)):
-        spent.is_intact = False
+    change, _ = await create_over(model, record, same)
     for loss in [own for own in change.losses(record) if own.token in tokens_in(record.values[text])][:1]:
         message = f"With the values of another record and a new `{text.name}`, it replaced that record."
         await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [record])
@@ -191,9 +187,8 @@ async def _create_with_a_like_name(model: Model, kind: Kind) -> None:
     taken = str(record.values.get(name))
     for how, like in {"punctuation": f"{taken}!", "letter case": taken.swapcase()}.items():
         if name.takes(like):
-            change, made = await create_beside(model, kind, record.parent, [record], {name: like})
+            change, made = await create_over(model, record, {name: like})
             if made:
-                made.is_intact = False
                 message = f"With a `{name.name}` that differs from another record's in {how}, it replaced that record."
                 await _replaces(model, kind, change, [record], message)
 
@@ -213,7 +208,7 @@ async def _create_over_an_archived_one(model: Model, kind: Kind) -> None:
 
 async def _was_stored(model: Model, record: Record) -> bool:
     """One that has no word of its own, as a copy, can't be seen."""
-    if record.marker in map(marker_of, tokens_in(list(record.values.values()))):
+    if record.marker in markers_of(list(record.values.values())):
         return bool((await model.snapshot(record)).showing(record))
     return says_done(model, record.creation, record)
 

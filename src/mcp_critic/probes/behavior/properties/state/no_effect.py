@@ -165,16 +165,9 @@ async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
         isinstance(subject, Mutator)
         and subject.has_effect
         and not subject.fields
-        and (hints.sets_a_state(form.operation) or _has_an_opposite(form))
+        and hints.sets_a_state(form.operation)
     ):
         await _set_twice(model, subject)
-
-
-def _has_an_opposite(form: Form) -> bool:
-    """With an `unpack` beside it, `pack` is no toggle."""
-    operation = form.operation
-    is_a_toggle = re.search(r"(?i)toggl|flip", operation.description)
-    return bool(operation.action and f"un{operation.action[1]}" in operation.siblings and not is_a_toggle)
 
 
 async def _take_anothers_value(model: Model, mutator: Mutator) -> None:

@@ -1,5 +1,7 @@
 """What a tool that creates or replaces a record does with a name that exists. The frame of a create asks this."""
 
+from collections.abc import Sequence
+
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
@@ -27,6 +29,16 @@ async def create_beside(
     return change, made
 
 
+async def create_over(
+    model: Model, record: Record, changes: Values, also_watched: Sequence[Record] = ()
+) -> tuple[Change, Record | None]:
+    """With some of a record's values. Neither is of use afterwards, since the one may have replaced the other."""
+    change, made = await create_beside(model, record.kind, record.parent, [record, *also_watched], changes)
+    for spent in filter(None, (record, made)):
+        spent.is_intact = False
+    return change, made
+
+
 async def write_again_with_less(model: Model, kind: Kind) -> None:
     """A tool that sets a record by its name keeps a text that is left out, if it says so."""
     operation = kind.form.operation
@@ -41,9 +53,7 @@ async def write_again_with_less(model: Model, kind: Kind) -> None:
     if not name:
         return
     same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | name
-    change, made = await create_beside(model, kind, record.parent, [record], same | dict.fromkeys(kept))
-    for spent in filter(None, (record, made)):
-        spent.is_intact = False
+    change, made = await create_over(model, record, same | dict.fromkeys(kept))
     for loss in change.losses(record) if made else ():
         if (field := record.field_with(loss.token)) and field in kept:
             message = f"It changed `{field.name}`, which the call left out."
@@ -75,9 +85,7 @@ async def write_only_if_absent(model: Model, record: Record, name: Slot) -> None
     flags = [own for own in kind.form.optional if own.field.kind == "boolean" and _IF_ABSENT.match(own.stem)]
     if not (flags and kind.is_named_by(name) and (kept := await model.create(kind))):
         return
-    change, made = await create_beside(model, kind, kept.parent, [kept], kept.name | {flags[0]: True})
-    for spent in filter(None, (kept, made)):
-        spent.is_intact = False
+    change, _ = await create_over(model, kept, kept.name | {flags[0]: True})
     for loss in change.losses(kept)[:1]:
         message = f"With `{flags[0].name}`, it replaced a record that exists."
         before, write, after = around(change, loss)
@@ -92,11 +100,9 @@ async def overwrite(model: Model, record: Record, name: Slot) -> None:
     # Each new text is shorter than the old, whose end must not stay.
     marker = model.caller.new_marker()
     short = {slot: model.token(marker) for slot in record.values if slot.takes_words and tokens_in(record.values[slot])}
-    change, made = await create_beside(model, kind, record.parent, [record], short | record.name)
-    record.is_intact = False
+    change, made = await create_over(model, record, short | record.name)
     if not (made and says_done(model, made.creation, record)):
         return
-    made.is_intact = False
     for before, after in change.pairs(record):
         fields = [
             slot
@@ -129,9 +135,7 @@ async def declare_again(model: Model, kind: Kind, name: Slot) -> None:
     if not (is_promised and kind.is_named_by(name) and (record := await model.create(kind))):
         return
     owned = await model.belongings(record)
-    change, made = await create_beside(model, kind, record.parent, [record, *owned], record.values)
-    for spent in filter(None, (record, made)):
-        spent.is_intact = False
+    change, _ = await create_over(model, record, record.values, owned)
     for loss in [loss for own in owned for loss in change.losses(own)][:1]:
         message = "It says that it leaves a record which exists, but removed what belonged to it."
         await accuse(model, rules.collateral_change, operation.name, message, around(change, loss), [record, *owned])

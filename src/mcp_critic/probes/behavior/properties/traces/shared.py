@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from mcp_critic.model.cases import Expectation
@@ -65,7 +66,7 @@ class Effect:
     done: Done
     after: Observation
 
-    @property
+    @cached_property
     def shifts(self) -> list[Shift]:
         return [
             shift for shift in self.before.shifts_to(self.after) if not is_of_the_past(shift.place, self.done.command)

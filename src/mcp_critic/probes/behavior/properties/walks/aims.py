@@ -2,7 +2,7 @@
 
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.layout import Layout
-from mcp_critic.probes.state.records import Key, marker_of, tokens_in
+from mcp_critic.probes.state.records import Key, markers_of
 from mcp_critic.probes.traces.commands import Command
 from mcp_critic.probes.walks.walk import Move, Step, Walk
 
@@ -54,7 +54,7 @@ def _unrelated(walk: Walk, move: Move) -> list[Move]:
 
 def _may_be_named(creation: Step, step: Step) -> bool:
     """By one of its texts or its parent's, or by a value that it has in a field of that name, such as its day."""
-    given = {marker_of(token) for token in tokens_in(step.done.result.call.arguments)}
+    given = markers_of(step.done.result.call.arguments)
     own = {(slot.stem, str(value)) for slot, value in creation.done.own_values.items()}
     shares_a_value = any((slot.stem, str(value)) in own for slot, value in step.done.own_values.items())
     is_new = step.move.command.kind and step.move.command.kind.generated_keys

@@ -23,7 +23,7 @@ def of_a_dry_run(walk: Walk, step: Step) -> Fault | None:
     """What a record had stays. A server may well keep the preview itself."""
     flag = step.move.dry_run
     for shift in effect_at(walk, step).shifts if flag and step.done.worked else ():
-        is_of_a_record = tokens_in([*shift.place.about]) or shift.after.query.subject
+        is_of_a_record = shift.place.markers or shift.after.query.subject
         if flag and is_of_a_record and shift.old not in ([], [None]) and (shift.step or 0) != 1:
             results = shift.undone_by(step.done.result)
             return Fault(rules.argument_ignored, step.move.command.tool, not_a_dry_run(flag), results)
