@@ -30,6 +30,10 @@ _FORBIDS = _any_of(
     r"\bnon (può|possono|dev)|não (pode|deve)",
 )
 _ADVICE = _any_of(r"\b(you|your|users?|assistant|agents?|should|use th\w+|call(ing)? (this|it)|this tool|please)\b")
+# In "It removes the notes too, and fails if there are deals", the notes are no part of the refusal.
+_END_OF_A_STATEMENT = _any_of(
+    r"[.;](?:\s|$)|\n|,? (?:and|but) (?=(?:it |is ){0,2}(?:refus|reject|fail)\w* (?:if|wh|unless))"
+)
 _BRIEF = 250
 _TOLERATES = _any_of(
     r"\b(skip\w*|ignor\w+|passed over|no.?op|not an error|never fails|creat\w+ (it )?if|silently)\b",
@@ -96,7 +100,7 @@ _TAKES_ALONG = _any_of(
     r"([^.;]*)",
     r"\b(?:samt|mitsamt|avec|ainsi que|et (?:tou\w+|ses)|con|y (?:tod\w+|sus)|insieme a|e (?:tutt\w+|le sue)|com)\b"
     r"([^.;]*)",
-    r"\band un((?:block|link|assign)[^.;]*)",
+    r"\b(?:and un(?=block|link|assign)|[Oo]ther \w+ no longer )([^.;]*)",
 )
 _KEEPS = _any_of(r"\b(kept|keeps?|stay|remain|mov|reassign|unless|only)")
 _OF_ANOTHER = _any_of(r"\b(if|while|when) (an?|any|its|another) \w+ (is|are) (still |not )?\w+")
@@ -139,7 +143,7 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
     return [
         sentence
         for text in said
-        for sentence in re.split(r"[.;](?:\s|$)|\n", text)
+        for sentence in _END_OF_A_STATEMENT.split(text)
         if _REFUSES.search(sentence) or (len(text) <= _BRIEF and _FORBIDS.search(sentence))
         if len(sentence) <= _BRIEF / 2 and not (_TOLERATES.search(sentence) or _ADVICE.search(sentence))
         if topic is None or topic.search(sentence)
@@ -270,7 +274,10 @@ def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
         if form.operation.action and sentence not in form.operation.own_part and not hints.adds(form.operation):
             continue
         already = _ALREADY.search(sentence)
-        is_its_own = not already or _IS_THERE.match(already[1]) or mentions(already[1], own)
+        is_its_own = not already or bool(_IS_THERE.match(already[1])) or mentions(already[1], own)
+        # Any timer that is running includes the one that the same call has started.
+        any_one = re.search(r"(?i)\b(?:an?|another) (\w+) is already", sentence)
+        is_its_own |= bool(any_one and form.operation.verb == "start" and mentions(any_one[1], form.operation.nouns))
         if is_its_own and not re.search(
             r"(?i)\d|\bmax|limit|\bfull\b|unless|\bonce\b.*\b(cannot|can't|no)\b", sentence
         ):

@@ -208,15 +208,16 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     gone = list(_values_gone(change, target, sent, is_an_edit=hints.edits(operation)))
     # A list that is sent takes the place of the old one, with all the fields of its items.
     lists = {slot.list_at for slot in sent} - {None}
-    gone = [(field, what) for field, what in gone if hints.deletes(operation) or not (field and field.list_at in lists)]
+    gone = [(field, what) for field, what in gone if not (field and field.list_at in lists)]
     left_out = [slot for slot in mutator.fields if slot not in sent and with_stem(target.values, slot.stem)]
     wiped = {field.stem for field, _ in gone if field}
     # What it does to one field that is left out and not to another is no replacement of the whole.
     shown = {own.stem for own, value in target.values.items() if tokens_in(value) & change.after.tokens_of(target)}
     is_partial = any(slot.stem in shown - wiped for slot in left_out)
     keeps = hints.keeps_the_rest(operation) or is_partial
+    if hints.deletes(operation) or operation.verb == "rename":
+        yield from _more_than_the_item(change, target)
     if hints.deletes(operation):
-        yield from _more_than_the_item(change, target, gone)
         return
     for field, what in gone:
         slot = with_stem(left_out, field.stem) if field else None
@@ -271,15 +272,13 @@ def _may_be_derived(what: Difference, field: Slot, sent: list[Slot]) -> bool:
     return not (is_reset or is_beside_it) and any(slot.shape != "text" for slot in sent)
 
 
-def _more_than_the_item(
-    change: Change, target: Record, gone: list[tuple[Slot | None, Loss | Difference]]
-) -> Iterator[tuple[Record, str, Loss | Difference]]:
-    """A delete of one item of a record's list, such as a tag, leaves the other items."""
+def _more_than_the_item(change: Change, target: Record) -> Iterator[tuple[Record, str, Loss]]:
+    """A delete or a rename of one item of a record's list, such as a tag, leaves the other items."""
     named = tokens_in(change.result.call.arguments)
     items = {slot.stem for slot, value in target.values.items() if slot.is_in_a_list and tokens_in(value) & named}
-    for field, what in gone:
-        if field and field.stem in items and isinstance(what, Loss) and what.token not in named:
-            yield target, f"It removed another item of `{field.name}` too.", what
+    for loss in (own for own in change.losses(target) if own.after.shows(target) and own.token not in named):
+        if (field := target.field_with(loss.token)) and field.stem in items:
+            yield target, f"It removed another item of `{field.name}` too.", loss
 
 
 def _keeps_a_text(mutator: Mutator, change: Change, target: Record) -> bool:

@@ -38,6 +38,7 @@ _FINDS_ALL_LINES = lazy(r"(?i)^\W*\w+ (every|all|all the) (matching )?lines?\b")
 _LINES_FROM_ONE = lazy(r"(?i)\blines? (\w+ ){0,3}(from|at) 1\b|\b(1|one).(based|indexed) line")
 _A_WHOLE_PHRASE = lazy(r"(?i)^(an?|the) exact phrase|^exact phrase")
 _OF_WORDS = lazy(r"(?i)word|\bterms?\b|quot|fuzz|semantic|similar|fall.?back|suggest|closest")
+_OF_THE_TEXT = lazy(r"(?i)^(?!.*first line).*\b(bod(y|ies)|contents?|full.text)\b")
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b(?! line)", re.IGNORECASE)
 
 
@@ -153,6 +154,21 @@ class _Search:
             message = "It says that it finds every line, but gives only the first of a record."
             await accuse(model, rules.wrong_listing, self._tool, message, [checked(view, has(ends[1]))], [record])
 
+    async def finds_a_later_line(self) -> None:
+        """The first line of a text may be its title, so the search must be said to look at more."""
+        is_of_the_text = _OF_THE_TEXT.search(self.said) and not hints.IS_FUZZY.search(self.said)
+        if not (is_of_the_text and (stored := await self.store(f"{_PLAIN}\n\n{_PLAIN}"))):
+            return
+        record, first, last = stored
+        control, view = [await self.ask(record, word) for word in (first, last)]
+        # A hit may be only the line that matches, whose word is an echo of the query.
+        miss = await self.ask(record, ABSENT) if control and view and control.shows(record) else None
+        if control and view and miss and view.result.worked and view.times(record.marker) <= miss.times(ABSENT):
+            found = has(max(control.tokens_of(record)))
+            results = [checked(control, found), checked(view, found, within=LAG_SECONDS)]
+            message = f"It finds a word in the first line of `{self._field.name}`, but not one in a later line."
+            await accuse(self._model, rules.wrong_listing, self._tool, message, results, [record])
+
     async def counts_lines_from_one(self) -> None:
         """The hit is in the first line of its record."""
         view = await self.ask(stored[0], stored[1]) if (stored := await self.store(_PLAIN)) else None
@@ -199,6 +215,8 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     ]
     for field in sorted(fields, key=lambda slot: (record.kind.is_named_by(slot), not slot.takes_words))[:1]:
         await _search_in(_Search(model, reader, field), field, query)
+    for field in [slot for slot in fields if slot.takes_lines][:1]:
+        await _Search(model, reader, field).finds_a_later_line()
 
 
 async def _search_in(search: _Search, field: Slot, query: Slot) -> None:
