@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import array, read_json, string, strings, write_json
+from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server, array, read_json, string, strings, write_json
 
 FAULTS = {
     "create_overwrites": (["create_entities"], "An entity whose name exists is replaced, and loses its observations."),

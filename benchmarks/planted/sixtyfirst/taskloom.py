@@ -3,8 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import boolean, integer, now, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    now,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "edit_resets_priority": (["edit_task"], "An edit that leaves out the priority sets it back to medium."),

@@ -3,8 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import integer, now, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    integer,
+    now,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "number_from_count": (["propose_decision"], "The number is the file count plus 1: after a discard, it overwrites."),

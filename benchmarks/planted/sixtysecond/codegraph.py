@@ -3,8 +3,22 @@
 import re
 from pathlib import Path
 
-from stdio import ADDS, CHANGES, IDEMPOTENT, READS, Json, Refusal, Server
-from stdio import array, integer, number, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    IDEMPOTENT,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    array,
+    integer,
+    number,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "confidence_zero": (["remember_entity"], "A confidence of 0 is stored as the default, 1."),

@@ -4,8 +4,23 @@ import re
 from pathlib import Path
 from typing import Any
 
-from stdio import ADDS, CHANGES, READS, Json, Refusal, Server
-from stdio import boolean, integer, mapping, now, number, read_json, string, strings, write_json
+from stdio import (
+    ADDS,
+    CHANGES,
+    READS,
+    Json,
+    Refusal,
+    Server,
+    boolean,
+    integer,
+    mapping,
+    now,
+    number,
+    read_json,
+    string,
+    strings,
+    write_json,
+)
 
 FAULTS = {
     "slug_collision": (["save_prompt"], "A title that gives an existing slug overwrites that prompt."),

@@ -31,6 +31,7 @@ DESIGNS = {
     "a new name that is for another action": ("fiftyfifth.switchyard", ""),
     "a state that is refused, in Spanish": ("fiftyseventh.tallerbici", ""),
     "a group that stays when its last member leaves": ("sixtieth.switchboard", ""),
+    "a delete that takes one thing along and is refused for another": ("sixtyfirst.dealdesk", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),

@@ -134,7 +134,8 @@ def empties(deleter: Operation, creator: Operation) -> bool:
 
 def adds(operation: Operation) -> bool:
     is_of_a_new_thing = not operation.action and "new" in words(operation.description[:40])[1:3]
-    is_of_a_new_thing &= operation.phase == Phase.CREATE or operation.verb in (None, *_OPENING)
+    only_saves = operation.verb in ("save", "store") and not may_upsert(operation) and " or " not in operation.said[:80]
+    is_of_a_new_thing &= operation.phase == Phase.CREATE or operation.verb in (None, *_OPENING) or only_saves
     # A verb such as post or send leaves it to the description.
     is_open = operation.phase in (Phase.CREATE, Phase.UPDATE) and operation.verb not in _OVERWRITING | _SETTING
     verbs = _verbs(operation) | (_opening_verbs(operation) if is_open else set())

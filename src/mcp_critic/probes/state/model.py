@@ -147,8 +147,10 @@ class Model(Sender):
         return result.worked
 
     async def belongings(self, record: Record) -> list[Record]:
-        """One record of each kind that can belong to it."""
-        kinds = (kind for kind in self.layout.kinds if kind.parent is record.kind)
+        """One record of each kind that can belong to it. A copy doesn't, and would hide the loss of its texts."""
+        kinds = (
+            kind for kind in self.layout.kinds if kind.parent is record.kind and not hints.copies(kind.form.operation)
+        )
         return [own for kind in kinds for own in await self.some(kind, 1, record)]
 
     def next_turn(self, form: Form) -> int:

@@ -161,13 +161,14 @@ class ReaderSearch:
         """On a large page. If that is empty, as where the first page is skipped, on one of the small ones."""
         size = paging.size_slot(reader.form) or paging.likely_size_slot(reader.form)
         records = [record for record in self._model.records if record.kind is kind]
-        for values in (None, *({size: small} for small in _SMALL_PAGES if size)):
+        if not (large := await self._model.view(reader, asked)) or large.tokens:
+            return bool(large and any(map(large.shows, records)))
+        for values in ({size: small} for small in _SMALL_PAGES if size):
             view = await self._model.view(reader, asked, values)
             if view and any(map(view.shows, records)):
                 return True
-            has_only_others = view and view.tokens and values is None
-            is_empty = view and not view.tokens and values is not None
-            if view is None or has_only_others or is_empty:
+            # A page with more on it than the large one has records that aren't ours.
+            if not (view and (view.tokens or len(view.result.reply.text) > len(large.result.reply.text))):
                 break
         return False
 

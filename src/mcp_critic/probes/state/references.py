@@ -156,18 +156,18 @@ def _other_keys(
             )
             if wanted := next(pointed, None):
                 found[slot] = wanted
-    return _with_a_destination(form, sample.kind, found)
+    return _with_a_destination(form, first, sample.kind, found)
 
 
 def _is_a_new_name(slot: Slot) -> bool:
     return slot.field.words[0] == "new" and slot.field.head in NAMES
 
 
-def _with_a_destination(form: Form, kind: Kind, keys: dict[Slot, Reference]) -> dict[Slot, Reference]:
-    """The last parent that a move names is another than the record's own."""
+def _with_a_destination(form: Form, first: Slot, kind: Kind, keys: dict[Slot, Reference]) -> dict[Slot, Reference]:
+    """The last parent that a move names is another than the record's own, unless all of a tool's actions need it."""
     parent = next(iter(kind.references.values()), None)
     naming = [slot for slot, wanted in keys.items() if wanted.kind is kind.parent or wanted.key.startswith("parent ")]
-    if parent and naming and hints.moves(form.operation) and naming[-1:] == form.required[-1:]:
+    if parent and naming and hints.moves(form.operation) and naming[-1:] == form.required[-1:] and first.is_required:
         return keys | {naming[-1]: replace(parent, is_another=True)}
     return keys
 

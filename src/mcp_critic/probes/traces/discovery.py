@@ -231,7 +231,10 @@ class Discovery:
             command.footprint = {shift.place.names for shift in shifts}
             gained = [shift.place.names for shift in shifts if shift.is_an_addition or shift.old == [None]]
             lost = sum(len(shift.new) < len(shift.old) for shift in shifts)
-            command.removes = hints.deletes(command.operation) or (lost > len(gained) and not command.fields)
+            # An optional flag may only force it.
+            takes_a_value = any(slot.is_required or slot.shape != "flag" for slot in command.fields)
+            is_an_edit = takes_a_value or (command.fields and command.edits)
+            command.removes = hints.deletes(command.operation) or (lost > len(gained) and not is_an_edit)
             if len(gained) > lost and not command.removes:
                 command.lists = {names[:-1] or names or ("",) for names in gained}
             command.states = dict(states_in(shifts))

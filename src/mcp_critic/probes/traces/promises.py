@@ -81,6 +81,10 @@ HELD_BY_ANOTHER = _any_of(
     r"\b(some(one|body) else|another( \w+)?) (already |currently )?(holds|has (already )?(claimed|taken|locked))",
     r"\b(held|claimed|taken|locked|owned) by (some(one|body) else|another|a different)",
 )
+ONLY_ITS_HOLDER = _any_of(
+    r"^(?![\s\S]*\b(force|expire|admin))[\s\S]*\b((fails|refused) unless (this|the( same)?) \w+ (holds|owns|has claimed) it|"
+    r"only (the|its) (holder|owner) (can|may))"
+)
 ANY_CASE = _any_of(
     r"case.?insensitiv|not case.?sensitive|(ignor\w+|regard(less of| to)|in any|whatever( its| the)?) (letter )?case",
     r"case (is ignored|does(n't| not) matter)|upper or lower|sin distinguir|klein\w*schreibung (ist egal|wird ignor)",

@@ -87,8 +87,7 @@ async def _has_moved(model: Model, change: Change, original: Record) -> bool:
 
 async def _descendants(model: Model, record: Record) -> list[Record]:
     """One of each kind that can belong to it, and to those."""
-    kinds = (own for own in model.layout.kinds if own.parent is record.kind and not hints.copies(own.form.operation))
-    children = [child for kind in kinds for child in await model.some(kind, 1, record)]
+    children = await model.belongings(record)
     return [own for child in children for own in (child, *await _descendants(model, child))]
 
 

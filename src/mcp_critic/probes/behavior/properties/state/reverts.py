@@ -25,6 +25,7 @@ _REVERTING = frozenset({"revert", "rollback", "rewind", "undo", "restore"})
 _A_VERSION = lazy(r"(?i)(?<![a-z_])(?:current_?)?(?:version|revision|rev|v)\W{0,4}(\d{1,6})(?![\d.]\d)")
 _ONE_STEP = lazy(r"(?i)\b(last|latest|most recent|previous|one (version|step|revision))\b")
 _TO_A_MARK = lazy(r"(?i)publish|saved|commit|snapshot|checkpoint|approved|backup|first|original|initial")
+_KEEPS_THE_HISTORY = lazy(r"(?i)history is (kept|preserved)|no history is lost|(keep|preserv)\w* (the |all )?history")
 # As in git, to revert a revision may be to undo it.
 _UNDOES_IT = lazy(r"(?i)\b(undo\w*|before|prior to|steps?|ago|index)\b")
 
@@ -76,18 +77,38 @@ def _number_by_count(versions: list[_Version]) -> int | None:
     return later[0] if first is not None and later == [*range(first + 1, first + len(versions))] else None
 
 
-async def _number_in_its_history(model: Model, record: Record, version: _Version) -> int | None:
-    """That of the one entry which has its text."""
+async def _views_of_its_past(model: Model, record: Record) -> list[View]:
     layout = model.layout
-    for form in (own for own in layout.forms if layout.keeps_the_past(own) and hints.says_it_reads(own.operation)):
-        plan = next(iter(plans(form, [record])), None)
-        view = await model.view(Reader(form, plan.kind, plan.keys), record) if plan else None
-        changed = version.tokens - tokens_in([*record.values.values()])
-        entries = [own for own in view.entries if own.is_json and changed & tokens_in(own.text)] if view else []
+    forms = (own for own in layout.forms if layout.keeps_the_past(own) and hints.says_it_reads(own.operation))
+    readers = [Reader(form, plan.kind, plan.keys) for form in forms for plan in plans(form, [record])[:1]]
+    return [view for reader in readers if (view := await model.view(reader, record))]
+
+
+def _number_in_its_history(past: list[View], record: Record, version: _Version) -> int | None:
+    """That of the one entry which has its text."""
+    changed = version.tokens - tokens_in([*record.values.values()])
+    for view in past:
+        entries = [own for own in view.entries if own.is_json and changed & tokens_in(own.text)]
         numbers = [int(own) for entry in entries for own in _A_VERSION.findall(entry.text)]
         if len(entries) == len(numbers) == 1:
             return numbers[0]
     return None
+
+
+async def _keeps_the_history(model: Model, past: list[View], versions: list[_Version], revert: Result) -> None:
+    """The later versions are still in it, where that is promised. An earlier one may have left a short page."""
+    later = versions[2].tokens - versions[1].tokens - versions[-1].tokens
+    for before in (view for view in past if view.record and later & view.tokens):
+        after = await model.view(before.reader, before.record)
+        if before.record and after and after.tokens and not later & after.tokens:
+            kept, message = has(max(later & before.tokens)), "It says that it keeps the history, but dropped a version."
+            results = [
+                *(checked(own.write) for own in versions),
+                checked(before, kept),
+                checked(revert),
+                checked(after, kept),
+            ]
+            await accuse(model, rules.collateral_change, revert.call.tool, message, results, [before.record])
 
 
 async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
@@ -102,7 +123,8 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     if not ((versions := await _history_of(model, getter, record)) and (aimed := model.aim(plan.keys, record))):
         return
     wanted = versions[1] if slot else versions[-2]
-    number = (await _number_in_its_history(model, record, wanted) or _number_by_count(versions)) if slot else None
+    past = await _views_of_its_past(model, record) if slot else []
+    number = (_number_in_its_history(past, record, wanted) or _number_by_count(versions)) if slot else None
     if slot and number is None:
         return
     values = {own: model.new_value(form, own, record) for own in form.required} | aimed[0]
@@ -119,6 +141,9 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     if shown == [wanted]:
         await model.count_as_reached(result)
         await note_held(model, form.operation.name, results)
+        await _keeps_the_history(
+            model, past if _KEEPS_THE_HISTORY.search(form.operation.said) else [], versions, result
+        )
     elif len(shown) == 1:
         asked = f"Given {number} as `{slot.name}`" if slot else "Asked to go back one version"
         message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."
@@ -127,10 +152,12 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
 
 REVERTS = Property(
     name="reverts",
-    holds_when="A tool that goes back to a version of a record brings back that very text, and an undo the one before.",
+    holds_when="A tool that goes back to a version of a record brings back that very text, and an undo the one before. "
+    "It keeps the history if it says so.",
     applies_to=subjects(_reverters),
     experiment=experiment(_go_back),
     rule=rules.lost_write,
+    other_rules=(rules.collateral_change,),
     surroundings=("isolated",),
     look_alikes=("a revert that undoes the revision which it is given", "a number of steps to go back"),
 )

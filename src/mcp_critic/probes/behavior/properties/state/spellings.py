@@ -31,7 +31,7 @@ _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _IS_VERBATIM = lazy(
-    r"(?i)(kept|stored|saved) (verbatim|(exactly )?as (is|given|typed|written))|"
+    r"(?i)(kept|stored|saved) (verbatim|as (is|given|typed|written))|exactly as (is|given|typed|written)|"
     r"(whitespace|indentation)\W+(\w+ )?(is |are )?(kept|preserv)"
 )
 # Unlike a year. An example tells it in any language.
@@ -61,7 +61,8 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
         may_begin_so = code.isdecimal() and code[2:] and _HAS_ZEROS.search(f"{slot.name} {slot.field.prose}")
         yield "zeros", f"07{code[2:]}" if may_begin_so else _DIGITS
         yield "capitals", between_markers(token, "MiXed")
-        about_it = (own for own in re.split(r"[.;]", slot.field.operation.said) if slot.field.head in stems(own))
+        names = {slot.field.head, *(["text"] if slot.takes_lines else [])}
+        about_it = (own for own in re.split(r"[.;]", slot.field.operation.said) if names & {*stems(own)})
         is_verbatim = any(map(_IS_VERBATIM.search, (slot.field.prose, *about_it)))
         yield from [("indentation", f"    {between_markers(token)}")] if is_verbatim else ()
         # Without a word on its length, a label may well be cut to fit.

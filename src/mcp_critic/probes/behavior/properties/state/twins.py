@@ -114,7 +114,14 @@ def _was_its_own(loss: Loss) -> bool:
 
 async def aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     """A record whose name begins with the target's stays."""
-    kind, (slot, wanted) = mutator.kind, next(iter(mutator.keys.items()))
+    kind = mutator.kind
+    # Of a project and a document, the second.
+    own_keys = [
+        (slot, wanted)
+        for slot, wanted in mutator.keys.items()
+        if wanted.kind is kind and wanted.key.startswith("given ")
+    ]
+    slot, wanted = max(own_keys, key=lambda own: own[0].position, default=next(iter(mutator.keys.items())))
     said = f"{mutator.form.operation.said} {slot.field.prose}"
     is_exact = mutator.removes and field_hints.EXACT.search(said) and not field_hints.is_a_passage(slot.field)
     names = (own for own in kind.form.slots if kind.is_named_by(own) or is_exact)
@@ -122,13 +129,11 @@ async def aim_at_a_prefix(model: Model, mutator: Mutator) -> None:
     if not name or hints.MATCHES_LOOSELY.search(said) or not (target := await model.create(kind)):
         return
     target.is_intact, marker = False, model.caller.new_marker()
-    longer = {name: f"{target.values[name]}{model.token(marker)}"}
+    longer = target.name | {name: f"{target.values[name]}{model.token(marker)}"}
     other = await model.create(kind, target.parent, longer, marker)
     if not (other and (aimed := model.aim(mutator.keys, target))):
         return
-    # A copy would still show its texts.
-    kinds = (own for own in model.layout.kinds if own.parent is kind and not hints.copies(own.form.operation))
-    owned = [record for own in kinds if mutator.removes for record in await model.some(own, 1, other)]
+    owned = await model.belongings(other) if mutator.removes else []
     other.is_intact = False
     before = await model.snapshot(other, owned)
     values = aimed[0] | new_values(model, mutator, target)

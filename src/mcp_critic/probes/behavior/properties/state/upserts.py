@@ -46,10 +46,10 @@ async def write_again_with_less(model: Model, kind: Kind) -> None:
     kept = [slot for slot in texts if field_hints.stays_if_left_out(slot.field)]
     if not (kept and hints.may_upsert(operation) and (record := await model.create(kind))):
         return
-    # An entry for a day is named by that.
-    name = record.name or {
-        slot: value for slot, value in record.values.items() if slot.is_required and slot.shape == "date"
-    }
+    # An entry for a day is named by that, and a record with no id by the only text that it needs.
+    needed = {slot: value for slot, value in record.values.items() if slot.is_required}
+    name = record.name or {slot: value for slot, value in needed.items() if slot.shape == "date"}
+    name = name or (needed if len(needed) == 1 and not kind.generated_keys else {})
     if not name:
         return
     same = {slot: value for slot, value in record.values.items() if slot.shape == "choice"} | name

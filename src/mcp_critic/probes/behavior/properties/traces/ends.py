@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.no_effect import FAILED
 from mcp_critic.probes.behavior.properties.traces.shared import (
     Check,
     Effect,
@@ -60,6 +61,9 @@ async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
     if any(_is_about(own, first) or promises.mentions(own, names) or (first.kind and "empty" in own) for own in guards):
         message = f"It says that it refuses to, but deleted a thing that {first.tool} had added to."
         return await unless_refused(trace, deleted, message)
+    for shift in (own.between(deleted.before, deleted.after) for own in did.additions):
+        if deleted.done.result.is_an_error and shift.old and not shift.new:
+            return Fault(rules.collateral_change, second.tool, FAILED, shift.undone_by(deleted.done.result))
     mutators = (own for own in trace.model.layout.mutators if own.form is second.form)
     is_gone = deleted.done.worked and not second.states and (not thing.record or any(own.removes for own in mutators))
     if not is_gone or hints.NOT_AT_ONCE.search(second.operation.said):

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from mcp_critic.model.names import words
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import (
     Check,
@@ -11,6 +12,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     unless_refused,
 )
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
@@ -27,12 +29,20 @@ def _setters(repertoire: Repertoire, command: Command) -> Iterator[Command]:
     return (own for own in effective(repertoire) if own.needs and not own.kind and own.subject in command.needs)
 
 
+def _ways(setter: Command) -> list[Transition]:
+    """A state that no reader names is known by the verb, as "concluded" is."""
+    verb = words(repr(setter).rpartition("=")[2])[0]
+    is_a_step = not (setter.removes or setter.edits or hints.sets(setter.operation) or hints.adds(setter.operation))
+    by_its_verb = [Transition(setter, {}, "", f"{verb.removesuffix('e')}ed")] if is_a_step else []
+    return list(transitions(setter)) or by_its_verb
+
+
 def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, int]]:
     """With the place, among the things that the command names, of the one to bring to that state."""
     for command in effective(repertoire):
         setters = _setters(repertoire, command)
         # An editor that can set the state itself takes a record in any.
-        changes = (own for setter in setters for own in transitions(setter) if not (own.values and setter is command))
+        changes = (own for setter in setters for own in _ways(setter) if not (own.values and setter is command))
         # The state out of which it takes a record is none that it refuses.
         changes = (own for own in changes if own.new not in command.states)
         found = {

@@ -14,7 +14,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     of_traces,
     unless_refused,
 )
-from mcp_critic.probes.state import field_hints, hints
+from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked
 from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.sender import Values
@@ -30,7 +30,6 @@ _AT_ONCE = 6
 _MOST_TEXTS = 4
 _A_CONFLICT = lazy(r"(?i)exists|taken|in use|duplicat|unique|overlap|clash|conflict|booked|\bholds?\b")
 _IS_TAKEN = lazy(r"(?i)\bis (already )?(taken|occupied|in use)")
-_A_PERSON = lazy(r"(?i)owner|assignee|holder|worker|user")
 _A_LENGTH = lazy(r"((duration|length)_)?(minute|hour)")
 
 
@@ -192,30 +191,6 @@ async def _repeat_the_call(trace: Trace, command: Command) -> Fault | None:
     return await unless_refused(trace, effect, rules.REPEAT_TAKEN, needs_an_effect=bool(command.kind) or may_be_its_own)
 
 
-def _held_by_one(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
-    """Each that takes a thing, and says that it fails if somebody else has it, with its slot for who is taking it."""
-    for command in (own for own in effective(repertoire) if own.sources and not (own.removes or own.after)):
-        said = [own for own in promises.refusals(command.form, promises.HELD_BY_ANOTHER) if "unless" not in own]
-        names = [
-            slot for slot in (*command.sources, *command.fields) if slot.is_required and slot.field.kind == "string"
-        ]
-        people = [slot for slot in names if field_hints.may_say_who_calls(slot.field) or _A_PERSON.search(slot.name)]
-        people = people or [slot for slot in names if re.match(r"(?i)who\b", slot.field.prose)]
-        yield from [(command, slot) for slot in people[:1] if said and not hints.edits(command.operation)]
-
-
-async def _take_it_over(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
-    command, who = subject
-    aim = await trace.aim(command)
-    other = await trace.varied(aim, who) if who in command.sources else aim
-    first = await effect_of(trace, command, aim)
-    second = await effect_of(trace, command, other)
-    # The same thing must have passed from one name to the other.
-    has_passed = any(tokens_in(own.old) & first.done.names and tokens_in(own.new) for own in second.shifts)
-    message = "It says that it fails if another has taken the record, but handed that over."
-    return await unless_refused(trace, second, message) if has_passed or not second.done.worked else None
-
-
 def _timed(repertoire: Repertoire) -> Iterator[Command]:
     for command in effective(repertoire):
         if command.adds and any(slot.shape in ("date", "time") for slot in command.fields):
@@ -321,14 +296,12 @@ async def _overlap_in_part(trace: Trace, first: Done, *, is_promised: bool) -> F
 
 UNIQUENESS = of_traces(
     "uniqueness",
-    "A repeat, an overlap or an end before the start is refused if that is promised, and so is a record that another "
-    "has claimed. What a create refuses, such as a taken name, an edit refuses too, unless it is the record's own, and "
-    "so do calls that come at once.",
+    "A repeat, an overlap or an end before the start is refused if that is promised. What a create refuses, such as "
+    "a taken name, an edit refuses too, unless it is the record's own, and so do calls that come at once.",
     [
         Check(_texts, _repeat_a_text),
         Check(_movers, _move_onto_another),
         Check(_repeated, _repeat_the_call),
-        Check(_held_by_one, _take_it_over),
         Check(_timed, _end_before_the_start),
         Check(_timed, _overlap),
     ],

@@ -29,7 +29,7 @@ def _spread(step: Step) -> tuple[Slot, Shift] | None:
     if len(scopes) != 1 or step.move.command.kind or not step.done.worked:
         return None
     ((slot, chosen),) = scopes
-    for own in (shift for shift in step.shifts if chosen in shift.place.names[:-1] and shift.old and shift.new):
+    for own in (shift for shift in step.shifts if chosen in shift.place.names and shift.old and shift.new):
         others = [other for other in slot.choices if other != chosen]
         places = {own.place.selector.replace(json.dumps(chosen), json.dumps(other)) for other in others}
         alike = [shift for shift in step.shifts if shift.question == own.question and shift.new == own.new]
