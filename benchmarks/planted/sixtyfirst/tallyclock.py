@@ -161,7 +161,9 @@ def stop_timer() -> str:
     if not (timer := running()):
         raise Refusal("No timer is running.")
     minutes = max(1, round((time.time() - timer["started"]) / 60))
-    entry = record(timer["project"], date.fromtimestamp(timer["started"]).isoformat(), minutes, timer["note"], True)
+    entry = record(
+        timer["project"], time.strftime("%Y-%m-%d", time.localtime(timer["started"])), minutes, timer["note"], True
+    )
     db.execute("DELETE FROM timer")
     return f"Stopped the timer. Logged entry {entry}"
 

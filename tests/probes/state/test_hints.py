@@ -116,3 +116,19 @@ def test_idempotence_with_an_exception_is_no_promise(said, is_promised):
 def test_a_batch_may_say_that_it_keeps_the_items_before_a_failure():
     assert hints.GOES_ON.search("Fails at the first name that exists; those before it stay.")
     assert not hints.GOES_ON.search("Fails at the first name that exists.")
+
+
+@pytest.mark.parametrize(
+    ("said", "refusals"),
+    [
+        ("It also removes the notes, and is refused while there are deals.", ["is refused while there are deals"]),
+        ("Fails if it has notes and deals.", ["Fails if it has notes and deals"]),
+    ],
+)
+def test_a_refusal_ends_where_another_statement_begins(said, refusals):
+    assert promises.refusals(form(said)) == refusals
+
+
+@pytest.mark.parametrize(("said", "is_refused"), [("Fails if it exists.", True), ("Fails unless it exists.", False)])
+def test_whether_a_second_call_is_said_to_be_refused(said, is_refused):
+    assert promises.refuses_a_repeat(form(said), ()) is is_refused

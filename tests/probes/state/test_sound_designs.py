@@ -5,6 +5,7 @@ import pytest
 from tests.probes.state.stores import evaluate, rules_of
 
 RECORDS, NOTES, STATES = "practice.lookalikes", "practice.lookalike_notes", "practice.lookalike_states"
+RULES = "practice.lookalike_rules"
 DESIGNS = {
     "a verbatim quote that is trimmed": (RECORDS, "verbatim"),
     "a year in digits that is kept as a number": (RECORDS, "year"),
@@ -32,6 +33,12 @@ DESIGNS = {
     "a state that is refused, in Spanish": ("fiftyseventh.tallerbici", ""),
     "a group that stays when its last member leaves": ("sixtieth.switchboard", ""),
     "a delete that takes one thing along and is refused for another": ("sixtyfirst.dealdesk", ""),
+    "a reservation of some units": (RULES, "reserved"),
+    "a payment in parts": (RULES, "instalments"),
+    "a refusal that speaks of another name": (RULES, "cascade"),
+    "a search of first lines, in a text that is trimmed": (RULES, "titles"),
+    "a sign that is kept as a type": (RULES, "expenses"),
+    "a tool with a name in Chinese": (RULES, "chinese"),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),

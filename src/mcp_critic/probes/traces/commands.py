@@ -51,7 +51,7 @@ class Command:
     lists: set[tuple[str, ...]] = field(default_factory=set)
     """Those on the way to what it added."""
     last_word: str = ""
-    """That of its reply, if this is one sentence. It tells what has been done, as "closed" does."""
+    """That of a reply of one sentence, to a call with no amount. It tells what was done, as "closed" does."""
     moves_a_number: bool = False
     removes: bool = False
 

@@ -239,7 +239,7 @@ class Discovery:
                 command.lists = {names[:-1] or names or ("",) for names in gained}
             command.states = dict(states_in(shifts))
             sentence = re.fullmatch(r"[^.\n{]{0,200} (\w+)\.", done.result.reply.text)
-            command.last_word = sentence[1] if sentence else ""
+            command.last_word = sentence[1] if sentence and not command.amounts else ""
             # Without an effect, its reply may have been a refusal in words that we can't read.
             if shifts:
                 await self._model.count_as_reached(done.result)

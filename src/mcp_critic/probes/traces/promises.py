@@ -46,6 +46,7 @@ UNKNOWN = _any_of(
 )
 _REPEATED = _any_of(
     r"\balready\b|\btwice\b|\bonce\b(?! (it|the|a|an|they)\b| \w+ed\b)|second time|\bduplicate|\btaken\b|\bin use\b",
+    r"\bif (it|one|(the|that|a) name) exists\b",
     r"\b(bereits|schon|déjà|già|já|ya)\b|repetirse|una (sola )?(vez|volta)|nur einmal|une seule fois",
 )
 _ALREADY = _any_of(
@@ -82,8 +83,8 @@ HELD_BY_ANOTHER = _any_of(
     r"\b(held|claimed|taken|locked|owned) by (some(one|body) else|another|a different)",
 )
 ONLY_ITS_HOLDER = _any_of(
-    r"^(?![\s\S]*\b(force|expire|admin))[\s\S]*\b((fails|refused) unless (this|the( same)?) \w+ (holds|owns|has claimed) it|"
-    r"only (the|its) (holder|owner) (can|may))"
+    r"\A(?![\s\S]*\b(force|expire|admin))[\s\S]*"
+    r"\b(fails|refused) unless (this|the( same)?) \w+ (holds|owns|has claimed) it"
 )
 ANY_CASE = _any_of(
     r"case.?insensitiv|not case.?sensitive|(ignor\w+|regard(less of| to)|in any|whatever( its| the)?) (letter )?case",

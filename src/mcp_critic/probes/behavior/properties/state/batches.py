@@ -1,5 +1,6 @@
 """Calls that take a list: each item counts, and one that fails as a whole has done none of them."""
 
+import re
 from typing import Any
 
 from mcp_critic.model.cases import Expectation
@@ -20,7 +21,7 @@ from mcp_critic.probes.state.snapshots import Change
 from mcp_critic.probes.traces import promises
 
 _SKIPS_DUPLICATES = lazy(r"(?i)duplicate|already exist|unique")
-_OF_DUPLICATES = lazy(r"(?i)^(?!.*\b(unknown|missing|invalid)\b).*(duplicate|already)")
+_OF_DUPLICATES = lazy(r"(?i)^(?!.*\b(unknown|missing|invalid|or|fail\w*|errors?)\b).*(duplicate|already)")
 _FAILED = "It reported a failure, but had carried out a part of its list."
 
 
@@ -194,7 +195,9 @@ async def _if_it_failed(model: Model, change: Change, records: list[Record]) -> 
     description = model.session.operations[result.call.tool].description
     said = result.reply.text[:500]
     # To skip what it has already is no word on any other failure.
-    about_it = (own for own in description.split(". ") if _OF_DUPLICATES.search(said) or not _OF_DUPLICATES.search(own))
+    about_it = (
+        own for own in re.split(r"[.;\n]", description) if _OF_DUPLICATES.search(said) or not _OF_DUPLICATES.search(own)
+    )
     reports_each = any(map(hints.GOES_ON.search, (said, *about_it))) and not hints.ATOMIC.search(description)
     if result.is_an_error and not reports_each:
         await expect_no_change(model, change, records, rules.collateral_change, _FAILED)

@@ -25,7 +25,11 @@ _REVERTING = frozenset({"revert", "rollback", "rewind", "undo", "restore"})
 _A_VERSION = lazy(r"(?i)(?<![a-z_])(?:current_?)?(?:version|revision|rev|v)\W{0,4}(\d{1,6})(?![\d.]\d)")
 _ONE_STEP = lazy(r"(?i)\b(last|latest|most recent|previous|one (version|step|revision))\b")
 _TO_A_MARK = lazy(r"(?i)publish|saved|commit|snapshot|checkpoint|approved|backup|first|original|initial")
-_KEEPS_THE_HISTORY = lazy(r"(?i)history is (kept|preserved)|no history is lost|(keep|preserv)\w* (the |all )?history")
+_KEEPS_THE_HISTORY = lazy(
+    r"(?i)((?<!no )history is (kept|preserved)|no history is lost|"
+    r"(?<!not )(?<!n't )(keep|preserv)\w* (the |all )?history)"
+    r"(?! (up to|until|before))"
+)
 # As in git, to revert a revision may be to undo it.
 _UNDOES_IT = lazy(r"(?i)\b(undo\w*|before|prior to|steps?|ago|index)\b")
 

@@ -38,7 +38,9 @@ _FINDS_ALL_LINES = lazy(r"(?i)^\W*\w+ (every|all|all the) (matching )?lines?\b")
 _LINES_FROM_ONE = lazy(r"(?i)\blines? (\w+ ){0,3}(from|at) 1\b|\b(1|one).(based|indexed) line")
 _A_WHOLE_PHRASE = lazy(r"(?i)^(an?|the) exact phrase|^exact phrase")
 _OF_WORDS = lazy(r"(?i)word|\bterms?\b|quot|fuzz|semantic|similar|fall.?back|suggest|closest")
-_OF_THE_TEXT = lazy(r"(?i)^(?!.*first line).*\b(bod(y|ies)|contents?|full.text)\b")
+_OF_THE_TEXT = lazy(
+    r"(?i)^(?:(?!\b(?:returns?|shows?|with|not|only|line)\b)[^.;])*\b(bod(y|ies)|contents?|full.text)\b"
+)
 _FINDS_ONE = lazy(r"\b(first|best|closest|single|one|top)\b(?! line)", re.IGNORECASE)
 
 

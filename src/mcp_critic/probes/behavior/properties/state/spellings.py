@@ -31,7 +31,8 @@ _USUAL_LENGTH = 50
 _FOLDS_CASE = lazy(r"(?i)case|capital|lower|upper")
 _KEEPS_CASE = lazy(r"(?i)as given|exactly|verbatim|case.sensitive|case matters|as (is|typed|written)")
 _IS_VERBATIM = lazy(
-    r"(?i)(kept|stored|saved) (verbatim|as (is|given|typed|written))|exactly as (is|given|typed|written)|"
+    r"(?i)(kept|stored|saved) (verbatim|as (is|given|typed|written))|"
+    r"(kept|stored|saved|^\W*(add|append|store|save)s? (the |some )?text),? exactly as (is|given|typed|written)(?! by)|"
     r"(whitespace|indentation)\W+(\w+ )?(is |are )?(kept|preserv)"
 )
 # Unlike a year. An example tells it in any language.
@@ -134,7 +135,11 @@ def _lost_its_sign(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | 
     # In prose, brackets or a word may stand for the sign, unless the number is all that its label has.
     members = [own for own in members if own.is_json or str(own.value).isdecimal()]
     is_dropped = members and all(own.equals(-record.values[slot]) for own in members)
-    if is_dropped and not _NO_NEGATIVES.search(slot.field.prose):
+    # Where the sign is said to have a meaning, another member may show that.
+    meaning = re.search(r"(?i)negative (?:for|is|means) (?:an? )?(\w{1,5})", slot.field.prose)
+    signs = rf"(?i)\b({meaning[1]}|type|kind|direction|side|debit|credit)" if meaning else "(?!)"
+    is_told = any(re.search(signs, entry.text) for own in members if (entry := own.view.entry(record)))
+    if is_dropped and not (is_told or _NO_NEGATIVES.search(slot.field.prose)):
         return "its sign", members[0].view, members[0].expecting(record.values[slot])
     return None
 

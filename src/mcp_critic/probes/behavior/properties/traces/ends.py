@@ -1,5 +1,6 @@
 """What becomes of a link or an entry when a thing that it names is deleted or renamed."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.state import rules
@@ -52,13 +53,18 @@ def _is_about(said: str, command: Command) -> bool:
     )
 
 
+def _has_its_field(guard: str, command: Command) -> bool:
+    """As in "fails if the bed still has crops", for a command that takes a `crop`."""
+    texts = [slot for slot in command.fields if slot.is_required and slot.shape == "text"]
+    return any(re.search(rf"(?i)\b(has|holds|contains) (any )?{re.escape(own.stem)}s\b", guard) for own in texts[:1])
+
+
 async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
     first, _, second = subject
     did, thing = await _add_to_it(trace, subject)
     deleted = await effect_of(trace, second, await trace.aim(second, thing), also=first)
     guards = [own for own in promises.refusals(second.form, promises.NOT_EMPTY) if promises.is_unconditional(own)]
-    names = [slot.name for slot in first.fields if slot.is_required and slot.shape == "text"][:1]
-    if any(_is_about(own, first) or promises.mentions(own, names) or (first.kind and "empty" in own) for own in guards):
+    if any(_is_about(own, first) or _has_its_field(own, first) or (first.kind and "empty" in own) for own in guards):
         message = f"It says that it refuses to, but deleted a thing that {first.tool} had added to."
         return await unless_refused(trace, deleted, message)
     for shift in (own.between(deleted.before, deleted.after) for own in did.additions):

@@ -76,7 +76,8 @@ async def _remove_one_of_two(trace: Trace, subject: tuple[Command, Command, Slot
     if not (other.done.worked and did.done.worked) or not other.additions:
         return None
     others = [other]
-    if not slot.choices:
+    # Of the values that the server came with, there may be no third.
+    if not (slot.choices or first.uses_what_is_there):
         later_aim = await trace.varied(aim, slot, 2) if slot in first.sources else aim
         others.append(await effect_of(trace, first, later_aim, 2, shared, also=second))
     choices = {own: did.done.values[name] for own in second.fields for name in same if own.stem == name.stem}

@@ -1,6 +1,7 @@
 """Whether a query that says it shows the latest entries does so when it is asked for only one."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.patterns import lazy
@@ -47,7 +48,9 @@ async def _lacks_a_new_entry(trace: Trace, subject: _Subject, aim: Aim) -> Fault
     """And shows another in its place."""
     query, size, adder = subject
     effect = await effect_of(trace, adder, aim, 1)
-    if not (added := [own for own in effect.additions if own.after.query is query and own.place.names]):
+    added = [own for own in effect.additions if own.after.query is query and own.place.names]
+    # An entry that is known only by its place is at another on a short page.
+    if not (added := [own for own in added if not re.search(r"\[\d+\]", own.place.selector)]):
         return None
     newest = added[0]
     one = await trace.ask(newest.after, {size: 1})

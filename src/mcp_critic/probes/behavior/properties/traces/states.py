@@ -1,6 +1,7 @@
 """Whether a tool refuses a record in a state that it says it doesn't take, such as a closed one."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.names import words
@@ -29,12 +30,16 @@ def _setters(repertoire: Repertoire, command: Command) -> Iterator[Command]:
     return (own for own in effective(repertoire) if own.needs and not own.kind and own.subject in command.needs)
 
 
-def _ways(setter: Command) -> list[Transition]:
-    """A state that no reader names is known by the verb, as "concluded" is."""
-    verb = words(repr(setter).rpartition("=")[2])[0]
-    is_a_step = not (setter.removes or setter.edits or hints.sets(setter.operation) or hints.adds(setter.operation))
-    by_its_verb = [Transition(setter, {}, "", f"{verb.removesuffix('e')}ed")] if is_a_step else []
-    return list(transitions(setter)) or by_its_verb
+def _ways(setter: Command, command: Command) -> list[Transition]:
+    """A state that no reader names is known by the verb, where `command` fails if a record "is concluded"."""
+    operation = setter.operation
+    verbs = words(operation.action[1] if operation.action else operation.name)[:1]
+    # With an amount, it may reserve or refund only a part.
+    is_a_step = not (setter.removes or setter.edits or setter.amounts or hints.sets(operation) or hints.adds(operation))
+    states = [f"{verb.removesuffix('e')}ed" for verb in verbs if is_a_step]
+    said = " ".join(promises.refusals(command.form))
+    named = [Transition(setter, {}, "", own) for own in states if re.search(rf"\b(is|been) (already )?{own}\b", said)]
+    return list(transitions(setter)) or named
 
 
 def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, int]]:
@@ -42,7 +47,9 @@ def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, in
     for command in effective(repertoire):
         setters = _setters(repertoire, command)
         # An editor that can set the state itself takes a record in any.
-        changes = (own for setter in setters for own in _ways(setter) if not (own.values and setter is command))
+        changes = (
+            own for setter in setters for own in _ways(setter, command) if not (own.values and setter is command)
+        )
         # The state out of which it takes a record is none that it refuses.
         changes = (own for own in changes if own.new not in command.states)
         found = {

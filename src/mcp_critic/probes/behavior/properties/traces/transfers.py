@@ -1,5 +1,6 @@
 """Whether what is moved to another place adds to what is there already, and is taken from where it was."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.properties.state import rules
@@ -72,7 +73,9 @@ async def _move_to_another_parent(trace: Trace, subject: Pair) -> Fault | None:
     last = max(slots, key=lambda slot: slot.position)
     moved = await effect_of(trace, second, {**await trace.aim(second, did.done), last: destination}, also=first)
     gains = {(own.place.names, own.step) for own in moved.shifts if own.old and own.place.about & destination.tokens}
-    for shift in (own for own in did.shifts if own.step and own.old and own.place.about & origin.tokens):
+    # A count, or a number such as `total_received`, may be of all that ever came.
+    sums = (own for own in did.shifts if own.step not in (None, 0, 1) and not re.search(r"ed\b|ed_", own.place.name))
+    for shift in (own for own in sums if own.old and own.place.about & origin.tokens):
         later = shift.between(moved.before, moved.after)
         has_left = later.after.tokens.isdisjoint(did.done.tokens) and later.before.tokens & did.done.tokens
         if has_left and (shift.place.names, shift.step) in gains and later.new == later.old:
