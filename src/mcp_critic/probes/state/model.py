@@ -48,6 +48,8 @@ class Model(Sender):
         """The properties that have held, each with a tool."""
         self.is_crowded = False
         """Whether its records are in the way of the next experiment, as in a list too long to show a new one."""
+        self.has_filled_a_page = False
+        """Whether a list has reached the largest size that it takes, so that an experiment may have seen too little."""
         self._views: dict[tuple[Reader, Record | None], View] = {}
         self._suffixes = itertools.cycle(map("".join, itertools.product(string.ascii_lowercase, repeat=2)))
         self._turns: dict[Form, Iterator[int]] = {}
@@ -269,6 +271,7 @@ class Model(Sender):
         view = View(reader, record, await self.send(reader.form, sent, aimed[1]))
         if values is None:
             self._views[reader, record] = view
+            self.has_filled_a_page |= view.is_full
         return view
 
     async def snapshot(self, target: Record | None, others: Sequence[Record] = ()) -> Snapshot:

@@ -16,7 +16,7 @@ from mcp_critic.probes.state.sender import Interrupted
 
 _LEARNING_SECONDS = 15
 _CHECKING_SECONDS = 40
-_MOST_PROCESSES = 6
+_MOST_PROCESSES = 10
 
 
 class StateSession:
@@ -56,9 +56,16 @@ class StateSession:
         await self._lifetime.aclose()
 
     async def run(self, experiment: Callable[[Model], Awaitable[object]]) -> None:
-        """After an experiment that broke the process, or that filled a list's page, the next one gets another."""
+        """One that filled a list's page couldn't see all its records there, and is made again in an empty process."""
+        await self._run_once(experiment)
+        if self._model and self._model.has_filled_a_page and self._processes < _MOST_PROCESSES:
+            await self._run_once(experiment)
+
+    async def _run_once(self, experiment: Callable[[Model], Awaitable[object]]) -> None:
+        """After an experiment that broke the process or crowded it, the next one gets another."""
         try:
-            if self._model and self._model.is_crowded and self._processes < _MOST_PROCESSES:
+            is_crowded = self._model and (self._model.is_crowded or self._model.has_filled_a_page)
+            if is_crowded and self._processes < _MOST_PROCESSES:
                 await self._end()
             if self._model is None and self._processes < _MOST_PROCESSES:
                 self._processes += 1

@@ -18,6 +18,7 @@ from mcp_critic.probes.state.records import Kind, Record, Reference, is_a_moment
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 
 _SMALL = 40
+_SHORTEST_PAGE = 20
 _SHORTEST_WINDOW = 5
 _AMOUNT = lazy(rf"{CURRENCY}(-?\d[\d.,]{{0,30}})(?: ?[^\d\s]{{1,4}})?")
 _A_HISTORY = lazy(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes")
@@ -74,6 +75,12 @@ class View:
         for token in self.tokens:
             found.setdefault(marker_of(token), []).append(token)
         return found
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it has as many of our records as its largest page holds."""
+        sizes = [value for value in self.reader.extra.values() if type(value) is int and value >= _SHORTEST_PAGE]
+        return bool(sizes) and len(self._tokens_by_marker) >= max(sizes)
 
     @property
     def may_have_a_past(self) -> bool:
