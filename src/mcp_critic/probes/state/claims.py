@@ -176,7 +176,10 @@ async def accuse(
 
 def _keeps_in_sight(trial: Case, seen: Result) -> bool:
     """Whether a record that was shown wrongly is shown again. After fewer calls, a reader may not have it at all."""
-    meant = markers_in([[check.about, check.contains] for check in seen.call.expect if check.lacks is msgspec.UNSET])
+    checks = [check for check in seen.call.expect if check.lacks is msgspec.UNSET]
+    # What held here may be meant to fail only in the rerun, where the record has the first id.
+    checks = [check for check in checks if check != has(check.contains) or not seen.reply.shows(check.contains)]
+    meant = markers_in([[check.about, check.contains] for check in checks])
     given = markers_in(trial.calls[-1].arguments)
     again = Reply.of(trial.calls[-1].exchange)
     is_whole = not trial.calls[-1].exchange.cut

@@ -32,6 +32,8 @@ from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Reader, Snapshot, View
 
 _SHORTEST_PAGE = 10
+# With less, any experiment would fill it.
+_SHORTEST_FULL_PAGE = 20
 _MOST_SOUGHT = 4
 _FREE_DAYS = 200
 
@@ -271,8 +273,13 @@ class Model(Sender):
         view = View(reader, record, await self.send(reader.form, sent, aimed[1]))
         if values is None:
             self._views[reader, record] = view
-            self.has_filled_a_page |= view.is_full
+            self.note_a_page(reader.extra, view.markers)
         return view
+
+    def note_a_page(self, largest: Values, markers: set[str]) -> None:
+        """`largest` are the arguments for a list's largest page, and `markers` those of the records on it."""
+        sizes = [value for value in largest.values() if type(value) is int and value >= _SHORTEST_FULL_PAGE]
+        self.has_filled_a_page |= bool(sizes) and len(markers) >= max(sizes)
 
     async def snapshot(self, target: Record | None, others: Sequence[Record] = ()) -> Snapshot:
         """Through every reader for the target. For the others, only until all their words have been seen."""

@@ -57,11 +57,11 @@ class StateSession:
 
     async def run(self, experiment: Callable[[Model], Awaitable[object]]) -> None:
         """One that filled a list's page couldn't see all its records there, and is made again in an empty process."""
-        await self._run_once(experiment)
+        await self.run_once(experiment)
         if self._model and self._model.has_filled_a_page and self._processes < _MOST_PROCESSES:
-            await self._run_once(experiment)
+            await self.run_once(experiment)
 
-    async def _run_once(self, experiment: Callable[[Model], Awaitable[object]]) -> None:
+    async def run_once(self, experiment: Callable[[Model], Awaitable[object]]) -> None:
         """After an experiment that broke the process or crowded it, the next one gets another."""
         try:
             is_crowded = self._model and (self._model.is_crowded or self._model.has_filled_a_page)

@@ -18,7 +18,6 @@ from mcp_critic.probes.state.records import Kind, Record, Reference, is_a_moment
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 
 _SMALL = 40
-_SHORTEST_PAGE = 20
 _SHORTEST_WINDOW = 5
 _AMOUNT = lazy(rf"{CURRENCY}(-?\d[\d.,]{{0,30}})(?: ?[^\d\s]{{1,4}})?")
 _A_HISTORY = lazy(r"(?i)histor|audit|revisions|versions|previous|activity|events|changes")
@@ -77,10 +76,8 @@ class View:
         return found
 
     @property
-    def is_full(self) -> bool:
-        """Whether it has as many of our records as its largest page holds."""
-        sizes = [value for value in self.reader.extra.values() if type(value) is int and value >= _SHORTEST_PAGE]
-        return bool(sizes) and len(self._tokens_by_marker) >= max(sizes)
+    def markers(self) -> set[str]:
+        return {*self._tokens_by_marker}
 
     @property
     def may_have_a_past(self) -> bool:

@@ -47,14 +47,14 @@ class Tracer:
             repertoire = self._repertoire = Repertoire()
             if has_more_than_texts(self._state.layout):
                 await self._state.begin_again(_SECONDS)
-                await self._state.run(lambda model: Discovery(model, repertoire).run())
+                await self._state.run_once(lambda model: Discovery(model, repertoire).run())
         return repertoire
 
     async def afresh(self, experiment: Callable[[Model, Repertoire], Awaitable[None]], seconds: float) -> None:
         """In an empty process, with time of its own."""
         if (repertoire := await self._learned()).commands:
             await self._state.begin_again(seconds)
-            await self._state.run(lambda model: experiment(model, repertoire))
+            await self._state.run_once(lambda model: experiment(model, repertoire))
 
     async def check(self, law: Law[_T], subjects: Callable[[Repertoire], Iterable[_T]]) -> None:
         repertoire = await self._learned()

@@ -279,7 +279,8 @@ class Trace:
             result = await self.model.send(query.form, values)
             facts, noise = facts_in(result.reply) if result.worked else {}, self.repertoire.noise
             steady = {place: own for place, own in facts.items() if place.names not in noise} if noise else facts
-            self._readings[question] = Reading(query, values, result, steady)
+            self._readings[question] = reading = Reading(query, values, result, steady)
+            self.model.note_a_page(query.extra, reading.markers)
         return question, self._readings[question]
 
 
