@@ -113,6 +113,7 @@ FAULTS = [
         {
             ("behavior.collateral_change", "save_template"),
             ("behavior.collateral_change", "rename_template"),
+            ("behavior.lost_write", "rename_template"),
             ("behavior.lost_write", "revise_template"),
         },
     ),

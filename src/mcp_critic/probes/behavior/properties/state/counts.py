@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
+from mcp_critic.analysis.markers import markers_in
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location
@@ -115,10 +116,11 @@ async def _counts_what_is_left_out(listing: Listing, view: View, total: int, pat
     """Two records are enough to show that: one that the filter lets through, and one that it doesn't."""
     outside = [record for record in listing.shown(listing.whole) if not view.shows(record)]
     pair = [*listing.shown(view)[:1], *outside[:1]]
-    # A record that the server came with would be counted too.
+    # A record that the server came with would be counted too, unless the filter is a word of ours.
     marked = sum(isinstance(entry.location[-1], int) for entry in listing.whole.entries if entry.location)
     is_all_ours = marked == total or listing.is_all_ours(listing.whole)
-    if len(pair) < 2 or total != listing.length(listing.whole) or not is_all_ours:
+    only_ours_match = is_all_ours or markers_in(view.result.call.arguments)
+    if len(pair) < 2 or total != listing.length(listing.whole) or not only_ours_match:
         return False
     message = "With a filter, its total also counts the records that the filter leaves out."
     results = [checked(view, _expecting_total(path, 1))]

@@ -177,6 +177,8 @@ async def _link_to_nothing(model: Model, kind: Kind) -> None:
     if not aimed:
         return
     slot = list(kind.references)[-1]
+    if re.search(rf"(?i)\b{re.escape(slot.field.head)} is (added|created|made) if", kind.form.operation.said):
+        return
     miss = next(filter(slot.takes, misses(slot, aimed[0][slot], is_loose=True)), None)
     if miss is None or not (record := await model.create(kind, changes={slot: miss})):
         return

@@ -36,8 +36,13 @@ def _lost(effect: Effect, now: Observation) -> list[Shift]:
 
 def _lost_since(effects: list[Effect], before: Observation, now: Observation) -> list[Shift]:
     """Those of their additions that were still there at one time, and are gone at a later one."""
-    later = (shift.between(before, now) for effect in effects for shift in effect.additions)
-    return [shift for shift in later if len(shift.new) < len(shift.old)]
+    later = ((shift, shift.between(before, now)) for effect in effects for shift in effect.additions)
+    # Two entries that are known by the same names share a place, where each has its value.
+    return [
+        own
+        for added, own in later
+        if any(value in own.old and value not in own.new for value in added.new if value not in added.old)
+    ]
 
 
 def _names(first: Command, second: Command) -> list[Slot]:
@@ -240,7 +245,7 @@ async def _add_a_second(trace: Trace, subject: tuple[Command, Slot]) -> Fault | 
 def _declared_again(repertoire: Repertoire) -> Iterator[Pair]:
     """Each command, with the creator of a thing that it adds to, where that may be called twice."""
     for command in effective(repertoire):
-        for creator in command.needs[:1]:
+        for creator in command.needs:
             is_idempotent = creator.operation.claims_idempotence
             if creator.kind and is_idempotent and not hints.says_it_replaces(creator.operation):
                 yield from [(command, creator)] if not (command.removes or hints.sets(command.operation)) else ()
