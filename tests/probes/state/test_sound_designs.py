@@ -39,6 +39,8 @@ DESIGNS = {
     "a search of first lines, in a text that is trimmed": (RULES, "titles"),
     "a sign that is kept as a type": (RULES, "expenses"),
     "a tool with a name in Chinese": (RULES, "chinese"),
+    "a claim by anybody, also one who doesn't watch": ("twentysecond.batonpass", ""),
+    "two links that differ only in a choice": ("fortysixth.beamtime", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),

@@ -48,7 +48,7 @@ async def try_as_mutator(model: Model, form: Form, after: Mutator | None = None)
         target.is_intact = False
         if outcome == "exact":
             slot, wanted = next(iter(plan.keys.items()))
-            plan.kind.taken[slot.stem] = wanted.key
+            plan.kind.taken |= {slot.stem: wanted.key} if wanted.key in plan.kind.generated_keys else {}
             return mutator
         found.setdefault(outcome, mutator)
     return found.get("harmful") or found.get("accepted") or found.get("refused")
@@ -142,6 +142,12 @@ async def _needs_no_key(model: Model, mutator: Mutator, change: Change) -> bool:
     }
     result = await model.write(mutator.form, values | {slot: unknown})
     after = await model.again(change.after)
+    # What has been taken once may refuse anybody else.
+    parent = None if result.worked else await model.new_parent(mutator.kind)
+    if parent and (other := await model.create(mutator.kind, parent)) and (aimed := model.aim(mutator.keys, other)):
+        result = await model.write(mutator.form, values | aimed[0] | {slot: unknown})
+        after = await model.snapshot(other)
+        parent.is_intact = False
     return result.worked and any(view.result.reply.shows(word) for view in after for word in (marker, str(unknown)))
 
 

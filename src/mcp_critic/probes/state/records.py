@@ -94,7 +94,7 @@ class Kind:
     used: dict[str, str] = field(default_factory=dict)
     """The keys that a reader was seen to take, by the stem of its slot."""
     taken: dict[str, str] = field(default_factory=dict)
-    """Likewise for the calls that change a record."""
+    """Likewise for the calls that change a record, of the keys that the server makes up."""
     is_keyed_by_a_list: bool = False
     """Whether only a list tells a new record's id."""
     is_keyed_by_place: bool = False

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from mcp_critic.analysis.entries import document_of
-from mcp_critic.analysis.markers import markers_in
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
 from mcp_critic.model.values import Location
@@ -116,11 +115,10 @@ async def _counts_what_is_left_out(listing: Listing, view: View, total: int, pat
     """Two records are enough to show that: one that the filter lets through, and one that it doesn't."""
     outside = [record for record in listing.shown(listing.whole) if not view.shows(record)]
     pair = [*listing.shown(view)[:1], *outside[:1]]
-    # A record that the server came with would be counted too, unless the filter is a word of ours.
+    # A record that the server came with would be counted too.
     marked = sum(isinstance(entry.location[-1], int) for entry in listing.whole.entries if entry.location)
     is_all_ours = marked == total or listing.is_all_ours(listing.whole)
-    only_ours_match = is_all_ours or markers_in(view.result.call.arguments)
-    if len(pair) < 2 or total != listing.length(listing.whole) or not only_ours_match:
+    if len(pair) < 2 or total != listing.length(listing.whole) or not is_all_ours:
         return False
     message = "With a filter, its total also counts the records that the filter leaves out."
     results = [checked(view, _expecting_total(path, 1))]
@@ -136,8 +134,11 @@ def _is_of_groups(whole: View, total: int) -> bool:
     if entries and all("" in entry.node and type(entry.node.get("value")) is int for entry in entries):
         return True
     sums: Counter[tuple[Location, Location]] = Counter()
+    # A lone record may have been given that very number.
+    given = {slot.stem for kind in whole.reader.shows for slot in kind.fields} if len(entries) == 1 else set()
     for entry in entries:
-        sums.update({(entry.location[:-1], at): value for at, value in entry.members.items() if type(value) is int})
+        counts = (own for own in entry.members.items() if type(own[1]) is int and stem_of(str(own[0][-1])) not in given)
+        sums.update({(entry.location[:-1], at): value for at, value in counts})
     lengths = Counter(entry.location[:-1] for entry in entries)
     return any(summed == total > lengths[holder] for (holder, _), summed in sums.items())
 
