@@ -347,6 +347,7 @@ FAULTS = {
         "think",
     ),
     "a batch that skips only duplicates": ("sixtysecond.codegraph", "batch_partial", "collateral_change", "observe"),
+    "a dry run of a find and replace": ("sixtyfourth.zones", "dry_run_writes", "argument_ignored", "replace_content"),
 }
 EXCERPTS = {
     "the tail of a program": ("fiftyfirst.offcutbin", "tail_one_short", "tail_snippet"),

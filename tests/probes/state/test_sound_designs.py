@@ -41,6 +41,7 @@ DESIGNS = {
     "a tool with a name in Chinese": (RULES, "chinese"),
     "a claim by anybody, also one who doesn't watch": ("twentysecond.batonpass", ""),
     "two links that differ only in a choice": ("fortysixth.beamtime", ""),
+    "a reason that only one stage takes": ("sixtyfourth.crm", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),

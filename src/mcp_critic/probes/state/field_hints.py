@@ -200,10 +200,12 @@ def is_meant_for_it(field: Field) -> bool:
 
 
 def is_for_some_choices(field: Field, choices: Iterable[object]) -> bool:
-    """As in "bug: how to reproduce it", or in "Only for bugs", beside a `type` that has such a choice."""
+    """As in "bug: how to reproduce it", "Only for bugs" or `bug_steps`, beside a `type` that has such a choice."""
     named = "|".join(re.escape(choice) for choice in choices if isinstance(choice, str))
-    patterns = (rf"^(for )?({named})s?\b[\w ,/]{{0,30}}:", rf"\bonly for ({named})s?\b", rf"\b({named})s? only\b")
-    return bool(named and re.search("|".join(patterns), field.prose, re.IGNORECASE))
+    condition = rf"\bonly (\w+ )?(for|with|when|if) (\w+ ){{0,3}}\W?({named})s?\b"
+    patterns = (rf"^(for )?({named})s?\b[\w ,/]{{0,30}}:", condition, rf"\b({named})s? only\b")
+    is_named_so = field.words[1:] and re.fullmatch(named, words(field.name)[0], re.IGNORECASE)
+    return bool(named and (is_named_so or re.search("|".join(patterns), field.prose, re.IGNORECASE)))
 
 
 def goes_with(field: Field, other: str) -> bool:

@@ -34,7 +34,9 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
         is_meant = field_hints.is_meant_for_it(slot.field) or not mutator.has_effect
         is_meant &= not any(field_hints.goes_with(slot.field, own.name) for own in mutator.fields if own not in given)
-        is_meant &= bool(showing) or not model.layout.may_be_a_choice(slot)
+        not_chosen = (each for own in given if own is not slot for each in own.choices if each != change.values[own])
+        is_for_another = field_hints.is_for_some_choices(slot.field, not_chosen)
+        is_meant &= bool(showing) or not (is_for_another or model.layout.may_be_a_choice(slot))
         if stale and is_meant and (showing or _was_to_be_stored(model, mutator, change, target, value)):
             (view, expectation), name = stale[0], stale[0][0].result.call.tool
             # The reading before the call may be what filled a cache.

@@ -136,10 +136,26 @@ async def _ask_for_a_preview(model: Model, subject: Kind | Mutator, keys: list[S
         for numbers in [{}, least] if least else [{}]:
             if outcome := await call_with(model, subject, numbers | {slot: True}):
                 await expect_no_change(model, *outcome, rules.argument_ignored, not_a_dry_run(slot))
+        if isinstance(subject, Mutator) and not subject.has_effect:
+            await _preview_with_stored_texts(model, subject, slot)
     for slot in filter(_is_needed_to_go_ahead, form.slots if hints.deletes(form.operation) else ()):
         if outcome := await call_with(model, subject, {slot: False}):
             message = f"With `{slot.name}` false, it changed the data all the same."
             await expect_no_change(model, *outcome, rules.argument_ignored, message, counts_gains=False)
+
+
+async def _preview_with_stored_texts(model: Model, mutator: Mutator, flag: Slot) -> None:
+    """A call that we never saw at work may pick what belongs to its record by a text, as a find and replace does."""
+    picker = next((slot for slot in mutator.fields if slot.is_required and slot.shape == "text"), None)
+    if not (picker and (target := await model.create(mutator.kind)) and (aimed := model.aim(mutator.keys, target))):
+        return
+    owned = await model.belongings(target)
+    texts = [value for record in owned for value in record.values.values() if tokens_in(value) and picker.takes(value)]
+    for text in texts[:_MOST_TAKEN]:
+        values = aimed[0] | model.required_values(mutator, target) | {picker: text, flag: True}
+        change = await model.change(mutator.form, values, aimed[1], owned)
+        if not await expect_no_change(model, change, [*owned, target], rules.argument_ignored, not_a_dry_run(flag)):
+            return
 
 
 async def _try_without_effect(model: Model, subject: Kind | Mutator) -> None:
