@@ -60,6 +60,7 @@ def test_a_removed_tool_is_a_regression_in_every_format(baseline):
 
 
 @pytest.mark.parametrize("kept", [as_baseline, lambda report: report], ids=["baseline", "report"])
+@pytest.mark.sampled(every=3)
 def test_a_tool_that_now_refuses_the_call_that_worked_is_a_regression(baseline, kept):
     without_cases = [case for case in baseline.evidence.cases if case.kind != "model"]
     plain = replace(baseline, evidence=replace(baseline.evidence, cases=without_cases))

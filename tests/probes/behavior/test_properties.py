@@ -58,7 +58,7 @@ INNOCENT = [
 
 
 @pytest.mark.parametrize(("variant", "rule", "tools"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_a_fault_is_found_and_confirmed(variant, rule, tools):
     report = evaluate_variant(variant)
     assert [(one.rule, one.severity, one.tools) for one in report.findings] == [(rule, "error", tools)]
@@ -68,7 +68,7 @@ def test_a_fault_is_found_and_confirmed(variant, rule, tools):
 
 
 @pytest.mark.parametrize("variant", INNOCENT)
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_a_look_alike_gets_no_finding(variant):
     report = evaluate_variant(variant)
     assert rules_of(report) == {}

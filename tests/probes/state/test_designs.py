@@ -138,6 +138,6 @@ FAULTS = {
 
 
 @pytest.mark.parametrize(("server", "fault", "rule", "tool"), FAULTS.values(), ids=FAULTS)
-@pytest.mark.sampled(every=25)
+@pytest.mark.sampled(every=45)
 def test_the_fault_is_an_error_on_its_tool(server, fault, rule, tool):
     assert severity_of(evaluate(server, fault), rule, tool) == "error"

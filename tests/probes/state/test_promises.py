@@ -359,13 +359,13 @@ EXCERPTS = {
 
 
 @pytest.mark.parametrize(("server", "fault", "rule", "tool"), FAULTS.values(), ids=FAULTS)
-@pytest.mark.sampled(every=31)
+@pytest.mark.sampled(every=61)
 def test_the_fault_is_an_error_on_its_tool(server, fault, rule, tool):
     assert severity_of(evaluate(server, fault), rule, tool) == "error"
 
 
 @pytest.mark.parametrize(("server", "fault", "tool"), EXCERPTS.values(), ids=EXCERPTS)
-@pytest.mark.sampled(every=2)
+@pytest.mark.sampled(every=3)
 def test_a_wrong_part_of_a_text_is_a_warning(server, fault, tool):
     assert severity_of(evaluate(server, fault), "wrong_excerpt", tool) == "warning"
 

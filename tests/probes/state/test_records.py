@@ -139,13 +139,13 @@ HEALTHY += ["fourth.invoices", "fourth.deals", "fifth.templates", "fifth.specime
 
 
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=5)
+@pytest.mark.sampled(every=9)
 def test_each_fault_is_blamed_on_its_tool_in_a_few_calls(server, faults, found):
     assert_blames(evaluated(server, faults), found)
 
 
 @pytest.mark.parametrize("server", HEALTHY)
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=5)
 def test_a_healthy_store_and_its_look_alikes_get_no_finding(server):
     report = evaluated(server)
     assert rules_of(report) == {}

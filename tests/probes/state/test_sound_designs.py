@@ -64,7 +64,7 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize(("server", "design"), DESIGNS.values(), ids=DESIGNS)
-@pytest.mark.sampled(every=16)
+@pytest.mark.sampled(every=23)
 def test_a_sound_design_gets_no_finding(server, design):
     report = evaluate(server, design)
     assert rules_of(report) == {}

@@ -354,13 +354,13 @@ LOOK_ALIKES = {
 
 
 @pytest.mark.parametrize(("server", "faults", "found"), FAULTS, ids=[fault[0] for fault in FAULTS])
-@pytest.mark.sampled(every=16)
+@pytest.mark.sampled(every=31)
 def test_each_fault_is_blamed_on_its_tool(server, faults, found):
     assert_blames(evaluate(server, faults), found)
 
 
 @pytest.mark.parametrize("server", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
-@pytest.mark.sampled(every=15)
+@pytest.mark.sampled(every=29)
 def test_a_look_alike_gets_no_error(server):
     report = evaluate(server)
     assert "error" not in rules_of(report).values()

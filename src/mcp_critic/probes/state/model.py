@@ -214,9 +214,9 @@ class Model(Sender):
         # The parent that was at hand may be full or closed, or have been renamed by a tool that we took for a reader.
         if not parents or parent or kind not in self.layout.kinds:
             return None
-        # With other values too, or it is these that it refuses.
+        # If it takes the usual values, it is these that it refuses. Callers look for that refusal in the last write.
         if changes and await self.create(kind, parents[0]):
-            self.writes.append(self.writes.pop(-2))
+            self.writes.sort(key=lambda write: write is result)
             return None
         heir = await self._renew(parents)
         return await self.create(kind, heir, changes, marker) if heir else None

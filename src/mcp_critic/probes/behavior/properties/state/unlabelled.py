@@ -54,18 +54,19 @@ async def _edit_there_and_back(model: Model, subject: tuple[Mutator, Slot, Slot]
             view = await model.view(new.reader, new.record) if edit.worked else None
             shown.append(_wording(view, record) if view else [])
         if all(shown) and _wording(new, record) == shown[0] != shown[1]:
-            gained, lost = ({*shown[1]} - {*shown[0]}), ({*shown[0]} - {*shown[1]})
-            wanted = (
-                Expectation(about=record.marker, contains=min(gained))
-                if gained
-                else Expectation(about=record.marker, lacks=min(lost, default=""))
-            )
-            message = f"It reported success, but the record doesn't have the `{field.name}` that it was given."
-            results = [checked(record.creation), checked(new, wanted)]
-            await accuse(
-                model, rules.lost_write, record.creation.call.tool, message, results, [record], name="every_field"
-            )
+            await _accuse_of_dropping(model, record, field, new, {*shown[1]})
             return
+
+
+async def _accuse_of_dropping(model: Model, record: Record, field: Slot, new: View, right: set[str]) -> None:
+    """`right` are the words that it is shown with once an edit has given it the value."""
+    wrong = {*_wording(new, record)}
+    missing = [Expectation(about=record.marker, contains=word) for word in sorted(right - wrong)]
+    surplus = [Expectation(about=record.marker, lacks=word) for word in sorted(wrong - right)]
+    for wanted in [*missing, *surplus][:1]:
+        message = f"It reported success, but the record doesn't have the `{field.name}` that it was given."
+        results, tool = [checked(record.creation), checked(new, wanted)], record.creation.call.tool
+        await accuse(model, rules.lost_write, tool, message, results, [record], name="every_field")
 
 
 UNLABELLED_VALUES = Property(
