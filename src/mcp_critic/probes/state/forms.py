@@ -9,7 +9,7 @@ from typing import Any
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.model.cases import WORKSPACE
 from mcp_critic.model.patterns import lazy
-from mcp_critic.model.values import Location, strings
+from mcp_critic.model.values import Location, item_at, strings
 from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.candidates import Candidate, Constraints, Leaf
 from mcp_critic.probes.arguments.generator import generate
@@ -102,6 +102,10 @@ class Form:
                 _put(arguments, leaf.field.location, leaf.choice.value)
         for slot, value in values.items():
             _put(arguments, slot.field.location, value)
+        # A second item may be given without the first, whose place must not be sent as a null.
+        for at in sorted({slot.list_at for slot in values if slot.list_at and slot.item}, key=len, reverse=True):
+            items = item_at(arguments, at)
+            items[:] = [item for item in items if item is not None]
         return arguments
 
 
