@@ -46,9 +46,9 @@ async def first_record(model: Model, kind: Kind, parent: Record | None) -> Recor
         wider = await model.create(kind, parent)
         if not wider and slot.shape in ("number", "date"):
             form.modest.add(slot)
-            # It may take some of the small numbers, and not others.
             # The tries so far may have used up the parent's stock.
             parent = parent and await model.new_parent(kind)
+            # It may take some of the small numbers, and not others.
             wider = await model.create(kind, parent) and await model.create(kind, parent)
         form.refused |= set() if wider else {slot}
         record = wider or record

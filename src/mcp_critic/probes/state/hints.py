@@ -132,10 +132,15 @@ def empties(deleter: Operation, creator: Operation) -> bool:
     return bool(found and found[1].strip() and creator.resource.isdisjoint(stems(found[1])))
 
 
+def _only_saves(operation: Operation) -> bool:
+    """Whether it saves or stores, with no word of updating what is there."""
+    return operation.verb in ("save", "store") and not may_upsert(operation) and " or " not in operation.said[:80]
+
+
 def adds(operation: Operation) -> bool:
     is_of_a_new_thing = not operation.action and "new" in words(operation.description[:40])[1:3]
-    only_saves = operation.verb in ("save", "store") and not may_upsert(operation) and " or " not in operation.said[:80]
-    is_of_a_new_thing &= operation.phase == Phase.CREATE or operation.verb in (None, *_OPENING) or only_saves
+    may_make_one = operation.phase == Phase.CREATE or operation.verb in (None, *_OPENING)
+    is_of_a_new_thing = is_of_a_new_thing and (may_make_one or _only_saves(operation))
     # A verb such as post or send leaves it to the description.
     is_open = operation.phase in (Phase.CREATE, Phase.UPDATE) and operation.verb not in _OVERWRITING | _SETTING
     verbs = _verbs(operation) | (_opening_verbs(operation) if is_open else set())

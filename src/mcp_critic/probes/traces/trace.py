@@ -280,7 +280,8 @@ class Trace:
             facts, noise = facts_in(result.reply) if result.worked else {}, self.repertoire.noise
             steady = {place: own for place, own in facts.items() if place.names not in noise} if noise else facts
             self._readings[question] = reading = Reading(query, values, result, steady)
-            self.model.note_a_page(query.extra, reading.markers)
+            if query.extra:
+                self.model.note_a_page(query.extra, reading.markers)
         return question, self._readings[question]
 
 

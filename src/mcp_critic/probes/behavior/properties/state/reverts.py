@@ -145,9 +145,8 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     if shown == [wanted]:
         await model.count_as_reached(result)
         await note_held(model, form.operation.name, results)
-        await _keeps_the_history(
-            model, past if _KEEPS_THE_HISTORY.search(form.operation.said) else [], versions, result
-        )
+        if _KEEPS_THE_HISTORY.search(form.operation.said):
+            await _keeps_the_history(model, past, versions, result)
     elif len(shown) == 1:
         asked = f"Given {number} as `{slot.name}`" if slot else "Asked to go back one version"
         message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."

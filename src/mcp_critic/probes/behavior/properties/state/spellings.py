@@ -48,9 +48,8 @@ def _awkward(model: Model, slot: Slot, marker: str) -> Iterator[tuple[str, Any]]
     token = model.token(marker)
     if slot.shape == "number":
         yield from [("cents", value) for value in _CENTS if slot.takes(value)][:1]
-        yield from [("sign", own) for own in (-73, -2) if slot.takes(own) and field_hints.may_be_negative(slot.field)][
-            :1
-        ]
+        if field_hints.may_be_negative(slot.field):
+            yield from [("sign", value) for value in (-73, -2) if slot.takes(value)][:1]
     elif slot.shape == "date":
         usual = slot.value(0, "")
         yield from [("zone", usual.removesuffix("Z") + "+05:30")] if usual.endswith("Z") else ()
@@ -137,8 +136,8 @@ def _lost_its_sign(snapshot: Snapshot, record: Record, slot: Slot) -> Finding | 
     is_dropped = members and all(own.equals(-record.values[slot]) for own in members)
     # Where the sign is said to have a meaning, another member may show that.
     meaning = re.search(r"(?i)negative (?:for|is|means) (?:an? )?(\w{1,5})", slot.field.prose)
-    signs = rf"(?i)\b({meaning[1]}|type|kind|direction|side|debit|credit)" if meaning else "(?!)"
-    is_told = any(re.search(signs, entry.text) for own in members if (entry := own.view.entry(record)))
+    texts = " ".join(entry.text for own in members if (entry := own.view.entry(record)))
+    is_told = meaning and re.search(rf"(?i)\b({meaning[1]}|type|kind|direction|side|debit|credit)", texts)
     if is_dropped and not (is_told or _NO_NEGATIVES.search(slot.field.prose)):
         return "its sign", members[0].view, members[0].expecting(record.values[slot])
     return None

@@ -27,6 +27,10 @@ def _of_its_own(effect: Effect, other: Effect) -> list[Shift]:
     return [shift for shift in effect.additions if shift.place.about - taken]
 
 
+def _has_changed(shift: Shift) -> bool:
+    return bool(shift.old) and shift.new != shift.old
+
+
 async def _call_on_the_second(trace: Trace, subject: Pair) -> Fault | None:
     """The earlier one is watched, since an id that is a place changes only for those after the target."""
     first, second = subject
@@ -36,17 +40,15 @@ async def _call_on_the_second(trace: Trace, subject: Pair) -> Fault | None:
         return None
     done = await trace.must(second, await trace.aim(second, target.done))
     now = await trace.again(target.after)
-
-    def changes(effect: Effect, beside: Effect) -> list[Shift]:
-        later = (shift.between(target.after, now) for shift in _of_its_own(effect, beside))
-        return [shift for shift in later if shift.old and shift.new != shift.old]
-
-    made = [(own.question, own.place.names, own.new) for own in changes(target, other)]
-    for shift in (own for own in changes(other, target) if (own.question, own.place.names, own.new) in made):
+    of_the_target = [shift.between(target.after, now) for shift in _of_its_own(target, other)]
+    of_the_other = [shift.between(target.after, now) for shift in _of_its_own(other, target)]
+    made = [(own.question, own.place.names, own.new) for own in filter(_has_changed, of_the_target)]
+    for shift in (
+        own for own in filter(_has_changed, of_the_other) if (own.question, own.place.names, own.new) in made
+    ):
         message = f"It did the same to another thing that {first.tool} had made, which the call didn't name."
         return Fault(rules.collateral_change, second.tool, message, shift.undone_by(done.result))
-    later = (own.between(target.after, now) for own in _of_its_own(other, target))
-    if made and (kept := next((own for own in later if own.new and own.new == own.old), None)):
+    if made and (kept := next((own for own in of_the_other if own.new and own.new == own.old), None)):
         await note_held(trace.model, second.tool, kept.undone_by(done.result), "frame")
     return None
 

@@ -32,14 +32,15 @@ def _setters(repertoire: Repertoire, command: Command) -> Iterator[Command]:
 
 def _ways(setter: Command, command: Command) -> list[Transition]:
     """A state that no reader names is known by the verb, where `command` fails if a record "is concluded"."""
+    if seen := list(transitions(setter)):
+        return seen
     operation = setter.operation
     verbs = words(operation.action[1] if operation.action else operation.name)[:1]
     # With an amount, it may reserve or refund only a part.
     is_a_step = not (setter.removes or setter.edits or setter.amounts or hints.sets(operation) or hints.adds(operation))
     states = [f"{verb.removesuffix('e')}ed" for verb in verbs if is_a_step]
     said = " ".join(promises.refusals(command.form))
-    named = [Transition(setter, {}, "", own) for own in states if re.search(rf"\b(is|been) (already )?{own}\b", said)]
-    return list(transitions(setter)) or named
+    return [Transition(setter, {}, "", own) for own in states if re.search(rf"\b(is|been) (already )?{own}\b", said)]
 
 
 def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, int]]:
