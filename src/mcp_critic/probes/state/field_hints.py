@@ -134,7 +134,7 @@ def is_for_other_actions(field: Field) -> bool:
     has_its_own = re.search(r"(?i)\b(needs?|requires?)\b", own) and not re.search(r"(?i)given|fields|optional", own)
     if re.search(needing, whole) and has_its_own and field.name not in own:
         return True
-    prose = _with_its_object(field)
+    prose = with_its_object(field)
     if exception := _NOT_FOR_SOME.search(prose):
         return action in re.findall(r"[\w-]+", exception[0])
     # In "The scene. For list, only cues of this scene", the first sentence is for all.
@@ -171,7 +171,7 @@ def _is_named_in_its_part(field: Field) -> bool | None:
     )
 
 
-def _with_its_object(field: Field) -> str:
+def with_its_object(field: Field) -> str:
     """What is said of it, and of the argument that it is a member of."""
     outer = description(table(field.operation.schema, "properties", str(field.location[0])))
     return field.prose if outer in field.prose else f"{outer} {field.prose}"
@@ -192,7 +192,7 @@ def is_meant_for_it(field: Field) -> bool:
     is_an_edit = hints.edits(operation) and (
         operation.verb != "rename" or field.words[0] == "new" or field.head in NAMES
     )
-    if not operation.action or operation.action[1] in _with_its_object(field):
+    if not operation.action or operation.action[1] in with_its_object(field):
         return True
     naming = {action for action, part in operation.parts.items() if field.name in re.findall(r"\w+", part)}
     # A new name that only the description of a copy or a rename speaks of is for that action.

@@ -143,12 +143,12 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None, *,
     if any(leaf.field.is_sql for leaf in required):
         return None
     found: dict[Location, tuple[Leaf, tuple[Leaf, ...]]] = {leaf.field.location: (leaf, ()) for leaf in least.leaves}
-    pending = [frozenset({location}) for location in least.omitted]
+    pending = [frozenset({location}) for location in (*least.omitted, *least.free_form)]
     while pending and len(found) < _MOST_SLOTS:
         include = pending.pop(0)
         if not all(is_worth_sending(at) or field_hints.is_a_stored_duration(operation, str(at[-1])) for at in include):
             continue
-        if wider := generate(operation, pool, replace(usual, include=include)):
+        if wider := _with_members(operation, pool, replace(usual, include=include)):
             new = [leaf for leaf in wider.leaves if leaf.field.location not in found]
             new = new if on_files else [*map(_as_a_label, new)]
             for leaf in new:
@@ -161,6 +161,14 @@ def form_of(operation: Operation, pool: ValuePool, working: Candidate | None, *,
         if leaf.field.location and not _is_not_ours(leaf) and not _is_a_file(leaf)
     ]
     return Form(operation, {name: value for name, value in least.arguments.items() if name in needed}, slots)
+
+
+def _with_members(operation: Operation, pool: ValuePool, constraints: Constraints) -> Candidate | None:
+    """A reader's objects of any members, such as a filter or the values for a template, would be left empty."""
+    candidate = generate(operation, pool, constraints)
+    empty = [at for at in candidate.free_form if not item_at(candidate.arguments, at)] if candidate else []
+    members = constraints.members | {(*at, "name") for at in empty}
+    return generate(operation, pool, replace(constraints, members=members)) if empty else candidate
 
 
 def _has_a_path(leaf: Leaf) -> bool:

@@ -207,9 +207,10 @@ def _key_described_alike(slot: Slot, kind: Kind) -> str | None:
 
 
 def _names_itself(slot: Slot) -> bool:
-    """An `item` that is "the item's name in its bag" names no bag."""
+    """An `item` that is "the item's name in its bag" names no bag, nor does an `id` that is "unique in the bag"."""
     own = re.escape(slot.field.head)
-    return bool(re.search(rf"(?i)\b{own}'s name|\bname of (the|an?) {own}( in\b| within\b|[.,]|$)", slot.field.prose))
+    pattern = rf"(?i)\b{own}'s name|\bname of (the|an?) {own}( in\b| within\b|[.,]|$)|\bunique (in|within|per)\b"
+    return bool(re.search(pattern, slot.field.prose))
 
 
 def _repeats_its_name(slot: Slot, kind: Kind) -> bool:

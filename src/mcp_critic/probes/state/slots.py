@@ -107,6 +107,10 @@ class Slot:
             self, field=replace(self.field, location=(*location[:at], 1, *location[at + 1 :])), companions=()
         )
 
+    def as_member(self, name: str) -> "Slot":
+        """Another member of the same object, where that takes any."""
+        return replace(self, field=replace(self.field, location=(*self.field.location[:-1], name)), companions=())
+
     @property
     def default(self) -> Any:
         return self.field.schema.get("default")

@@ -21,7 +21,7 @@ _MOST_EARLIER = 10
 _UNUSED = "markqzkvazq"
 _LOOSE = lazy(r"(?i)contain|substring|partial|part of|prefix|start|begin|match|fuzz|like|search|pattern|under|below")
 _A_PREFIX = lazy(r"(?i)prefix|(start|begin)s?(ing|ning)? with")
-_ALL = lazy(r"(?i)\b(all( of)? (these|the|of them|given|listed)|every|AND logic)\b")
+_ALL = lazy(r"(?i)\b(all( of)? (these|the|of them|given|listed)|(must all|all must)|every|AND logic)\b")
 _ANY = lazy(r"(?i)(?<!every )(?<!each )\b(any|at least one|one)( of)? (these|the|of them|given|listed)\b")
 
 
@@ -52,7 +52,7 @@ class _Filtering:
         return await accuse(model, rules.wrong_listing, tool, message, results, earlier, name="filters")
 
     async def by_a_text(self, slot: Slot, value: str) -> bool:
-        said, control, name = slot.field.prose, {slot: value}, f"`{slot.name}`"
+        said, control, name = slot.field.prose, {slot: value}, f"`{_argument(slot)}`"
         size = paging.size_slot(self._reader.form)
         ways: list[tuple[Values, str, bool]] = []
         if size and size.takes(1):
@@ -88,24 +88,33 @@ class _Filtering:
 
     async def by_several(self, slot: Slot, value: str) -> bool:
         """With one that the record has and one that it hasn't."""
-        said = f"{slot.field.prose} {'' if _ALL.search(slot.field.prose) else self._reader.form.operation.said}"
-        needs_all, needs_one = bool(_ALL.search(slot.field.prose)), bool(_ANY.search(said))
+        prose = field_hints.with_its_object(slot.field)
+        needs_all = bool(_ALL.search(prose))
+        needs_one = bool(_ANY.search(prose if needs_all else f"{prose} {self._reader.form.operation.said}"))
         has_a_mode = any({"all", "any"} & {*map(str, own.choices), *own.field.words} for own in self._reader.form.slots)
         if needs_all == needs_one or has_a_mode:
             return False
         absent = self._model.token(self._model.caller.new_marker())
         how = "only one of them" if needs_all else "one of them"
-        message = f"Given two `{slot.name}`, it {'lists' if needs_all else 'leaves out'} a record that has {how}."
-        for first, second in ((value, absent), (absent, value)):
-            values = {slot: first, slot.as_second_item(): second}
+        message = f"Given two `{_argument(slot)}`, it {'lists' if needs_all else 'leaves out'} a record that has {how}."
+        other = slot.as_member("other") if slot.is_made_up else slot.as_second_item()
+        for first, second in ((value, absent), (absent, value))[: 1 if slot.is_made_up else 2]:
+            values = {slot: first, other: second}
             if await self.goes_wrong({slot: value}, values, message, should_find=needs_one):
                 return True
         return False
 
 
+def _argument(slot: Slot) -> str:
+    return str(slot.field.location[-2]) if slot.is_made_up else slot.name
+
+
 def _field_for(slot: Slot, record: Record) -> Slot | None:
     texts = [own for own, value in record.values.items() if own.shape == "text" and tokens_in(value)]
-    return with_stem(texts, slot.stem) or (texts[0] if texts and _A_PREFIX.search(slot.name) else None)
+    # An object of any members, as a `where` is, may be matched with the record's own.
+    members = (own for own in texts if own.is_made_up and slot.is_made_up and own.name == slot.name)
+    by_prefix = texts[:1] if _A_PREFIX.search(slot.name) else []
+    return with_stem(texts, slot.stem) or next(iter([*members, *by_prefix]), None)
 
 
 async def _filter_by_texts(model: Model, subject: tuple[Reader, Kind]) -> None:
@@ -127,7 +136,7 @@ async def _filter_by_texts(model: Model, subject: tuple[Reader, Kind]) -> None:
             continue
         if await filtering.by_a_text(slot, value) or await filtering.beside_a_query(slot, value):
             return
-        if slot.is_in_a_list and await filtering.by_several(slot, value):
+        if (slot.is_in_a_list or slot.is_made_up) and await filtering.by_several(slot, value):
             return
 
 

@@ -8,7 +8,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.shared import experiment, rewrite, subjects
+from mcp_critic.probes.behavior.properties.state.shared import experiment, rewrite, subjects, views_of_its_past
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
@@ -81,13 +81,6 @@ def _number_by_count(versions: list[_Version]) -> int | None:
     return later[0] if first is not None and later == [*range(first + 1, first + len(versions))] else None
 
 
-async def _views_of_its_past(model: Model, record: Record) -> list[View]:
-    layout = model.layout
-    forms = (own for own in layout.forms if layout.keeps_the_past(own) and hints.says_it_reads(own.operation))
-    readers = [Reader(form, plan.kind, plan.keys) for form in forms for plan in plans(form, [record])[:1]]
-    return [view for reader in readers if (view := await model.view(reader, record))]
-
-
 def _number_in_its_history(past: list[View], record: Record, version: _Version) -> int | None:
     """That of the one entry which has its text."""
     changed = version.tokens - tokens_in([*record.values.values()])
@@ -127,7 +120,7 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     if not ((versions := await _history_of(model, getter, record)) and (aimed := model.aim(plan.keys, record))):
         return
     wanted = versions[1] if slot else versions[-2]
-    past = await _views_of_its_past(model, record) if slot else []
+    past = await views_of_its_past(model, record) if slot else []
     number = (_number_in_its_history(past, record, wanted) or _number_by_count(versions)) if slot else None
     if slot and number is None:
         return

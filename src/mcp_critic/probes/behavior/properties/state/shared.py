@@ -15,8 +15,9 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model, other_choices
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
+from mcp_critic.probes.state.references import plans
 from mcp_critic.probes.state.slots import Slot, with_stem
-from mcp_critic.probes.state.snapshots import Change
+from mcp_critic.probes.state.snapshots import Change, Reader, View
 from mcp_critic.rules.rule import Hit, Rule
 
 _MOST_FIELDS = 10
@@ -172,6 +173,13 @@ async def rewrite(model: Model, record: Record) -> Result | None:
     if made := await model.create(kind, record.parent, same, record.marker) if record.name else None:
         model.records.remove(made)
     return made.creation if made else None
+
+
+async def views_of_its_past(model: Model, record: Record) -> list[View]:
+    layout = model.layout
+    forms = (own for own in layout.forms if layout.keeps_the_past(own) and hints.says_it_reads(own.operation))
+    readers = [Reader(form, plan.kind, plan.keys) for form in forms for plan in plans(form, [record])[:1]]
+    return [view for reader in readers if (view := await model.view(reader, record))]
 
 
 async def in_each_state(model: Model, mutators: Iterable[Mutator]) -> list[Record]:
