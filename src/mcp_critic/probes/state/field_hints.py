@@ -13,9 +13,10 @@ from mcp_critic.probes.state import hints
 
 _SPELLED_OUT = 0.75
 _SWITCHES = frozenset(
-    {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "permanent", "permanently"}
-    | {"hard", "confirm", "strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
+    {"include", "verbose", "force", "overwrite", "replace", "recursive", "cascade", "confirm"}
+    | {"strict", "append", "merge", "clear", "upsert", "exact", "regex", "sensitive", "fuzzy"}
 )
+_SWITCHES_OF_A_DELETE = frozenset({"permanent", "permanently", "hard"})
 _SCOPES = frozenset({"namespace", "bucket", "collection", "workspace", "store"})
 _PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
 _VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
@@ -258,7 +259,9 @@ def is_a_switch(field: Field) -> bool:
     """Whether a flag or a choice steers the call, and is no value to store."""
     if any(_MODES.intersection(words(choice)) for choice in strings(field.schema.get("enum"))):
         return True
-    return is_dry_run(field) or (field.kind == "boolean" and not _SWITCHES.isdisjoint(field.words))
+    stores = hints.adds(field.operation) or hints.edits(field.operation)
+    switches = _SWITCHES if stores else _SWITCHES | _SWITCHES_OF_A_DELETE
+    return is_dry_run(field) or (field.kind == "boolean" and not switches.isdisjoint(field.words))
 
 
 def may_round(field: Field) -> bool:

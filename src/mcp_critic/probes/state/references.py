@@ -49,11 +49,21 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
                 # Of two ids that fit alike, a small number may be only a place in a list.
                 rank = score + sample.keys[first.key].is_unguessable / 200 - slot.position / 100
                 scored.append((rank + 9 * inherited * (score > (1 if is_known else 3)), plan))
+                scored += [(scored[-1][0] - 0.002, own) for own in _by_its_other_parent(plan)]
                 if first is _best_of_its_kind(options[slot], first.kind) and (
                     other_end := _other_end(form, slot, plan)
                 ):
                     scored.append((scored[-1][0] - 0.001, Plan(plan.keys | {other_end: first}, plan.is_named)))
     return [plan for _, plan in sorted(scored, key=lambda option: -option[0])[:_MOST_PLANS]]
+
+
+def _by_its_other_parent(plan: Plan) -> Iterator[Plan]:
+    """The `agent` who reads a message is its recipient, though the one who sent it had that name."""
+    ends = {f"parent {slot.stem}": wanted.kind for slot, wanted in plan.kind.references.items()}
+    taken = [slot for slot, wanted in plan.keys.items() if wanted.kind is plan.kind and wanted.key in ends]
+    if len(ends) == 2 and len({*ends.values()}) == len(taken) == 1:
+        (other,) = ends.keys() - {plan.keys[taken[0]].key}
+        yield Plan(plan.keys | {taken[0]: Reference(plan.kind, other)}, plan.is_named)
 
 
 def ways_to_name(layout: Layout, form: Form, record: Record) -> list[dict[Slot, Reference]]:

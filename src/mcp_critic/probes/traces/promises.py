@@ -30,6 +30,7 @@ _FORBIDS = _any_of(
     r"\bnon (può|possono|dev)|não (pode|deve)",
 )
 _ADVICE = _any_of(r"\b(you|your|users?|assistant|agents?|should|use th\w+|call(ing)? (this|it)|this tool|please)\b")
+_OPENS_WITH_A_REFUSAL = _any_of(r"\W*(it )?(is )?(fails|refuse[sd]|reject(s|ed)) (if|when|while|unless)\b")
 # In "It removes the notes too, and fails if there are deals", the notes are no part of the refusal.
 _END_OF_A_STATEMENT = _any_of(
     r"[.;](?:\s|$)|\n|,? (?:and|but) (?=(?:it |is ){0,2}(?:refus|reject|fail)\w* (?:if|wh|unless))"
@@ -53,7 +54,7 @@ _ALREADY = _any_of(
     r"\b(?:already|bereits|schon|déjà|ya|già|já) (?:been |be |is |an? |est[áa] |è |foi |fue |été )?(\w+)"
 )
 _IS_THERE = _any_of(
-    r"(exists?|taken|in|there)$",
+    r"(exists?|taken|in|there|used?|uses|registered)$",
     r"(gibt|vorhanden|vergeben|belegt|pris|utilis|ocupad|usad|en$|em$|hay$|há$|exist|esist|registrad|cadastrad|present)",
 )
 OVERLAPS = _any_of(
@@ -150,7 +151,8 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
         for text in said
         for sentence in _END_OF_A_STATEMENT.split(text)
         if _REFUSES.search(sentence) or (len(text) <= _BRIEF and _FORBIDS.search(sentence))
-        if len(sentence) <= _BRIEF / 2 and not (_TOLERATES.search(sentence) or _ADVICE.search(sentence))
+        if len(sentence) <= _BRIEF / 2 and not _TOLERATES.search(sentence)
+        if _OPENS_WITH_A_REFUSAL.match(sentence) or not _ADVICE.search(sentence)
         if topic is None or topic.search(sentence)
     ]
 
@@ -280,6 +282,7 @@ def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
             continue
         already = _ALREADY.search(sentence)
         is_its_own = not already or bool(_IS_THERE.match(already[1])) or mentions(already[1], own)
+        is_its_own |= hints.adds(form.operation) and bool(re.search(r"(?i)already has (the same|that|this) ", sentence))
         # Any timer that is running includes the one that the same call has started.
         any_one = re.search(r"(?i)\b(?:an?|another) (\w+) is already", sentence)
         is_its_own |= bool(any_one and form.operation.verb == "start" and mentions(any_one[1], form.operation.nouns))

@@ -28,6 +28,7 @@ _PIECES = {
     "a percent sign": "100% a_b",
     "an accent": "größe",
 }
+_HEEDS_CASE_WHEN = {"case_sensitive": True, "match_case": True, "ignore_case": False, "case_insensitive": False}
 HAS_A_SYNTAX = lazy(
     r"regex|regular expr|glob|wildcard|fts|operator|syntax|boolean|lucene|pattern|\bsql|\bclause", re.IGNORECASE
 )
@@ -181,6 +182,25 @@ class _Search:
                 results = [checked(view, has(stored[2]), lacks(found[0]))]
                 await accuse(self._model, rules.wrong_listing, self._tool, message, results, [stored[0]])
 
+    async def heeds_letter_case(self, flag: Slot, *, when: bool) -> None:
+        """With the flag set to `when`, a word in capitals no longer finds the same in small letters."""
+        if not (stored := await self.store(_PLAIN)):
+            return
+        record, first, last = stored
+        asked = ((first, when), (first.upper(), when), (first.upper(), not when))
+        control, strict, loose = [
+            await self._model.view(self._reader, record, {self._query: query, flag: value}) for query, value in asked
+        ]
+        if not (control and strict and loose and last in control.tokens and loose.result.worked):
+            return
+        results = [checked(control, has(last)), checked(strict, lacks(last)), checked(loose, has(last))]
+        if (last in strict.tokens, last in loose.tokens) == (False, True):
+            await note_held(self._model, self._tool, results)
+            return
+        message = f"It doesn't treat letter case as `{flag.name}` says."
+        results = results[:2] if last in strict.tokens else results
+        await accuse(self._model, rules.argument_ignored, self._tool, message, results, [record])
+
     async def takes_no_wildcards(self) -> None:
         """A % stands for itself. The control has a letter in its place, which only a fuzzy search would match."""
         if not (stored := await self.store(_PLAIN)):
@@ -212,19 +232,23 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
     await _looks_where_it_says(model, reader, record, views)
     await _counts_its_matches(model, reader, record)
     await _keeps_to_its_filters(model, reader, record)
-    fields = [
-        slot for slot in searched if slot.shape == "text" and "@" not in str(slot.plain) and not slot.is_in_a_list
-    ]
+    fields = [slot for slot in searched if slot.shape == "text" and "@" not in str(slot.plain)]
+    # Tags are often matched whole, unlike the cells of a row or the facts about a thing.
+    fields = [slot for slot in fields if not slot.is_in_a_list] or [slot for slot in fields if slot.is_required]
     for field in sorted(fields, key=lambda slot: (record.kind.is_named_by(slot), not slot.takes_words))[:1]:
-        await _search_in(_Search(model, reader, field), field, query)
+        await _search_in(
+            _Search(model, reader, field), field, query, [] if reader.form.operation.action else reader.form.optional
+        )
     for field in [slot for slot in fields if slot.takes_lines][:1]:
         await _Search(model, reader, field).finds_a_later_line()
 
 
-async def _search_in(search: _Search, field: Slot, query: Slot) -> None:
+async def _search_in(search: _Search, field: Slot, query: Slot, slots: list[Slot]) -> None:
     if not await search.finds(_PLAIN, _PLAIN, _PLAIN):
         return
     await search.finds_both()
+    for flag in (own for own in slots if own.field.kind == "boolean" and own.stem in _HEEDS_CASE_WHEN):
+        await search.heeds_letter_case(flag, when=_HEEDS_CASE_WHEN[flag.stem])
     if field.takes_lines and _FINDS_ALL_LINES.search(search.said) and not _FINDS_ONE.search(search.said):
         await search.finds_both_lines()
     if field.takes_lines and _LINES_FROM_ONE.search(search.said):
@@ -324,7 +348,7 @@ SEARCH = Property(
     name="search",
     holds_when="A search finds stored text with quotes, brackets, a percent sign or an accent in it. It finds every "
     "match, also with a small limit, looks at the fields that it names, keeps to its filters, and ignores letter case "
-    "if it says so.",
+    "if it says so, or as a flag tells it to.",
     applies_to=subjects(lambda layout: [reader for reader in layout.readers if reader.searches]),
     experiment=experiment(_search_for_awkward_text),
     rule=rules.wrong_listing,

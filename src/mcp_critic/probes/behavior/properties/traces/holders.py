@@ -33,7 +33,9 @@ def _who(command: Command) -> Slot | None:
 
 def _held_by_one(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     """Each that takes a thing, and says that it fails if somebody else has it."""
-    for command in (own for own in effective(repertoire) if own.sources and not (own.removes or own.after)):
+    for command in (
+        own for own in effective(repertoire) if (own.sources or own.kind) and not (own.removes or own.after)
+    ):
         said = [own for own in promises.refusals(command.form, promises.HELD_BY_ANOTHER) if "unless" not in own]
         if said and not hints.edits(command.operation) and (who := _who(command)):
             yield command, who
@@ -44,9 +46,13 @@ async def _take_it_over(trace: Trace, subject: tuple[Command, Slot]) -> Fault | 
     aim = await trace.aim(command)
     other = await trace.varied(aim, who) if who in command.sources else aim
     first = await effect_of(trace, command, aim)
-    second = await effect_of(trace, command, other)
+    # What is claimed may have no record but its name, as a file has.
+    same = {slot: own for slot, own in first.done.own_values.items() if slot is not who} if command.kind else None
+    second = await effect_of(trace, command, other, 0, same)
     # The same thing must have passed from one name to the other.
+    holder = tokens_in(first.done.result.call.arguments.get(who.name))
     has_passed = any(tokens_in(own.old) & first.done.names and tokens_in(own.new) for own in second.shifts)
+    has_passed |= any(holder & own.place.about and own.old and not own.new for own in second.shifts)
     message = "It says that it fails if another has taken the record, but handed that over."
     return await unless_refused(trace, second, message) if has_passed or not second.done.worked else None
 
