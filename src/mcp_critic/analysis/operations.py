@@ -131,8 +131,8 @@ class Operation:
 
     @property
     def claims_idempotence(self) -> bool:
-        """A tool with an action argument has one annotation for all its actions, which says nothing of each."""
-        return hint(self.tool, "idempotentHint") is True and not self.action
+        """On a tool that also creates records, one annotation for all its actions says nothing of each."""
+        return hint(self.tool, "idempotentHint") is True and "create" not in map(verbs.named_verb, self.siblings)
 
     @cached_property
     def is_read_only(self) -> bool:

@@ -20,7 +20,7 @@ _SWITCHES_OF_A_DELETE = frozenset({"permanent", "permanently", "hard"})
 _SCOPES = frozenset({"namespace", "bucket", "collection", "workspace", "store"})
 _PLACES = frozenset({"position", "index", "idx", "pos", "line", "step", "row", "slot", "rank"})
 _VERSIONS = frozenset({"version", "revision", "rev", "etag", "hash", "sha", "checksum"})
-_CALLERS = frozenset({"author", "agent", "actor", "caller", "sender"})
+_CALLERS = frozenset({"author", "agent", "actor", "caller", "sender", "worker", "consumer"})
 _A_PLACE = lazy(r"(?i)^[^.]{0,30}\b(position|index|posici[oó]n|posizione)\b")
 _MODES = frozenset({"overwrite", "replace", "append", "prepend", "upsert", "merge", "clear", "remove", "delete"})
 _OF_FALSE = lazy(r"(?i)\b(if|when|with|=)\W*false|otherwise|without (it|this)|\bunless\b|false\W+(only|is a|means)")
@@ -296,7 +296,9 @@ def may_turn_a_filter_off(choice: object) -> bool:
 def is_a_stored_duration(operation: Operation, name: str) -> bool:
     """Whether it says how long a thing lasts that is being stored, and not how long to wait or to keep it."""
     is_a_duration = bool({"duration", "second"} & {*stems(name)}) and not _OF_WAITING.search(name)
-    return is_a_duration and operation.verb in ("create", "add", "log", "update", "edit")
+    is_dated = any({"date", "start", "time"} & {*words(own)} for own in table(operation.schema, "properties"))
+    is_stored = operation.verb in ("create", "add", "log", "update", "edit") or hints.edits(operation)
+    return is_a_duration and (is_stored or (is_dated and "minute" in stems(name)))
 
 
 def is_said_to_be_copied(field: Field, copier: Operation) -> bool:

@@ -16,7 +16,7 @@ _OPENING = ("start", "open", "begin")
 _EDITING = frozenset({"update", "edit", "modify", "patch", "change", "rename"})
 _SETTING = _EDITING | {"set", "move", "assign", "mark"}
 _OVERWRITING = frozenset({"set", "put", "write", "save", "store", "upsert", "replace"})
-_DELETES = lazy(r"lösch|loesch|entfern|supprim|elimin|\bborra|\bapaga|删除|削除|삭제|удал", re.IGNORECASE)
+_DELETES = lazy(r"lösch|loesch|entfern|supprim|elimin|\bborra(?!dor)|\bapaga|删除|削除|삭제|удал", re.IGNORECASE)
 _ADDS = lazy(
     r"\b(ajout|cr[ée]er?\b|erstell|hinzuf|fügt|anleg|añad|anad|agreg|crear?\b|aggiung|adicion|criar?\b|созда|добав)|"
     r"创建|添加|新增|作成|追加",
@@ -123,7 +123,8 @@ def _opening(operation: Operation, length: int) -> str:
 def deletes(operation: Operation) -> bool:
     """A verb such as prune or cancel leaves it to the description."""
     verbs = _verbs(operation) | (_opening_verbs(operation) if operation.phase == Phase.DELETE else set())
-    return bool(verbs & DELETING or _DELETES.search(_opening(operation, 60)))
+    is_harmless = hint(operation.tool, "destructiveHint") is False and not _DELETES.search(_opening(operation, 0))
+    return bool(verbs & DELETING or (_DELETES.search(_opening(operation, 60)) and not is_harmless))
 
 
 def empties(deleter: Operation, creator: Operation) -> bool:

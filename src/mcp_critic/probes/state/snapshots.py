@@ -212,6 +212,10 @@ class Difference:
     new: Any
 
     @property
+    def now(self) -> Member:
+        return replace(self.old, view=self.after, value=self.new)
+
+    @property
     def is_of_the_data(self) -> bool:
         """Not a count, a version or a time, which a server may keep up by itself."""
         values = (self.old.value, self.new)

@@ -153,8 +153,15 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
         if _REFUSES.search(sentence) or (len(text) <= _BRIEF and _FORBIDS.search(sentence))
         if len(sentence) <= _BRIEF / 2 and not _TOLERATES.search(sentence)
         if _OPENS_WITH_A_REFUSAL.match(sentence) or not _ADVICE.search(sentence)
-        if topic is None or topic.search(sentence)
+        if (topic is None or topic.search(sentence)) and not _is_of_another_action(sentence, form.operation)
     ]
+
+
+def _is_of_another_action(sentence: str, operation: Operation) -> bool:
+    """As "a flag that is enabled can't be deleted" is for the action `edit`."""
+    forbidden = re.search(r"(?i)(?:n't|not|never|only) be (\w+ed\b.*)", sentence)
+    named = [own for own in operation.siblings if forbidden and mentions(forbidden[1], [own])]
+    return bool(named and operation.action and operation.action[1] not in named)
 
 
 def beginnings(*texts: str) -> set[str]:

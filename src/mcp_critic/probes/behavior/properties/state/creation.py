@@ -5,7 +5,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.after_deletes import create_after_a_delete, delete_two_of_a_parent
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
 from mcp_critic.probes.behavior.properties.state.upserts import (
     create_beside,
     create_over,
@@ -37,6 +37,7 @@ async def _create_more(model: Model, kind: Kind) -> None:
             return
         await _starts_a_line(model, change, parent)
         await _append_to_a_flagged_one(model, kind)
+        await _append_below_front_matter(model, kind)
     if not (records := await model.some(kind, 1 if kind in model.layout.replacers else 2, parent)):
         return
     change, made = await create_beside(model, kind, parent, records)
@@ -77,6 +78,18 @@ async def _append_to_a_flagged_one(model: Model, kind: Kind) -> None:
             await accuse(model, rules.collateral_change, operation.name, message, around(change, difference), [parent])
         for record in model.records:
             record.is_intact &= parent not in record.lineage
+
+
+async def _append_below_front_matter(model: Model, kind: Kind) -> None:
+    """A tool that parses a note may write back only its body."""
+    body, marker = body_of(kind.parent) if kind.parent else None, model.caller.new_marker()
+    text = f"---\nauthor: {model.token(marker)}\n---\n\n{model.token(marker)}\n"
+    if not (kind.parent and body and body.takes_lines and hints.appends(kind.form.operation) and body.takes(text)):
+        return
+    if parent := await model.create(kind.parent, None, {body: text}, marker):
+        change, _ = await create_beside(model, kind, parent, [parent])
+        await _replaces(model, kind, change, [parent], "It dropped the front matter of the note that it adds to.")
+        parent.is_intact = False
 
 
 async def _starts_a_line(model: Model, change: Change, parent: Record) -> None:
@@ -185,8 +198,9 @@ async def _create_with_a_like_name(model: Model, kind: Kind) -> None:
     if not (name := name or next(filter(None, map(record.field_with, sorted(slugs))), None)):
         return
     taken = str(record.values.get(name))
-    for how, like in {"punctuation": f"{taken}!", "letter case": taken.swapcase()}.items():
-        if name.takes(like):
+    likes = {"punctuation": f"{taken}!", "letter case": taken.swapcase(), "its ending": taken.removesuffix(".md")}
+    for how, like in likes.items():
+        if name.takes(like) and like != taken:
             change, made = await create_over(model, record, {name: like})
             if made:
                 message = f"With a `{name.name}` that differs from another record's in {how}, it replaced that record."

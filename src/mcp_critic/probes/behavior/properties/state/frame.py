@@ -300,7 +300,14 @@ def _follows_from_nothing(
     places = [
         slot for slot in sent if slot.shape == "choice" and not field_hints.A_STATE.search(slot.name) and is_cleared
     ]
-    return bool(sent) and sent == edited and all(slot.shape == "text" or slot in places for slot in sent)
+    times = [slot for slot in sent if slot.shape in ("date", "time") and _is_back_at_its_default(what)]
+    return bool(sent) and sent == edited and all(slot.shape == "text" or slot in (*places, *times) for slot in sent)
+
+
+def _is_back_at_its_default(what: Difference) -> bool:
+    """Of a number, such as an event's length. A count may start again at 0, and a state at the first."""
+    field = what.old.given
+    return bool(field and field.shape == "number" and field.default and what.now.equals(field.default))
 
 
 def _values_gone(

@@ -112,6 +112,29 @@ async def _aim_at_the_second(model: Model, subject: Positional) -> None:
         await accuse(model, rules.collateral_change, tool, message, around(change, wrong[0]), [parent, *items])
 
 
+async def _go_by_the_number_shown(model: Model, subject: Positional) -> None:
+    """Once the first is gone, the second may have kept its number or taken that one's."""
+    if not (hints.deletes(subject.form.operation) and (made := await _with_items(model, subject.kind))):
+        return
+    (parent, items), slot = made, subject.place
+    first = await subject.call_on(model, parent, items, {slot: subject.first})
+    if slot.is_in_a_list or not (first and first.losses(items[0])):
+        return
+    members = (view.member(items[1], slot.stem) for view in first.after.showing(items[1]))
+    number = next((own.value for own in members if own and type(own.value) is int), None)
+    second = await subject.call_on(model, parent, items[1:], {slot: number}) if number is not None else None
+    for loss in second.losses(items[2])[:1] if second and not second.losses(items[1]) else ():
+        assert second
+        message = f"After an earlier removal, it took another item than the one that is shown with that `{slot.name}`."
+        results = [checked(first.result), *around(second, loss)]
+        await accuse(model, rules.collateral_change, second.result.call.tool, message, results, [parent, *items])
+
+
+async def _take_by_place(model: Model, subject: Positional) -> None:
+    await _aim_at_the_second(model, subject)
+    await _go_by_the_number_shown(model, subject)
+
+
 def _begins_the_list(view: View, parent: Record, item: Record, subject: Positional) -> bool:
     """Whether ours is the first item. Where places begin at 1 only by the schema, one may come before it unseen."""
     entry = view.entry(item)
@@ -194,9 +217,10 @@ def _are_in_order(change: Change, items: list[Record]) -> bool:
 
 POSITIONS = Property(
     name="positions",
-    holds_when="A tool that takes an item by its place in a record takes that very item, and each of several.",
+    holds_when="A tool that takes an item by its place in a record takes that very item, and each of several, also "
+    "after an earlier one was removed.",
     applies_to=subjects(positionals),
-    experiment=experiment(_aim_at_the_second),
+    experiment=experiment(_take_by_place),
     rule=rules.collateral_change,
     surroundings=("isolated",),
     look_alikes=("items that are shown in another order than they were added", "places that count from 0, or from 1"),

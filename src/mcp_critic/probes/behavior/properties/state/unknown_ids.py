@@ -36,6 +36,7 @@ from mcp_critic.probes.state.records import Key, Kind, Record, tokens_in
 from mcp_critic.probes.state.slots import ABSENT, Slot
 from mcp_critic.probes.state.snapshots import Change
 
+_SHORT_ID = 7
 _ANOTHER_CASE = lazy(r"(?i)creat|missing|unknown|upsert|otherwise|\b(or|if|when|unless)\b|\bnew\b(?! (line|paragraph))")
 
 
@@ -68,6 +69,18 @@ def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
         yield from () if is_loose else (text[:-1], f"{text}x")
 
 
+async def _is_never_shortened(model: Model, record: Record, name: str, beginning: str) -> bool:
+    """Whether no reader shows a short form of its id, and the getter doesn't take that beginning of it."""
+    whole, views = str(record.keys[name].value), await model.snapshot(record)
+    getters = (own.reader for own in views.showing(record) if own.record is record and not own.reader.searches)
+    taking = [(own, slot) for own in getters for slot, wanted in own.keys.items() if wanted.key == name]
+    is_shortened = any(own.times(whole[:_SHORT_ID].lower()) > own.times(whole.lower()) for own in views)
+    for getter, slot in taking[:1] if not is_shortened else ():
+        view = await model.view(getter, record, {slot: beginning}) if slot.takes(beginning) else None
+        return bool(view and view.result.is_an_error)
+    return False
+
+
 async def _aim_beside(model: Model, mutator: Mutator) -> None:
     operation, slot = mutator.form.operation, next(iter(mutator.keys))
     target = await target_for(model, mutator)
@@ -81,7 +94,7 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     is_loose |= field_hints.is_a_passage(slot.field)
     others = [*model.neighbors(target), *filter(None, [await model.create(mutator.kind)])]
     wrong = [*misses(slot, key := aimed[0][slot], is_loose=is_loose)]
-    # The beginning of an id is a way to name a record, unless it is said not to be, or other ids begin with it too.
+    # The beginning of an id is a way to name a record, unless words, other ids or the getter rule that out.
     beginning, name = str(key.value)[:-1].rstrip(string.digits), mutator.keys[slot].key
     is_shared = any(
         str(own.keys[name].value).startswith(beginning)
@@ -89,7 +102,8 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
         if own.kind is target.kind and name in own.keys
     )
     is_exact = field_hints.EXACT.search(f"{operation.said} {slot.field.prose}")
-    if key.call and beginning and not is_loose and (is_shared or is_exact):
+    may_be_a_miss = key.call and beginning and not is_loose
+    if may_be_a_miss and (is_shared or is_exact or await _is_never_shortened(model, target, name, beginning)):
         wrong.append(beginning)
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
     for number, miss in enumerate(filter(slot.takes, wrong)):

@@ -12,9 +12,10 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.state.objects import create_with_falsy_members, merge_into_an_object
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
+from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
@@ -30,10 +31,11 @@ async def _check(model: Model, subject: Kind | Mutator) -> None:
     if isinstance(subject, Kind):
         await _create_with_every_field(model, subject)
         await _create_with_falsy_values(model, subject)
+        await create_with_falsy_members(model, subject)
     elif subject.has_effect and not hints.deletes(subject.form.operation):
         await _set_falsy_values(model, subject)
         await _set_empty_lists(model, subject)
-        await _merge_into_an_object(model, subject)
+        await merge_into_an_object(model, subject)
 
 
 def _members(snapshot: Snapshot, record: Record, slot: Slot) -> list[Member]:
@@ -346,27 +348,6 @@ async def _set_empty_lists(model: Model, mutator: Mutator) -> None:
             message = f"It took an empty list in `{slot.name}` for no value, and kept the old one."
             results = [checked(first.result), checked(second.result), gone]
             await accuse(model, rules.lost_write, form.operation.name, message, results, [target], name="every_field")
-
-
-async def _merge_into_an_object(model: Model, mutator: Mutator) -> None:
-    """An object of any members that is said to be merged keeps those that a second call doesn't name."""
-    form = mutator.form
-    for slot in (slot for slot in mutator.fields if slot.is_made_up and slot.shape == "text"):
-        target = await target_for(model, mutator, is_new=True) if field_hints.merges(slot.field) else None
-        if not (target and (aimed := model.aim(mutator.keys, target))):
-            continue
-        target.is_intact = False
-        values = aimed[0] | model.required_values(mutator, target) | {slot: model.new_value(form, slot, target)}
-        first = await model.change(form, values, aimed[1], ())
-        whole = replace(slot, field=replace(slot.field, location=slot.field.location[:-1]), companions=())
-        others = {own: value for own, value in values.items() if own is not slot}
-        second = await model.change(form, others | {whole: {"other": model.token(target.marker)}}, aimed[1], ())
-        for loss in [own for own in second.losses(target) if own.token in tokens_in(values[slot])][:1]:
-            message = f"It says that it merges `{whole.name}`, but dropped a member that the call didn't name."
-            results = [checked(first.result), *around(second, loss)]
-            await accuse(
-                model, rules.collateral_change, form.operation.name, message, results, [target], name="promise"
-            )
 
 
 STORED_VALUES = Property(

@@ -21,7 +21,7 @@ from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Trace
 
-_A_PERSON = lazy(r"(?i)owner|assignee|holder|worker|user")
+_A_PERSON = lazy(r"(?i)owner|assignee|holder|user")
 
 
 def _who(command: Command) -> Slot | None:

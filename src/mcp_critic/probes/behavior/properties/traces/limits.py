@@ -91,7 +91,8 @@ async def _fill_it_up(trace: Trace, limit: Limit) -> Fault | None:
         return await _go_beyond(trace.anew(), limit) if _is_promised(limit) else None
     if taken == _SIZES[0]:
         return (
-            await _free_a_place(trace, calls)
+            changed_all_the_same(await effect_of(trace, command, calls[-1].aim, 0, _ones(command)))
+            or await _free_a_place(trace, calls)
             or await _take_more_than_is_left(trace.anew(), limit)
             or await _fill_at_once(trace.anew(), limit)
         )

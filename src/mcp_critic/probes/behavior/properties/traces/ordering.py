@@ -46,11 +46,15 @@ class _Promise:
 def _promised(repertoire: Repertoire) -> Iterator[_Promise]:
     for command in (own for own in effective(repertoire) if own.adds and len(own.sources) < 2):
         takers = (own for own in repertoire.commands if command not in own.needs or own.after is command)
-        takers = (own for own in takers if not own.kind and not any(slot.is_required for slot in own.fields))
+        takers = (own for own in takers if not own.kind and all(map(_leaves_the_choice_to_it, own.fields)))
         showers: list[Command | Query] = [*(own for own in command.shown_by if own.subject is not command), *takers]
         for shower in showers:
             if (found := _PROMISE.search(shower.operation.said)) and not _has_a_sort(shower):
                 yield from _read(found, command, shower)
+
+
+def _leaves_the_choice_to_it(slot: Slot) -> bool:
+    return not slot.is_required or field_hints.may_say_who_calls(slot.field)
 
 
 def _has_a_sort(shower: Command | Query) -> bool:
@@ -106,7 +110,8 @@ async def _make_three(trace: Trace, promise: _Promise) -> Fault | None:
         whole = await trace.read(shower)
         result = whole.result
     else:
-        result = (await trace.must(shower, await trace.aim(shower, made[0]), 0, dict.fromkeys(shower.fields))).result
+        plain = {own: None for own in shower.fields if not own.is_required}
+        result = (await trace.must(shower, await trace.aim(shower, made[0]), 0, plain)).result
     words = {nth: word for nth, done in made.items() if (word := _word_of(done, slot, result))}
     order = sorted(words, key=lambda nth: result.reply.text.casefold().find(words[nth]))
     if not order and tokens_in(result.reply.text):

@@ -12,6 +12,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     Effect,
     effect_of,
     effective,
+    fill,
     of_traces,
 )
 from mcp_critic.probes.state import field_hints, hints
@@ -105,9 +106,7 @@ async def _read_a_full_thing(trace: Trace, query: Query) -> Fault | None:
         return None
     # What it changes may have been taken for noise.
     trace = Trace(trace.model, replace(trace.repertoire, noise=set()))
-    thing = await trace.make(subject)
-    for command in (own for own in commands if subject in own.needs and not (own.removes or own.states or own.after)):
-        await trace.send(command, await trace.aim(command, thing))
+    await fill(trace, await trace.make(subject))
     before = await trace.observe(own for own in trace.repertoire.queries if own is not query)
     noise = {shift.place for shift in await trace.unsteady(before)}
     read = await trace.send_query(query)

@@ -14,6 +14,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.records import Key, tokens_in
 from mcp_critic.probes.state.sender import Values
+from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.bookkeeping import is_of_the_past
 from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Observation, Shift
@@ -81,6 +82,15 @@ class Effect:
         return sorted(found, key=lambda shift: not tokens_in(shift.new))
 
 
+async def fill(trace: Trace, thing: Done) -> list[Command]:
+    """Give it one of all that can be added to it. Returns the commands for that."""
+    followers = (own for own in effective(trace.repertoire) if thing.command in own.needs)
+    adders = [own for own in followers if not (own.removes or own.states or own.after)]
+    for command in adders:
+        await trace.send(command, await trace.aim(command, thing))
+    return adders
+
+
 async def effect_of(
     trace: Trace,
     command: Command,
@@ -114,7 +124,7 @@ def changed_all_the_same(effect: Effect) -> Fault | None:
 
 
 def _shows_a_value(shift: Shift, done: Done) -> bool:
-    """Whether one of our records now has a text or a long key that the call was given, or has moved by its amount."""
+    """Whether a record that the call names has got one of its texts, keys or amounts, or its state, or lost a text."""
     given = {str(getattr(value, "value", value)).casefold() for value in done.values.values()}
     asked = {str(key.value).casefold() for key in shift.after.values.values() if isinstance(key, Key)}
     texts = [value.casefold() for value in shift.new if isinstance(value, str) and value not in shift.old]
@@ -122,8 +132,17 @@ def _shows_a_value(shift: Shift, done: Done) -> bool:
     has_an_amount = bool(shift.step and shift.old) and any(
         1 < done.values.get(slot, 0) == abs(shift.step or 0) for slot in done.command.amounts
     )
+    has_lost_a_text = bool(tokens_in(shift.old)) and not shift.new
     is_of_a_named_record = bool(asked & given or (done.names - done.tokens) & shift.place.about)
-    return is_of_a_named_record and (has_a_text or has_an_amount)
+    return is_of_a_named_record and (has_a_text or has_an_amount or has_lost_a_text or _is_its_outcome(shift, done))
+
+
+def _is_its_outcome(shift: Shift, done: Done) -> bool:
+    """Whether a state has become the one that the command is named for, as "superseded"."""
+    states = [own for own in (*shift.old, *shift.new) if isinstance(own, str) and own.isalpha()]
+    is_a_state = len(states) == 2 and field_hints.A_STATE.search(shift.place.name)
+    is_named_so = is_a_state and promises.mentions(states[1], [repr(done.command.operation)])
+    return bool(is_named_so) and not hints.A_FAILURE.search(states[1])
 
 
 async def note_a_disguise(trace: Trace, done: Done) -> None:

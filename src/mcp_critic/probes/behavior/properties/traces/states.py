@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mcp_critic.model.names import words
 from mcp_critic.probes.behavior.properties.state import rules
@@ -10,6 +11,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     Check,
     effect_of,
     effective,
+    fill,
     of_traces,
     unless_refused,
 )
@@ -21,6 +23,7 @@ from mcp_critic.probes.traces.trace import Aim, Done, Stuck, Trace
 from mcp_critic.probes.traces.transitions import Transition, transitions
 
 _TAKEN = "It took a record that is {}, though that is said to be refused."
+_ANYWHERE = "(?:any|some|either|one|at|an?)"
 # The first states that a later one may count as.
 _BROAD = ("open", "active", "pending", "new", "todo", "queued", "scheduled", "planned", "booked", "waiting")
 
@@ -43,6 +46,16 @@ def _ways(setter: Command, command: Command) -> list[Transition]:
     return [Transition(setter, {}, "", own) for own in states if re.search(rf"\b(is|been) (already )?{own}\b", said)]
 
 
+def _where_it_counts(change: Transition, command: Command) -> list[Transition]:
+    """A state that is refused only in one place, as "enabled in production", must be brought about there."""
+    said = " ".join(promises.refusals(command.form)).lower()
+    found = re.search(rf"\b{re.escape(change.new)} (?:in|on) (?:the )?(?!{_ANYWHERE}\b)(\w+)", said)
+    if not found:
+        return [change]
+    slots = (slot for slot in change.command.form.slots if found[1] in slot.choices and slot not in change.values)
+    return [replace(change, values=change.values | {slot: found[1]}) for slot in slots][:1]
+
+
 def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, int]]:
     """With the place, among the things that the command names, of the one to bring to that state."""
     for command in effective(repertoire):
@@ -52,7 +65,7 @@ def _forbidden(repertoire: Repertoire) -> Iterator[tuple[Transition, Command, in
             own for setter in setters for own in _ways(setter, command) if not (own.values and setter is command)
         )
         # The state out of which it takes a record is none that it refuses.
-        changes = (own for own in changes if own.new not in command.states)
+        changes = (each for own in changes if own.new not in command.states for each in _where_it_counts(own, command))
         found = {
             own.new: own
             for own in changes
@@ -75,7 +88,11 @@ def _thing_in(aim: Aim, change: Transition, place: int = 0) -> Done:
 async def _call_in_that_state(trace: Trace, subject: tuple[Transition, Command, int]) -> Fault | None:
     change, command, place = subject
     aim = await trace.aim(command)
-    await change.take(trace, _thing_in(aim, change, place))
+    thing = _thing_in(aim, change, place)
+    # A delete may have begun with what belongs to the record before it refuses.
+    if command.removes and thing.command is command.subject:
+        await fill(trace, thing)
+    await change.take(trace, thing)
     message = _TAKEN.format(change.new)
     is_explicit = promises.forbids(command.form, "", change.new)
     return await unless_refused(trace, await effect_of(trace, command, aim), message, needs_an_effect=not is_explicit)
