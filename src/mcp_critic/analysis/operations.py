@@ -93,7 +93,11 @@ class Operation:
 
     @cached_property
     def _verb_phrase(self) -> str:
-        return self.action[1] if self.action else verbs.verb_phrase(self.name, self.description)
+        if not self.action:
+            return verbs.verb_phrase(self.name, self.description)
+        # Beside `unread`, `read` is a state to set.
+        is_a_state = self.action[1] in ("read", "unread") and {"read", "unread"} <= {*self.siblings}
+        return f"mark {self.action[1]}" if is_a_state and not self.claims_read_only else self.action[1]
 
     @cached_property
     def verb(self) -> str | None:

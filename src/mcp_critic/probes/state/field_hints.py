@@ -54,7 +54,7 @@ _NOT_FOR_SOME = lazy(
 def replaces_the_items(field: Field) -> bool | None:
     """Whether a list is said to take the old one's place, or to be added to it. None if neither is said, or both."""
     sentences = [own for own in re.split(r"[.;]", field.operation.description) if field.head in stems(own)]
-    said = " ".join([field.prose, *sentences])
+    said = field.prose if re.match(r"(?i)replaces\b", field.prose) else " ".join([field.prose, *sentences])
     if re.search(r"(?i)\b(unless|not|never|default|mode|true|false|or)\b|n't", said):
         return None
     replaces = bool(re.search(r"(?i)\b(replac(e[sd]?|ing)|overwrit\w+)\b", said))
@@ -290,7 +290,7 @@ def stays_if_left_out(field: Field) -> bool:
 
 
 def may_turn_a_filter_off(choice: object) -> bool:
-    return isinstance(choice, str) and choice.lower() in ("all", "any", "none", "")
+    return isinstance(choice, str) and choice.lower() in ("all", "any", "both", "either", "none", "")
 
 
 def is_a_stored_duration(operation: Operation, name: str) -> bool:
@@ -305,6 +305,7 @@ def is_said_to_be_copied(field: Field, copier: Operation) -> bool:
     """By the opening sentence, with no word anywhere of a field that is left out or set anew."""
     opening, *rest = re.split(r"[.;]", copier.said)
     exceptions = [own for own in rest if field.head in stems(own)]
+    opening = re.sub(r"(?i)\b(to|under|as) a new \w+", "", opening)
     listed = re.split(r"(?i)\b(?:without|except|but|not|no|reset\w*|clear\w*|empty|new)\b", opening)[0]
     is_listed = field.head in stems(listed) and not re.search(r"(?i)\b(is|are) ", opening)
     return is_listed and not exceptions

@@ -208,12 +208,13 @@ def keeps_the_rest(operation: Operation) -> bool:
 
 def may_replace(operation: Operation) -> bool:
     """Whether it says, by its verb or in words, that it puts one thing in the place of another."""
-    said = REPLACES.search(f"{operation.name} {operation.said}") and not refuses_a_duplicate(operation)
+    said = REPLACES.search(f"{operation.name} {operation.said}")
     arguments = table(operation.schema, "properties")
     switches = (table(arguments, name) for name in arguments if words(name)[:1] in (["overwrite"], ["replace"]))
     is_optional = any(own.get("type") == "boolean" and own.get("default") is False for own in switches)
     is_of_a_new_one = not operation.action and words(operation.description[:40])[1:3] == ["a", "new"]
-    return bool((_verbs(operation) & _OVERWRITING and not is_of_a_new_one) or said) and not is_optional
+    is_named_so = _verbs(operation) & _OVERWRITING and not is_of_a_new_one
+    return bool(is_named_so or said) and not (is_optional or refuses_a_duplicate(operation))
 
 
 def says_it_replaces(operation: Operation) -> bool:

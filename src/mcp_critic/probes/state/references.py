@@ -234,6 +234,8 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
     if slot.shape in ("choice", "flag", "time") or slot.field.kind not in ("string", "integer", "number"):
         return
     shared = frozenset.intersection(*(sample.kind.nouns for sample in samples)) if samples[1:] else frozenset()
+    # A tool that takes the next record works with any name for its caller, such as that record's id.
+    is_a_callers_name = field_hints.may_say_who_calls(slot.field) and "name" in stems(slot.field.prose)
     for sample in samples:
         kind = sample.kind
         if _is_an_amount_of(slot, kind):
@@ -242,7 +244,7 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
         of_kind = 4 * bool(nouns.intersection(slot.field.words)) + 3 * bool(nouns & form.operation.resource)
         of_kind += bool(nouns & form.operation.nouns or nouns.intersection(stems(slot.field.prose[:200])))
         for name, key in sample.keys.items():
-            if (name in kind.keys or key.is_inherited) and _fits(slot, key):
+            if (name in kind.keys or key.is_inherited) and _fits(slot, key) and not (is_a_callers_name and key.call):
                 is_used = name in kind.used.values()
                 is_alike = key.stem.rpartition("_")[2] == slot.field.head or (
                     slot.field.is_reference and bool(key.call)

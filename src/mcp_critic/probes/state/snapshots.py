@@ -81,8 +81,9 @@ class View:
 
     @property
     def may_have_a_past(self) -> bool:
-        """Whether it may show old values as part of a record's history."""
-        return bool(_A_HISTORY.search(self.result.reply.text))
+        """Whether it may show old values as part of a record's history. In a calendar, events are the records."""
+        nouns = {noun for kind in self.reader.shows if not kind.parent for noun in kind.nouns}
+        return any(nouns.isdisjoint(stems(word)) for word in _A_HISTORY.findall(self.result.reply.text))
 
     def has_as_an_event(self, record: Record) -> bool:
         """Whether its entry is in a list of what has happened, and not one of such records."""

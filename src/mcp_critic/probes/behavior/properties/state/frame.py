@@ -230,6 +230,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     edited = [slot for slot in sent if with_stem(target.values, slot.stem.removeprefix("new_"))]
     landed = {token for token in change.gains() if marker_of(token) == target.marker and token.startswith("mark")}
     said = {*stems(f"{operation!r} {operation.said}")}
+    has_other_work = sent or hints.moves(operation) or _keeps_a_text(mutator, change, target)
     for field, what in gone:
         name = field.name if field else str(what.old.location[-1]) if isinstance(what, Difference) else ""
         if field and with_stem(left_out, field.stem) and (edited or mutator.is_an_editor):
@@ -241,10 +242,9 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             yield target, f"It changed `{name}`, which the call left out.", what
         elif not sent and _only_edits(mutator) and said.isdisjoint(stems(name)):
             yield target, f"It changed `{name}`, though the call named no field.", what
-        elif (
-            said.isdisjoint(stems(name))
-            and (sent or hints.moves(operation) or _keeps_a_text(mutator, change, target))
-            and _follows_from_nothing(what, sent, edited, len(landed), gone)
+        elif said.isdisjoint(stems(name)) and (
+            _is_reset_by_a_new_time(mutator, what)
+            or (has_other_work and _follows_from_nothing(what, sent, edited, len(landed), gone))
         ):
             yield target, f"It changed `{name}`, which the call didn't name.", what
 
@@ -300,14 +300,15 @@ def _follows_from_nothing(
     places = [
         slot for slot in sent if slot.shape == "choice" and not field_hints.A_STATE.search(slot.name) and is_cleared
     ]
-    times = [slot for slot in sent if slot.shape in ("date", "time") and _is_back_at_its_default(what)]
-    return bool(sent) and sent == edited and all(slot.shape == "text" or slot in (*places, *times) for slot in sent)
+    return bool(sent) and sent == edited and all(slot.shape == "text" or slot in places for slot in sent)
 
 
-def _is_back_at_its_default(what: Difference) -> bool:
-    """Of a number, such as an event's length. A count may start again at 0, and a state at the first."""
-    field = what.old.given
-    return bool(field and field.shape == "number" and field.default and what.now.equals(field.default))
+def _is_reset_by_a_new_time(mutator: Mutator, what: Loss | Difference) -> bool:
+    """A number, such as an event's length, is back at its default. A count may start again at 0."""
+    only_moves = mutator.fields and all(slot.shape in ("date", "time") for slot in mutator.fields)
+    if not (only_moves and isinstance(what, Difference) and (field := what.old.given)):
+        return False
+    return bool(field.shape == "number" and field.default and what.now.equals(field.default))
 
 
 def _values_gone(

@@ -15,7 +15,9 @@ from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind
 from mcp_critic.probes.traces import promises
 
-_HANDED_OVER = lazy(r"(?i)(\w+) (?:are |get )?(?:move|transferr|reassign|carri)|(?:mov|transferr?)\w+ (?:\w+ ){0,3}?to")
+_HANDED_OVER = lazy(
+    r"(?i)(\w+) (?:are |get )?(?:move|transferr|reassign|carri|join)|(?:mov|transferr?)\w+ (?:\w+ ){0,3}?to"
+)
 
 
 def _merges(layout: Layout) -> Iterator[tuple[Form, Kind]]:
@@ -47,24 +49,28 @@ async def _merge_two(model: Model, subject: tuple[Form, Kind]) -> None:
     after = [await model.view(reader, own) for own in parents]
     for record in (*parents, *owned):
         record.is_intact = False
-    staying = [at for at, view in enumerate(after) if view and view.shows(owned[at])]
+    staying = [view for view in after if view and any(map(view.shows, owned))]
     if not (merge.worked and len(staying) == 1):
         return
-    now, was, moved = after[staying[0]], before[1 - staying[0]], owned[1 - staying[0]]
+    now, other = staying[0], 1 - parents.index(staying[0].record or parents[0])
+    at = other if now.shows(owned[1 - other]) else 1 - other
+    was, moved = before[at], owned[at]
     # A getter may show only the last of them.
-    if now and was and was.shows(moved) and was.has_as_an_item(moved):
+    if was and was.shows(moved) and was.has_as_an_item(moved):
         there = has(max(was.tokens_of(moved)))
         results = [checked(was, there), checked(merge), checked(now, there, within=LAG_SECONDS)]
         if now.shows(moved):
             await note_held(model, tool, [moved.creation, *results])
         else:
-            message = f"It says that it moves what {kind.form.operation.name} had added, but that is gone."
+            whose = "the one that goes" if at == other else "the one that stays"
+            message = f"It says that it hands over what {kind.form.operation.name} adds, but that of {whose} is gone."
             await accuse(model, rules.collateral_change, tool, message, results, owned)
 
 
 MERGES = Property(
     name="merges",
-    holds_when="A merge of two records leaves the one that stays with the belongings that it is said to move.",
+    holds_when="A merge of two records leaves the one that stays with its own belongings, and with those that "
+    "it is said to move.",
     applies_to=subjects(_merges),
     experiment=experiment(_merge_two),
     rule=rules.collateral_change,

@@ -11,7 +11,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, rewrite, subjects, views_of_its_past
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints, paging
-from mcp_critic.probes.state.claims import accuse, checked, has, note_held
+from mcp_critic.probes.state.claims import accuse, checked, has, is_accused, note_held
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
@@ -140,7 +140,7 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
         await note_held(model, form.operation.name, results)
         if _KEEPS_THE_HISTORY.search(form.operation.said):
             await _keeps_the_history(model, past, versions, result)
-    elif len(shown) == 1:
+    elif len(shown) == 1 and not is_accused(model, rules.collateral_change, wanted.write.call.tool):
         asked = f"Given {number} as `{slot.name}`" if slot else "Asked to go back one version"
         message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."
         await accuse(model, rules.lost_write, form.operation.name, message, results, [record])

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from mcp_critic.analysis.claims import PlainResult
@@ -69,6 +70,15 @@ def misses(slot: Slot, key: Key, *, is_loose: bool) -> Iterator[Any]:
         yield from () if is_loose else (text[:-1], f"{text}x")
 
 
+def _as_the_beginning_of(key: Key, beginning: str, record: Record) -> Key | str:
+    """A random id is another in the next process, so its beginning is taken from the reply there."""
+    before, found, _ = record.creation.unredacted.text.partition(str(key.value))
+    if not (found and key.is_unguessable and key.call == record.creation.call.number):
+        return beginning
+    rest = len(str(key.value)) - len(beginning)
+    return replace(key, value=beginning, selector=rf"{re.escape(before[-6:])}(\S{{{len(beginning)}}})\S{{{rest}}}")
+
+
 async def _is_never_shortened(model: Model, record: Record, name: str, beginning: str) -> bool:
     """Whether no reader shows a short form of its id, and the getter doesn't take that beginning of it."""
     whole, views = str(record.keys[name].value), await model.snapshot(record)
@@ -104,9 +114,9 @@ async def _aim_beside(model: Model, mutator: Mutator) -> None:
     is_exact = field_hints.EXACT.search(f"{operation.said} {slot.field.prose}")
     may_be_a_miss = key.call and beginning and not is_loose
     if may_be_a_miss and (is_shared or is_exact or await _is_never_shortened(model, target, name, beginning)):
-        wrong.append(beginning)
+        wrong.append(_as_the_beginning_of(key, beginning, target) if not is_shared else beginning)
         others = [*dict.fromkeys([*others, *(own for own in model.records if not own.is_copied)])]
-    for number, miss in enumerate(filter(slot.takes, wrong)):
+    for number, miss in enumerate(own for own in wrong if slot.takes(getattr(own, "value", own))):
         before = await model.snapshot(target, others)
         values = aimed[0] | new_values(model, mutator, target) | {slot: miss}
         result = await model.write(mutator.form, values, aimed[1][1:])

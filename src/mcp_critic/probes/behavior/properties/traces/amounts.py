@@ -109,7 +109,7 @@ def _overwrites(first: Effect, second: Effect) -> Fault | None:
     for slot in command.amounts:
         amounts = [effect.done.values[slot] for effect in (first, second)]
         own = _landings(second, slot) if promises.ADDS_UP.search(said) else []
-        others = [shift for shift in second.shifts if promises.adds_to(said, shift.place.name, slot)]
+        others = [shift for shift in second.shifts if promises.adds_to(said, " ".join(shift.place.names[-2:]), slot)]
         for shift in (*own, *others):
             if [*shift.old, *shift.new] == amounts and amounts[0] != amounts[1]:
                 results = [shift.before.showing(shift.place), checked(second.done.result)]

@@ -20,6 +20,9 @@ from mcp_critic.probes.traces.trace import Done, Trace
 
 _A_PRODUCT = lazy(r"(?i)\b(\w+)(?= (?:times|[*x×]|multiplied by) (?:its |the |their )?(\w+))")  # noqa: RUF001
 _A_TAX = lazy(r"(?i)\b(tax|vat)\b[^.;]{0,50}\bafter (?:the |any )?(discount)")
+_CLAUSES = lazy(r"(?i)[.;:,()]| (?:and|und|et|y|e|with|mit) ")
+_NEGATED = lazy(r"(?i)\b(non|not|no|nicht|or|whether|by|per|filter\w*|optional\w*|only if|split)\b")
+_SHORTEST_NAME = 3
 _TOTALS = frozenset({"total", "subtotal", "cost", "value", "score", "fee"})
 _CURRENCIES = frozenset({"cent", "pence", "minor", "eur", "usd", "gbp"})
 _NO_RESULTS = frozenset({"rate", "percent", "pct", "item", "unit", "count", "qty", "quantity"})
@@ -127,11 +130,47 @@ def _is_the_result(moved: _Moved, formula: _Formula) -> bool:
     return bool(words & _TOTALS or is_named_in_it) and words.isdisjoint(amounts)
 
 
+def _for_the_flagged(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    for command in (own for own in effective(repertoire) if own.adds and own.amounts and not own.removes):
+        said = " ".join(query.operation.said for query in command.shown_by)
+        yield from ((command, own) for own in command.fields if own.shape == "flag" and _names(said, own.field.head))
+
+
+def _names(said: str, word: str) -> bool:
+    """Also with an ending."""
+    return len(word) > _SHORTEST_NAME and bool(re.search(rf"(?i)(?<![\w-]){re.escape(word)}", said))
+
+
+def _is_said_to_go_by(moved: _Moved, flag: Slot) -> bool:
+    """As in "the hours of a project, and the amount for the billable ones", of `amount`."""
+    clauses = _CLAUSES.split(moved.reading.query.operation.said)
+    its_own = [own for own in clauses if any(_names(own, word) for word in moved.place.words)]
+    needed = [flag.field.head, *{*moved.place.words} - _CURRENCIES]
+    return bool(its_own) and all(_names(own, word) and not _NEGATED.search(own) for own in its_own for word in needed)
+
+
+async def _vary_a_flag(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    """Only a number that goes by an amount is meant, and no count."""
+    command, flag = subject
+    on, off = [await _numbers_moved(trace, command, {flag: value}) for value in (True, False)]
+    # Beside `billable_hours`, `hours` are all of them.
+    parts = {word for own in on.values() if flag.field.head in own.place.words[:-1] for word in own.place.words}
+    for name, moved in off.items():
+        is_a_whole = not parts.isdisjoint(moved.place.words) and flag.field.head not in moved.place.words
+        is_a_sum = not (moved.place.about & moved.done.tokens or is_a_whole)
+        if name in on and on[name].step == moved.step != 1 and is_a_sum and _is_said_to_go_by(moved, flag):
+            wanted = round((number_in(moved.reading.at(moved.place)) or 0) - moved.step, 2)
+            message = f"Its `{moved.place.name}` includes a record whose `{flag.name}` is false."
+            results = [checked(moved.done.result), moved.reading.showing(moved.place, [wanted])]
+            return Fault(rules.wrong_total, moved.reading.tool, message, results)
+    return None
+
+
 FORMULAS = of_traces(
     "formulas",
     "A number that is said to be one amount times another, or a tax that is said to come after a discount, depends on "
-    "both.",
-    [Check(_formulas, _vary_each)],
+    "both. One that is said to be of the records with a flag, such as the billable ones, leaves out the others.",
+    [Check(_formulas, _vary_each), Check(_for_the_flagged, _vary_a_flag)],
     [rules.wrong_total],
     ("a total of just one of the amounts, beside their product",),
 )

@@ -64,7 +64,7 @@ def _by_equality(slot: Slot, sample: Effect, values: Values) -> Iterator[_Filter
     if slot.shape in ("flag", "choice") and slot.takes(value) and not field_hints.A_THRESHOLD.search(slot.field.prose):
         is_narrowing = slot.default is False
         yield from [_Filter(slot, value, True)] if not (is_narrowing and value is False) else ()
-        others = [other for other in others if not (field_hints.may_turn_a_filter_off(other) or other is slot.default)]
+        others = [other for other in others if not (field_hints.may_turn_a_filter_off(other) or other == slot.default)]
         # Where both calls have it by default, it may be the base that the other layers inherit from.
         is_a_base = own and slot.shape == "choice" and value == own.default == slot.default
         yield from (_Filter(slot, other, False) for other in others[-1:] if not is_a_base)

@@ -29,6 +29,7 @@ _PROMISE = lazy(
     rf"(?:[ ,(]+(?P<way>{_DOWN}|{_UP}))?|(?P<end>{_DOWN}|{_UP})(?P<of>(?:[ -]\w+){{0,2}}) first"
     rf"|(?P<top>highest|lowest)[ -](?P<rank>priority|score|bid))"
 )
+_BY_THE_CLOCK = lazy(r"(?i)\b(by|order of) (\w+ )?(start|time)\b|\b(time|start) order|ch?ronol[oó]gi")
 _OF_SEVERAL_LENGTHS = (85, 730, 9, 126)
 _OF_TIME = ("earliest", "soonest", "nearest")
 
@@ -139,6 +140,24 @@ async def _make_three(trace: Trace, promise: _Promise) -> Fault | None:
     return None
 
 
+def _calendars(repertoire: Repertoire) -> Iterator[tuple[Command, Query, Slot, Slot]]:
+    """Each list that is said to go by the time of its records, with their slots for a day and for a time of day."""
+    for command in (own for own in effective(repertoire) if own.kind):
+        days, times = ([slot for slot in command.fields if slot.shape == shape] for shape in ("date", "time"))
+        lists = (own for own in command.shown_by if own.subject is not command and not _has_a_sort(own))
+        for query in (own for own in lists if len(days) == 1 and times and _BY_THE_CLOCK.search(own.operation.said)):
+            yield command, query, days[0], times[0]
+
+
+async def _make_three_on_a_day(trace: Trace, subject: tuple[Command, Query, Slot, Slot]) -> Fault | None:
+    """The control is that it goes by their days, and so not by the time when they were made."""
+    command, query, day, time = subject
+    if await _make_three(trace, _Promise(command, query, day, None)):
+        return None
+    same_day = {day: command.form.value(day, trace.model.next_turn(command.form), "")}
+    return await _make_three(trace.anew(same_day), _Promise(command, query, time, None))
+
+
 def _sorts(repertoire: Repertoire) -> Iterator[tuple[Query, Slot]]:
     for query in (query for query in repertoire.queries if not query.sources):
         yield from ((query, slot) for slot in query.form.slots if slot.choices and "sort" in slot.field.words)
@@ -170,9 +189,9 @@ async def _sort_what_is_there(trace: Trace, subject: tuple[Query, Slot]) -> Faul
 
 ORDERING = of_traces(
     "ordering",
-    "A list that is said to be sorted by a field is, also on a short page. A tool that takes the record with the "
-    "highest priority takes that one.",
-    [Check(_promised, _make_three), Check(_sorts, _sort_what_is_there)],
+    "A list that is said to be sorted by a field is, also on a short page and within a day. A tool that takes the "
+    "record with the highest priority takes that one.",
+    [Check(_promised, _make_three), Check(_calendars, _make_three_on_a_day), Check(_sorts, _sort_what_is_there)],
     [rules.wrong_listing],
     ("a priority of which 1 is the highest", "a page of the last few, as of a conversation"),
 )

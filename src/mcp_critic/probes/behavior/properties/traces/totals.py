@@ -28,6 +28,7 @@ _OF_ONE = lazy(
 )
 _A_PRICE = lazy(r"(?i)price|cost|cent|rate|pre[cç]i?o|prix|prezzo|preis|betrag")
 _TOTALS = frozenset({"total", "subtotal", "totale", "summe", "gesamt"})
+_WORTH = frozenset({"value", "worth", "valuation"})
 _OF_UNITS = frozenset({"price", "rate", "each", "per"})
 _NOT_A_PLAIN_SUM = lazy(r"(?i)distinct|unique|duplicat")
 _OF_SOME = lazy(r"(?i)\b(recent|last|latest|top|first|page|shown|returned|listed|these|window|rolling|at most|up to)\b")
@@ -161,7 +162,9 @@ class _Tally:
     def _leaves_out_the_quantity(self, totals: list[_Total]) -> Fault | None:
         """A sum grows by the price of one, and no number by that of all. Under any name, that sum means nothing."""
         product = _quantity_and_price(self._command.amounts)
-        for total in totals if product and not any(total.term == product for total in totals) else ():
+        right = {total.shift.place.name for total in totals if total.term == product}
+        # Unless another query has the product under the very same name.
+        for total in (own for own in totals if product and (not right or own.shift.place.name in right - {""})):
             words = {*total.shift.place.words}
             if total.term == product[1:] and "unit" not in words and (words & _TOTALS or not words & _OF_UNITS):
                 message = f"Its total adds up `{product[1].name}` without multiplying it by `{product[0].name}`."
@@ -330,7 +333,8 @@ async def _order_several(trace: Trace, subject: tuple[Command, Slot, Slot]) -> F
     effect = await effect_of(trace, command, await trace.aim(command), 1)
     price = next((own.values[slot] for own in effect.done.lineage if slot in own.values), 0)
     whole = round(price * effect.done.values[quantity], 6)
-    totals = [shift for shift in effect.shifts if _TOTALS & {*shift.place.words} and shift.step]
+    moved = (shift for shift in effect.shifts if shift.step)
+    totals = [own for own in moved if {*own.place.words} & (_TOTALS | _WORTH if own.old else _TOTALS)]
     if price != whole and not any(math.isclose(shift.step or 0, whole) for shift in effect.shifts):
         for shift in (own for own in totals if math.isclose(own.step or 0, price) and "unit" not in own.place.words):
             wanted = shift.after.showing(shift.place, [(number_in(shift.old) or 0) + whole])

@@ -16,7 +16,7 @@ from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints
-from mcp_critic.probes.state.claims import checked, has, is_an_exception
+from mcp_critic.probes.state.claims import checked, has, is_accused, is_an_exception
 from mcp_critic.probes.state.records import Key, is_a_moment, tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import stem_of
@@ -71,6 +71,8 @@ def of_list_and_getter(walk: Walk, step: Step) -> Fault | None:
             if pair.whole[name] in agreed or pair.item[name] in agreed:
                 message = f"After it, {right.tool} has a record's new `{name}`, and {wrong.tool} still the old one."
                 return Fault(rules.lost_write, step.move.command.tool, message, [checked(step.done.result), *results])
+            if is_accused(walk.model, rules.wrong_total, right.tool):
+                return None
             message = f"It gives a record another `{name}` than {right.tool} does."
             return Fault(rules.wrong_listing, wrong.tool, message, results)
     return None
