@@ -241,6 +241,9 @@ def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
     for form in forms:
         same = next((own for own in form.optional if own.name == slot.name), None)
         is_read_so = same and same.default and same.default == slot.default and hints.may_read(form.operation)
+        # As the place from which a stock is shipped.
+        has_an_amount = any(own.shape == "number" for own in form.required) and form.operation != slot.field.operation
+        is_read_so = is_read_so or (same and same.default and same.default == slot.default and has_an_amount)
         if is_read_so or (same and form.required and hints.deletes(form.operation) and not form.operation.action):
             return True
     return False

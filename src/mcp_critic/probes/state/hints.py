@@ -242,6 +242,7 @@ def is_idempotent(operation: Operation) -> bool:
 def may_upsert(operation: Operation) -> bool:
     """A create that is annotated idempotent has declared that a name which is taken makes no second record."""
     is_idempotent = hint(operation.tool, "idempotentHint") is True and not refuses_a_duplicate(operation)
+    is_idempotent &= not edits(operation)
     is_idempotent &= not re.search(r"(?i)exist\w*\b[^.]{0,20} (is|are) (skipped|ignored|left)", operation.description)
     other_way = _OR_ELSE.match(operation.said)
     has_two_ways = other_way and other_way[1] not in operation.siblings and not refuses_a_duplicate(operation)

@@ -244,7 +244,8 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
         of_kind = 4 * bool(nouns.intersection(slot.field.words)) + 3 * bool(nouns & form.operation.resource)
         of_kind += bool(nouns & form.operation.nouns or nouns.intersection(stems(slot.field.prose[:200])))
         for name, key in sample.keys.items():
-            if (name in kind.keys or key.is_inherited) and _fits(slot, key) and not (is_a_callers_name and key.call):
+            is_no_caller = is_a_callers_name and (key.call or (kind.parent and not key.is_inherited))
+            if (name in kind.keys or key.is_inherited) and _fits(slot, key) and not is_no_caller:
                 is_used = name in kind.used.values()
                 is_alike = key.stem.rpartition("_")[2] == slot.field.head or (
                     slot.field.is_reference and bool(key.call)

@@ -29,9 +29,10 @@ def _merges(layout: Layout) -> Iterator[tuple[Form, Kind]]:
 
 
 def _names_of(kind: Kind) -> set[str]:
-    """Also what it is said to be added to, as an update is to a timeline."""
+    """Also what it is said to be added to, as an update is to a timeline, and what its text is called."""
     place = re.match(r"(?i)[^.]*\bto (?:an?|the) \w+'s (\w+)", kind.form.operation.said)
-    return {*kind.nouns, *(place.groups() if place else ())}
+    texts = (slot.field.prose.partition(" ")[0] for slot in kind.fields if slot.is_required and slot.shape == "text")
+    return {*kind.nouns, *(place.groups() if place else ()), *texts}
 
 
 async def _merge_two(model: Model, subject: tuple[Form, Kind]) -> None:

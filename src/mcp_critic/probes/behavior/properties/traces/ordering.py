@@ -154,8 +154,12 @@ async def _make_three_on_a_day(trace: Trace, subject: tuple[Command, Query, Slot
     command, query, day, time = subject
     if await _make_three(trace, _Promise(command, query, day, None)):
         return None
-    same_day = {day: command.form.value(day, trace.model.next_turn(command.form), "")}
-    return await _make_three(trace.anew(same_day), _Promise(command, query, time, None))
+    # Three may be in order by chance.
+    for _ in range(2):
+        same_day = {day: command.form.value(day, trace.model.next_turn(command.form), "")}
+        if fault := await _make_three(trace.anew(same_day), _Promise(command, query, time, None)):
+            return fault
+    return None
 
 
 def _sorts(repertoire: Repertoire) -> Iterator[tuple[Query, Slot]]:
