@@ -16,6 +16,7 @@ from mcp_critic.model.vocabulary import JsonObject
 
 _READ_CHARS = 4000
 _PREPOSITIONS = frozenset({"to", "from", "by", "in", "into", "for", "with", "of", "on"})
+_SAYS_IT_EDITS = lazy(r"(?i)(update|change|edit|set)s? (an?|the) ")
 _FILLERS = frozenset({"all", "new", "a", "an", "the", "my", "one", "many", "tool", "by", "id"})
 _DIAGNOSING = frozenset({"error", "errors", "log", "logs", "check", "health", "diagnose", "test", "validate", "lint"})
 _MOST_ACTIONS = 40
@@ -94,7 +95,10 @@ class Operation:
     @cached_property
     def _verb_phrase(self) -> str:
         if not self.action:
-            return verbs.verb_phrase(self.name, self.description)
+            phrase = verbs.verb_phrase(self.name, self.description)
+            # To describe a thing may be to set its description.
+            is_an_edit = hint(self.tool, "readOnlyHint") is False and _SAYS_IT_EDITS.match(self.description)
+            return "update" if is_an_edit and verbs.named_phase(phrase) == Phase.READ else phrase
         # Beside `unread`, `read` is a state to set.
         is_a_state = self.action[1] in ("read", "unread") and {"read", "unread"} <= {*self.siblings}
         return f"mark {self.action[1]}" if is_a_state and not self.claims_read_only else self.action[1]

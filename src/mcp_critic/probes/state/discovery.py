@@ -237,7 +237,8 @@ def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
     if slot.shape != "text" or slot.is_required or slot.is_in_a_list or slot.takes_lines:
         return False
     if slot.field.operation.action:
-        return field_hints.is_a_scope_of_all_actions(slot.field)
+        moves_an_amount = slot.default and any(own.shape == "number" for own in _siblings_of(slot, forms))
+        return bool(moves_an_amount) or field_hints.is_a_scope_of_all_actions(slot.field)
     for form in forms:
         same = next((own for own in form.optional if own.name == slot.name), None)
         is_read_so = same and same.default and same.default == slot.default and hints.may_read(form.operation)
@@ -247,6 +248,11 @@ def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
         if is_read_so or (same and form.required and hints.deletes(form.operation) and not form.operation.action):
             return True
     return False
+
+
+def _siblings_of(slot: Slot, forms: list[Form]) -> list[Slot]:
+    """What its operation requires."""
+    return [own for form in forms if form.operation == slot.field.operation for own in form.required]
 
 
 async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record) -> None:

@@ -21,7 +21,7 @@ from mcp_critic.probes.state.bounds import as_described, bounded
 from mcp_critic.probes.state.slots import Slot
 
 _ON_DISK = lazy(r"(?i)absolute|\bdisk\b|file ?system|director|\bproject|\broot\b|export|import|output")
-_EXAMPLES = lazy(r"(?i)\b(such as|like|e\.g\.|for example).*")
+_ASIDES = lazy(r"(?i)\b(such as|like|e\.g\.|for example|(?<!folder )(?<!directory )relative to).*")
 _MOST_SLOTS = 24
 _MOST_COUNTED = 240
 
@@ -179,14 +179,14 @@ def _has_a_path(leaf: Leaf) -> bool:
 def _in_a_store(leaf: Leaf) -> str:
     """A folder is the same for every call, and so holds all records. A file's name is a text of its record."""
     own = leaf.field
-    is_a_folder = wants_folder(own) or re.search(r"(?i)\b(director|folder|project|root)", _EXAMPLES.sub("", own.prose))
+    is_a_folder = wants_folder(own) or re.search(r"(?i)\b(director|folder|project|root)", _ASIDES.sub("", own.prose))
     return WORKSPACE if is_a_folder and not {"file", "filename"} & {*own.words} else "example.md"
 
 
 def _as_a_label(leaf: Leaf) -> Leaf:
     """In a store, an optional `folder` is a name that records are filed under."""
     is_a_label = (
-        leaf.field.words == ["folder"] and _is_a_file(leaf) and not _ON_DISK.search(_EXAMPLES.sub("", leaf.field.prose))
+        leaf.field.words == ["folder"] and _is_a_file(leaf) and not _ON_DISK.search(_ASIDES.sub("", leaf.field.prose))
     )
     return replace(leaf, choice=replace(leaf.choice, value="example")) if is_a_label else leaf
 

@@ -170,6 +170,9 @@ class Model(Sender):
         if slot.shape == "flag" and slot.is_required and hints.deletes(form.operation):
             return True
         had = [value for own, value in target.values.items() if own.stem == slot.stem.removeprefix("new_")]
+        # A choice that the record was made with, such as an environment, says where a delete finds it.
+        if had and slot.shape == "choice" and hints.deletes(form.operation) and slot.takes(had[-1]):
+            return had[-1]
         is_modest = slot in form.modest or bool(with_stem(target.kind.form.modest, slot.stem.removeprefix("new_")))
         # An amount to take or to add is smaller than what the record has.
         is_modest |= slot.shape == "number" and slot.is_required and not with_stem(target.values, slot.stem)

@@ -41,6 +41,8 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
             others = _other_keys(form, slot, sample, options)
             if _is_an_amount_beside_an_id(form, slot, first.kind, others) or _is_anothers_id(slot, first, samples):
                 continue
+            if _leaves_out_an_id(form, [slot, *others], samples):
+                continue
             if not (sample.keys[first.key].is_inherited or _is_named_better(first, others)):
                 # The deepest thing that a call names is what it is about.
                 inherited = sum(wanted.key.startswith("parent ") for wanted in others.values())
@@ -49,11 +51,12 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
                 # Of two ids that fit alike, a small number may be only a place in a list.
                 rank = score + sample.keys[first.key].is_unguessable / 200 - slot.position / 100
                 scored.append((rank + 9 * inherited * (score > (1 if is_known else 3)), plan))
-                scored += [(scored[-1][0] - 0.002, own) for own in _by_its_other_parent(plan)]
+                rank = scored[-1][0]
+                scored += [(rank - 0.002, own) for own in (*_by_its_other_parent(plan), *_as_a_move(form, plan))]
                 if first is _best_of_its_kind(options[slot], first.kind) and (
                     other_end := _other_end(form, slot, plan)
                 ):
-                    scored.append((scored[-1][0] - 0.001, Plan(plan.keys | {other_end: first}, plan.is_named)))
+                    scored.append((rank - 0.001, Plan(plan.keys | {other_end: first}, plan.is_named)))
     return [plan for _, plan in sorted(scored, key=lambda option: -option[0])[:_MOST_PLANS]]
 
 
@@ -64,6 +67,21 @@ def _by_its_other_parent(plan: Plan) -> Iterator[Plan]:
     if len(ends) == 2 and len({*ends.values()}) == len(taken) == 1:
         (other,) = ends.keys() - {plan.keys[taken[0]].key}
         yield Plan(plan.keys | {taken[0]: Reference(plan.kind, other)}, plan.is_named)
+
+
+def _as_a_move(form: Form, plan: Plan) -> list[Plan]:
+    """Whatever its verb, a call that takes only a record's id and a parent may be for another parent."""
+    first = next(iter(plan.keys.values()))
+    keys = _to_another_parent(form, plan.kind, plan.keys)
+    takes_no_more = len(form.slots) == 2 == len(plan.keys) and first.key in plan.kind.generated_keys
+    is_open = not (form.operation.verb or hints.says_it_reads(form.operation) or hints.deletes(form.operation))
+    return [Plan(keys, plan.is_named)] if takes_no_more and is_open and keys != plan.keys else []
+
+
+def _leaves_out_an_id(form: Form, keys: list[Slot], samples: Sequence[Record]) -> bool:
+    """A number that we made up would name some record there, which nobody is watching."""
+    ids = {stem for sample in samples for stem in sample.kind.taken}
+    return any(slot.stem in ids and slot.shape == "number" and slot not in keys for slot in form.required)
 
 
 def ways_to_name(layout: Layout, form: Form, record: Record) -> list[dict[Slot, Reference]]:
@@ -166,18 +184,19 @@ def _other_keys(
             )
             if wanted := next(pointed, None):
                 found[slot] = wanted
-    return _with_a_destination(form, first, sample.kind, found)
+    is_a_move = hints.moves(form.operation) and first.is_required
+    return _to_another_parent(form, sample.kind, found) if is_a_move else found
 
 
 def _is_a_new_name(slot: Slot) -> bool:
     return slot.field.words[0] == "new" and slot.field.head in NAMES
 
 
-def _with_a_destination(form: Form, first: Slot, kind: Kind, keys: dict[Slot, Reference]) -> dict[Slot, Reference]:
+def _to_another_parent(form: Form, kind: Kind, keys: dict[Slot, Reference]) -> dict[Slot, Reference]:
     """The last parent that a move names is another than the record's own, unless all of a tool's actions need it."""
     parent = next(iter(kind.references.values()), None)
     naming = [slot for slot, wanted in keys.items() if wanted.kind is kind.parent or wanted.key.startswith("parent ")]
-    if parent and naming and hints.moves(form.operation) and naming[-1:] == form.required[-1:] and first.is_required:
+    if parent and naming and naming[-1:] == form.required[-1:]:
         return keys | {naming[-1]: replace(parent, is_another=True)}
     return keys
 

@@ -27,7 +27,7 @@ _FORBIDS = _any_of(
     r"\b(can|may) (only|be \w+ (\w+ )?only)",
     r"\bonly\b(?! (needed|required|used|relevant|appl\w+))[^.]{0,40}\b(can|may|if|while|when|once)\b",
     r"\b(darf|dürfen|muss|müssen)\b|\bne (peu|doi)\w+|\bdoit\b|\bno (se )?(pued|deb|admit)\w+|\bdebe\b",
-    r"\bnon (può|possono|dev)|não (pode|deve)",
+    r"\bnon (può|possono|dev)|não (pode|deve)|\bs[oó]lo se (admite|permite|puede)",
 )
 _ADVICE = _any_of(r"\b(you|your|users?|assistant|agents?|should|use th\w+|call(ing)? (this|it)|this tool|please)\b")
 _OPENS_WITH_A_REFUSAL = _any_of(r"\W*(it )?(is )?(fails|refuse[sd]|reject(s|ed)) (if|when|while|unless)\b")
@@ -35,6 +35,7 @@ _OPENS_WITH_A_REFUSAL = _any_of(r"\W*(it )?(is )?(fails|refuse[sd]|reject(s|ed))
 _END_OF_A_STATEMENT = _any_of(
     r"[.;](?:\s|$)|\n|,? (?:and|but) (?=(?:it |is ){0,2}(?:refus|reject|fail)\w* (?:if|wh|unless))"
 )
+_IS_ON = _any_of(r"\bis (switched |turned |still )?on(?= in\b|$)")
 _BRIEF = 250
 _TOLERATES = _any_of(
     r"\b(skip\w*|ignor\w+|passed over|no.?op|not an error|never fails|creat\w+ (it )?if|silently)\b",
@@ -147,7 +148,7 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
         *dict.fromkeys(slot.field.prose for slot in (form.slots if slots is None else slots)),
     ]
     return [
-        sentence
+        _IS_ON.sub("is enabled", sentence)
         for text in said
         for sentence in _END_OF_A_STATEMENT.split(text)
         if _REFUSES.search(sentence) or (len(text) <= _BRIEF and _FORBIDS.search(sentence))
@@ -302,12 +303,12 @@ def refuses_a_repeat(form: Form, outcomes: Iterable[str]) -> bool:
 
 def _pattern_for(state: str) -> str:
     word = re.escape(state.removeprefix("not ").replace("_", " "))
-    return rf"(?:not |in|un|non-?){word}\b" if state.startswith("not ") else rf"{word}\b"
+    return rf"(?:not |in|un|non-?){word}\b" if state.startswith("not ") else rf"{word}(?:e?s)?\b"
 
 
 def forbids(form: Form, old: str, new: str) -> bool:
     """Whether it says that it refuses a record in the state `new`, or takes only one in the state `old`."""
-    demands = r"\b(?:unless|only|must be|not|n't|no longer)\W+(?:\w+\W+){0,4}?"
+    demands = r"\b(?:unless|only|s[oó]lo|must be|not|n't|no longer)\W+(?:\w+\W+){0,4}?"
     for sentence in (own.replace("_", " ") for own in refusals(form, slots=())):
         # "Deletes it unless it is locked" says when it fails, and "fails unless it is open" when it doesn't.
         opening, _, condition = sentence.partition(" unless ")

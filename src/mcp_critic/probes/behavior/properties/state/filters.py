@@ -86,7 +86,16 @@ def _by_inclusion(listing: Listing, slot: Slot) -> Iterator[_Filter]:
 def _by_parent(listing: Listing, slot: Slot) -> Iterator[_Filter]:
     name, first = f"parent {slot.stem}", listing.records[0]
     if key := first.keys.get(name):
-        yield _Filter({slot: key}, lambda own: None if own.writes else own.keys[name].value == key.value)
+        yield _Filter(
+            {slot: key}, lambda own: None if _may_have_moved(listing, own) else own.keys[name].value == key.value
+        )
+
+
+def _may_have_moved(listing: Listing, record: Record) -> bool:
+    """By a call that was aimed at it, or since the list shows it with another parent."""
+    entry, parents = listing.whole.entry(record), {own.marker for own in record.lineage}
+    others = (own for own in listing.model.records if own.kind is record.kind.parent and own.marker not in parents)
+    return bool(record.writes) or any(own.marker in entry.text for own in others if entry)
 
 
 def _by_equality(listing: Listing, slot: Slot) -> Iterator[_Filter]:

@@ -1,5 +1,6 @@
 """Whether a list leaves out a record that is deleted or archived, also when it is filtered."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.model.names import stems
@@ -19,6 +20,7 @@ from mcp_critic.probes.state.snapshots import Reader
 from mcp_critic.probes.traces import promises
 
 _MOST_FILTERS = 4
+_ARE_LEFT_OUT = r" \w+ are (left out|excluded|skipped|(not|never) (listed|shown|included|returned))(\.|$)"
 _OF_SOME = lazy(r"(?i)\w+ (?:all |only )?(?:the )?(\w+) (\w+)(?:\.|$| (?:for|of|in) |, both )")
 
 
@@ -96,32 +98,41 @@ async def _list_without_the_hidden(model: Model, subject: tuple[Reader, Mutator,
         await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")
 
 
-def _of_the_flagged(layout: Layout) -> Iterator[tuple[Reader, Kind, Slot]]:
-    """Each reader that opens as "Get the enabled rules" does, with the flag of that name."""
+def _of_the_flagged(layout: Layout) -> Iterator[tuple[Reader, Kind, Slot, bool]]:
+    """Each reader that opens as "Get the enabled rules" does, or says "Suspended cards are left out".
+
+    With it comes the flag of that name, and the value with which a record doesn't belong there.
+    """
     for reader, kind in ((own, kind) for own in layout.readers for kind in layout.kinds if kind in own.shows):
+        has_no_switch = not any(slot.shape in ("flag", "fixed", "choice") for slot in reader.form.slots)
+        for flag in (own for own in kind.fields if own.shape == "flag" and has_no_switch):
+            if re.search(rf"(?i)(^|[.;] ){re.escape(flag.field.head)}{_ARE_LEFT_OUT}", reader.form.operation.said):
+                yield reader, kind, flag, True
         opening = _OF_SOME.match(reader.form.operation.said)
         slot = with_stem(kind.fields, opening[1].lower()) if opening and kind.nouns & {*stems(opening[2])} else None
         if slot and slot.shape == "flag" and not with_stem(reader.form.slots, slot.stem):
-            yield reader, kind, slot
+            yield reader, kind, slot, False
 
 
-async def _list_an_unflagged_one(model: Model, subject: tuple[Reader, Kind, Slot]) -> None:
-    reader, kind, slot = subject
-    if not (record := await model.create(kind, None, {slot: False})):
+async def _list_an_unflagged_one(model: Model, subject: tuple[Reader, Kind, Slot, bool]) -> None:
+    reader, kind, slot, value = subject
+    if not (record := await model.create(kind, None, {slot: value})):
         return
     record.is_intact = False
     asked = next((own for own in record.lineage if own.kind is reader.kind), None)
     members = filter(None, [view.member(record, slot.stem) for view in await model.snapshot(record)])
-    view = await model.view(reader, asked) if any(member.equals(False) for member in members) else None
+    view = await model.view(reader, asked) if any(member.equals(value) for member in members) else None
     if view and view.shows(record) and view.has_as_an_item(record):
-        message = f"It says that it lists the {slot.name} records, but has one whose `{slot.name}` is false."
+        does, is_so = ("leaves out", "true") if value else ("lists", "false")
+        message = f"It says that it {does} the {slot.name} records, but has one whose `{slot.name}` is {is_so}."
         results = [checked(view, lacks(max(view.tokens_of(record))))]
         await accuse(model, rules.wrong_listing, view.result.call.tool, message, results, [record], name="filters")
 
 
 FLAGGED = Property(
     name="flagged",
-    holds_when="A list that is said to be of the enabled or the pinned records has no others.",
+    holds_when="A list that is said to be of the enabled or the pinned records has no others, and one that is said "
+    "to leave out the suspended ones has none of those.",
     applies_to=subjects(_of_the_flagged),
     experiment=experiment(_list_an_unflagged_one),
     rule=rules.wrong_listing,

@@ -75,7 +75,7 @@ async def _replace_with_escapes(model: Model, mutator: Mutator, body: Slot, old:
     value = between_markers(token, _ESCAPES)
     change = await model.change(mutator.form, aimed[0] | {old: _OLD, new: value}, aimed[1], ())
     for earlier, after in change.pairs(record):
-        is_faithful = earlier.record is record and earlier.result.reply.shows(before)
+        is_faithful = earlier.record is record and not earlier.reader.searches and earlier.result.reply.shows(before)
         if is_faithful and token in after.tokens and damage(value, after.result.reply):
             results = [checked(change.result), checked(after, Expectation(intact=as_template(value)))]
             message = f"It read a backslash or a dollar sign in `{new.name}` as an escape."

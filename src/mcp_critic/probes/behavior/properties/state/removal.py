@@ -16,7 +16,7 @@ from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, 
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Record, tokens_in
-from mcp_critic.probes.state.slots import with_stem
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Snapshot, View
 from mcp_critic.probes.traces import promises
 
@@ -34,6 +34,7 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
         results = [checked(gone[0][0], has(token)), change.result, checked(gone[0][1], lacks(token))]
         await note_held(model, operation.name, results, "every_field" if change.after.showing(target) else "deletion")
     is_aimed = not any(slot.is_required and slot.shape not in ("flag", "choice", "fixed") for slot in mutator.fields)
+    is_aimed &= not any(_is_for_another_place(slot, change, target) for slot in mutator.fields)
     is_deferred = hints.NOT_AT_ONCE.search(f"{operation.said} {change.result.reply.text[:300]}")
     given = tokens_in(list(target.values.values()))
     is_a_delete = hints.deletes(operation) or (operation.phase == Phase.DELETE and _REMOVES_IT.search(operation.said))
@@ -76,6 +77,13 @@ async def check_removal(model: Model, mutator: Mutator, change: Change, target: 
         ]
         message = f"It reported success, but {after.result.call.tool} shows the record exactly as before."
         await accuse(model, rules.delete_ineffective, operation.name, message, results, [target], name="deletion")
+
+
+def _is_for_another_place(slot: Slot, change: Change, target: Record) -> bool:
+    """Whether a choice of the call, or its default, is not the one that the record was made with."""
+    field = with_stem(target.values, slot.stem) if slot.shape == "choice" else None
+    chosen = change.values.get(slot, slot.default)
+    return bool(field and chosen is not None and chosen != target.values[field])
 
 
 def _ends_it(operation: Operation, target: Record) -> bool:

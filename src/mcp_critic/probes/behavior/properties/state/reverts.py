@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
@@ -26,10 +27,11 @@ _A_VERSION = lazy(r"(?i)(?<![a-z_])(?:current_?)?(?:version|revision|rev|v)\W{0,
 _ONE_STEP = lazy(r"(?i)\b(last|latest|most recent|previous|one (version|step|revision))\b")
 _TO_A_MARK = lazy(r"(?i)publish|saved|commit|snapshot|checkpoint|approved|backup|first|original|initial")
 _KEEPS_THE_HISTORY = lazy(
-    r"(?i)((?<!no )history is (kept|preserved)|no history is lost|"
+    r"(?i)((?<!no )history is (kept|preserved)|no history is lost|all (\w+ )?versions are (kept|preserved)|"
     r"(?<!not )(?<!n't )(keep|preserv)\w* (the |all )?history)"
     r"(?! (up to|until|before))"
 )
+_AS_A_NEW_VERSION = lazy(r"(?i)(?<!not )\bas a new (version|revision)")
 # As in git, to revert a revision may be to undo it.
 _UNDOES_IT = lazy(r"(?i)\b(undo\w*|before|prior to|steps?|ago|index)\b")
 
@@ -108,6 +110,16 @@ async def _keeps_the_history(model: Model, past: list[View], versions: list[_Ver
             await accuse(model, rules.collateral_change, revert.call.tool, message, results, [before.record])
 
 
+async def _counts_on(model: Model, record: Record, versions: list[_Version], revert: _Version) -> None:
+    """What is said to come back as a new version has a higher number than the last, whatever a history shows."""
+    last = versions[-1].number
+    if last and revert.number and revert.number < last and _A_VERSION.search(revert.view.result.reply.text):
+        later = Expectation(matches=rf"(?i)(version|revision|rev|v)\W{{0,4}}{last + 1}\b")
+        results = [*(checked(own.write) for own in versions), checked(revert.write), checked(revert.view, later)]
+        message = f"It says that it makes a new version, but after version {last} the record is at {revert.number}."
+        await accuse(model, rules.collateral_change, revert.write.call.tool, message, results, [record])
+
+
 async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
     form, slot = subject
     samples = [own for own in await model.samples() if not hints.appends(own.kind.form.operation)]
@@ -140,6 +152,8 @@ async def _go_back(model: Model, subject: tuple[Form, Slot | None]) -> None:
         await note_held(model, form.operation.name, results)
         if _KEEPS_THE_HISTORY.search(form.operation.said):
             await _keeps_the_history(model, past, versions, result)
+        if _AS_A_NEW_VERSION.search(form.operation.said) and _number_by_count(versions):
+            await _counts_on(model, record, versions, _Version(result, now))
     elif len(shown) == 1 and not is_accused(model, rules.collateral_change, wanted.write.call.tool):
         asked = f"Given {number} as `{slot.name}`" if slot else "Asked to go back one version"
         message = f"{asked}, it brought back version {versions.index(shown[0]) + 1} of {len(versions)}."

@@ -13,7 +13,7 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     pairs,
     unless_refused,
 )
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
 from mcp_critic.probes.state.records import Key, tokens_in
 from mcp_critic.probes.state.slots import Slot
@@ -22,6 +22,8 @@ from mcp_critic.probes.traces.commands import Command, Repertoire
 from mcp_critic.probes.traces.observations import Observation
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Stuck, Trace
+
+_SHORTEST_STATE = 4
 
 End = tuple[Command, Slot, Command]
 """A command that adds something, its slot for one of the things that it names, and a command for that thing."""
@@ -59,11 +61,21 @@ def _has_its_field(guard: str, command: Command) -> bool:
     return any(re.search(rf"(?i)\b(has|holds|contains) (any )?{re.escape(own.stem)}s\b", guard) for own in texts[:1])
 
 
+def _states_of(repertoire: Repertoire) -> set[str]:
+    """Without their endings. A refusal that names one, in any language, is for only some of the entries."""
+    seen = (word for own in repertoire.commands for pair in own.states.items() for word in pair)
+    slots = (slot for own in repertoire.queries for slot in own.form.slots if field_hints.A_STATE.search(slot.name))
+    listed = (str(choice) for slot in slots for choice in slot.choices)
+    return {word[:-1] for word in (*seen, *listed) if len(word) > _SHORTEST_STATE}
+
+
 async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
     first, _, second = subject
     did, thing = await _add_to_it(trace, subject)
     deleted = await effect_of(trace, second, await trace.aim(second, thing), also=first)
+    states = _states_of(trace.repertoire)
     guards = [own for own in promises.refusals(second.form, promises.NOT_EMPTY) if promises.is_unconditional(own)]
+    guards = [own for own in guards if not any(re.search(rf"(?i)\b{re.escape(state)}", own) for state in states)]
     if any(_is_about(own, first) or _has_its_field(own, first) or (first.kind and "empty" in own) for own in guards):
         message = f"It says that it refuses to, but deleted a thing that {first.tool} had added to."
         return await unless_refused(trace, deleted, message)
@@ -146,6 +158,14 @@ async def _rename_an_end(trace: Trace, subject: End) -> Fault | None:
             wanted = [value.replace(ours, theirs) if isinstance(value, str) else value for value in shift.new]
             results = [shift.after.showing(shift.place), checked(done.result), after.showing(place, wanted)]
             message = f"After a rename, {after.tool} no longer shows what {first.tool} had added."
+            return Fault(rules.collateral_change, second.tool, message, results)
+    for shift in (own for own in did.shifts if own.step and own.old and own.place.about & thing.tokens):
+        after, place = now[shift.question], shift.place.renamed(ours, theirs)
+        if place != shift.place and after.at(place) == shift.old:
+            results = [shift.after.showing(shift.place), checked(done.result), after.showing(place, shift.new)]
+            message = (
+                f"After a rename, the `{place.name}` of {after.tool} no longer counts what {first.tool} had added."
+            )
             return Fault(rules.collateral_change, second.tool, message, results)
     return None
 

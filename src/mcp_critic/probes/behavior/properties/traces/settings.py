@@ -7,8 +7,9 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import checked, has
-from mcp_critic.probes.state.slots import Slot, stem_of
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.facts import is_a_key
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
@@ -21,17 +22,21 @@ def _flags(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
 
 
 async def _turn_on_and_off(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    """Only the flag differs between the calls, so that any word that comes with true is to go with false."""
     command, slot = subject
+    field = with_stem(command.subject.fields, slot.stem) if command.subject else None
+    trace = trace.anew({field: False} if field and field.shape == "flag" else None)
     aim = await trace.aim(command)
-    on = await effect_of(trace, command, aim, 0, {slot: True})
-    raised = [own for own in on.shifts if (own.old, own.new) == ([False], [True]) and type(own.new[0]) is bool]
-    if not (raised := [own for own in raised if stem_of(own.place.name) == slot.stem]):
-        return None
-    off = await effect_of(trace, command, aim, 0, on.done.own_values | {slot: False})
-    shift = raised[0].between(off.before, off.after)
-    if shift.new == [True] and off.done.says_done:
-        results = [shift.before.showing(shift.place), checked(off.done.result)]
-        results.append(shift.after.showing(shift.place, [False]))
+    first = await trace.must(command, aim, 0, {slot: False})
+    on = await effect_of(trace, command, aim, 0, first.own_values | {slot: True})
+    off = await effect_of(trace, command, aim, 0, first.own_values)
+    words = [own for own in on.shifts if own.step is None and not is_a_key(own.place.name)]
+    is_its_own = [own for own in words if stem_of(own.place.name) == slot.stem or (field and not own.place.names)]
+    is_done = off.done.says_done or off.done.result.reply.text == on.done.result.reply.text
+    if is_its_own and is_done and all(own.between(off.before, off.after).new == own.new for own in words):
+        shift = is_its_own[0]
+        results = [checked(on.done.result), checked(off.done.result)]
+        results.append(off.after[shift.question].showing(shift.place, shift.old))
         message = f"It took false in `{slot.name}` for no value, and kept the old one."
         return Fault(rules.lost_write, command.tool, message, results)
     return None

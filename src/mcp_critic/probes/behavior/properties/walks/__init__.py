@@ -14,6 +14,7 @@ _INVARIANTS = (
     no_effect.of_a_repeat,
     bystanders.stay_as_they_were,
     scopes.are_kept_apart,
+    scopes.a_source_stays,
     agreement.of_list_and_getter,
     agreement.of_reply_and_getter,
     agreement.readers_go_on_working,

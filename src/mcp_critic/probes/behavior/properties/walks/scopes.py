@@ -1,9 +1,11 @@
 """Whether a value that is set under one choice, such as an environment, stays out of the others."""
 
 import json
+import re
 
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.state.claims import checked
+from mcp_critic.probes.state.records import is_a_moment
 from mcp_critic.probes.state.slots import Slot
 from mcp_critic.probes.traces.observations import Shift
 from mcp_critic.probes.traces.session import Fault
@@ -20,6 +22,20 @@ def are_kept_apart(walk: Walk, step: Step) -> Fault | None:
             message = f"Given one `{slot.name}`, it set `{shift.place.name}` in all of them."
             results = [checked(earlier.done.result), *shift.undone_by(step.done.result)]
             return Fault(rules.collateral_change, step.move.command.tool, message, results)
+    return None
+
+
+def a_source_stays(walk: Walk, step: Step) -> Fault | None:
+    """A copy from one choice to another changes nothing under the first."""
+    operation, values = step.move.command.operation, step.move.values
+    ends = [slot for slot, value in values.items() if slot.choices[1:] and value is not None]
+    sources = [slot for slot in ends if slot.field.words[0] in ("source", "from", "src")]
+    if not (re.match(r"(?i)cop(y|ies)\b", operation.said) and len(sources) == 1 and len({*map(values.get, ends)}) == 2):
+        return None
+    for shift in (own for own in step.shifts if values[sources[0]] in own.place.names and own.old and step.done.worked):
+        if not is_a_moment(shift.old[0]) and (shift.step or 0) != 1:
+            message = f"It says that it copies from `{sources[0].name}`, but changed `{shift.place.name}` there."
+            return Fault(rules.collateral_change, operation.name, message, shift.undone_by(step.done.result))
     return None
 
 
