@@ -47,8 +47,15 @@ class Operation:
     def every_action(self) -> dict[tuple[str, str], "Operation"]:
         """As `actions`, whatever their values are."""
         # To a calculator, "add" is no write.
-        if self.action or self.is_read_only:
-            return {}
+        return {} if self.action or self.is_read_only else self._choices_of_action()
+
+    @cached_property
+    def ways_to_read(self) -> list["Operation"]:
+        """The actions of a tool that is annotated read-only, if one of them is named like a read."""
+        actions = self._choices_of_action() if self.claims_read_only and not self.action else {}
+        return [*actions.values()] if any(verbs.named_phase(value) == Phase.READ for _, value in actions) else []
+
+    def _choices_of_action(self) -> dict[tuple[str, str], "Operation"]:
         for name, schema in table(self.schema, "properties").items():
             schema = table(schema)
             values = table(referenced(self.schema, schema["$ref"]) if "$ref" in schema else schema).get("enum")
@@ -82,7 +89,7 @@ class Operation:
     @cached_property
     def siblings(self) -> tuple[str, ...]:
         """For an action, the names of all its tool's actions."""
-        return tuple(action for _, action in Operation(self.tool).every_action) if self.action else ()
+        return tuple(action for _, action in Operation(self.tool)._choices_of_action()) if self.action else ()
 
     @property
     def _split(self) -> Parts:
@@ -111,7 +118,7 @@ class Operation:
     def phase(self) -> Phase:
         """By its verb. Without one it is taken to update, unless it is annotated read-only."""
         named = verbs.named_phase(self._verb_phrase)
-        if self.claims_read_only and (named is None or verbs.may_be_a_noun(self.verb)):
+        if self.claims_read_only and (named is None or self.action or verbs.may_be_a_noun(self.verb)):
             return Phase.READ
         return Phase.UPDATE if named is None else named
 

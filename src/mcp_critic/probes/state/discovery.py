@@ -64,7 +64,7 @@ def _changes_its_file(call: Call) -> bool:
 
 def _operations_in(tool: Operation) -> list[Operation]:
     """Actions with verbs that we don't know too, since their effects tell what they are."""
-    return list(tool.every_action.values())[:_MOST_ACTIONS] or [tool]
+    return [*tool.every_action.values(), *tool.ways_to_read][:_MOST_ACTIONS] or [tool]
 
 
 def _takes_a_method(tool: Operation) -> bool:

@@ -19,7 +19,7 @@ from mcp_critic.probes.state.snapshots import View
 _SIZES = frozenset({"limit", "size", "count", "top", "take", "per", "n", "first", "result"})
 _OFFSETS = frozenset({"offset", "skip"})
 _CURSORS = frozenset({"cursor", "token", "next", "after", "continuation"})
-STARTS, ENDS = frozenset({"first", "start", "from", "begin"}), frozenset({"last", "end", "to", "through"})
+STARTS, ENDS = frozenset({"first", "start", "from", "begin"}), frozenset({"last", "end", "stop", "to", "through"})
 _FROM_THE_END = lazy(
     r"(?i)\btail\b|from the end|\b(last|latest|most recent|newest) (n\b|\d|few|[a-z]+s\b)|"
     r"\b(die (letzten|neuesten)|(dernier|dernière|plus récente?)s|[úu]ltim([oa]s|[ie])|más recientes|mais recentes)\b"

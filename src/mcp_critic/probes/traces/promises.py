@@ -71,7 +71,7 @@ _ITSELF = _any_of(
 )
 NOT_EMPTY = _any_of(
     r"\b(has|have|holds?|contains?|still|in use|empty|referenc\w+|used by|remain\w*)\b",
-    r"\b(noch|leer|encore|vide|tiene|tenga|vací[oa]|ancora|vuot[oa])\b",
+    r"\b(noch|leer|encore|vide|tiene|tenga|vací[oa]|ancora|vuot[oa]|houver|tiver)\b",
 )
 OVER_A_LIMIT = _any_of(
     r"\b(full|exceed\w*|capacity|limit|enough|insufficient|more than|reached|negative|below (0|zero))\b",

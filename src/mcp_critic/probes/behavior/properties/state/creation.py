@@ -19,7 +19,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, markers_of, tokens_in
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, Loss
 from mcp_critic.probes.traces import promises
 
@@ -118,13 +118,21 @@ async def _replaces(model: Model, kind: Kind, change: Change, records: list[Reco
 def _should_accumulate(kind: Kind, loss: Loss) -> bool:
     """A tool that adds a cover, or creates the current document, has room for only one."""
     operation = kind.form.operation
-    if hints.may_replace(operation):
+    if hints.may_replace(operation) or _is_the_parents_own(kind, loss):
         return False
     texts = (own for own in loss.before.entries if not own.is_json and own.location)
     # A list may only repeat a field that has room for one.
     is_listed = loss.before.times(loss.token) == 1 and any(loss.token in own.text for own in texts)
     is_an_item = is_listed or loss.before.has_as_an_item(loss.record)
     return (loss.record.kind is kind and is_an_item) or hints.appends(operation)
+
+
+def _is_the_parents_own(kind: Kind, loss: Loss) -> bool:
+    """A new version sets a field of its parent, and a list of the parents shows that field's value of the moment."""
+    field = loss.record.field_with(loss.token)
+    is_shared = field and kind.parent and with_stem(kind.parent.fields, field.stem)
+    is_a_list_of_parents = loss.before.reader.kind is None and kind.parent in loss.before.reader.shows
+    return bool(is_shared and is_a_list_of_parents) and not hints.appends(kind.form.operation)
 
 
 def _refuses_a_duplicate(kind: Kind) -> bool:

@@ -341,6 +341,9 @@ async def _holds(listing: Listing, tried: _Filter) -> View | None:
     if listing.shown(view) != everything:
         extra = [record for record in extra if not _may_be_pinned(listing, record, tried)]
     missing = [record for record in everything if tried.wants(record) and not view.shows(record)]
+    # In another order, a page of the same length has other records.
+    if view.markers - whole.markers and len(view.markers) >= len(whole.markers):
+        missing = []
     # An argument that adds the details of one record to an overview of all is no filter.
     if extra and any(view.tokens_of(record) - whole.tokens_of(record) for record in everything):
         return whole

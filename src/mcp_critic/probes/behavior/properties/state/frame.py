@@ -21,6 +21,7 @@ from mcp_critic.probes.behavior.properties.state.removal import (
     check_the_same_state,
 )
 from mcp_critic.probes.behavior.properties.state.shared import (
+    body_of,
     change_one,
     experiment,
     remember,
@@ -31,7 +32,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Key, Record, marker_of, tokens_in
+from mcp_critic.probes.state.records import Key, Record, marker_of, markers_of, tokens_in
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 from mcp_critic.probes.traces.promises import mentions
@@ -152,7 +153,7 @@ def _of_others(
         whose = "what belongs to its record" if belongs else "a record that the call didn't name"
         # A reader of other records only mentions it, as a user's entry does a group.
         losses = [loss for loss in change.losses(record) if record.kind in loss.before.reader.shows]
-        losses = [loss for loss in losses if not _was_said_of_both(loss, target)]
+        losses = [own for own in losses if not (_was_said_of_both(own, target) or _was_asked_about(own, target))]
         for loss in [loss for loss in losses if record not in named or not _is_sent(change, loss)][:1]:
             yield record, f"It {'changed' if change.after.showing(record) else 'removed'} {whose}.", loss
         if record.kind is target.kind and (difference := _spread(change, target, record)):
@@ -175,6 +176,12 @@ def _was_said_of_both(loss: Loss, target: Record) -> bool:
         if target.marker in map(marker_of, tokens_in(given)) or keys & {str(value) for _, value in scalars(given)}:
             return True
     return False
+
+
+def _was_asked_about(loss: Loss, target: Record) -> bool:
+    """A reader that fails once the target is gone, as a comparison with that does, says nothing of other records."""
+    is_about_it = loss.after.record is target or target.marker in markers_of(loss.after.result.call.arguments)
+    return is_about_it and not loss.after.result.worked and target not in loss.record.lineage
 
 
 def _is_sent(change: Change, loss: Loss) -> bool:
@@ -208,7 +215,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     gone = list(_values_gone(change, target, sent, is_an_edit=hints.edits(operation)))
     # A list that is sent takes the place of the old one, with all the fields of its items.
     lists = {slot.list_at for slot in sent} - {None}
-    gone = [(field, what) for field, what in gone if not (field and field.list_at in lists)]
+    gone = [own for own in gone if (own[0].list_at not in lists if own[0] else not _sets_the_body(mutator, sent))]
     left_out = [slot for slot in mutator.fields if slot not in sent and with_stem(target.values, slot.stem)]
     wiped = {field.stem for field, _ in gone if field}
     # What it does to one field that is left out and not to another is no replacement of the whole.
@@ -247,6 +254,12 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             or (has_other_work and _follows_from_nothing(what, sent, edited, len(landed), gone))
         ):
             yield target, f"It changed `{name}`, which the call didn't name.", what
+
+
+def _sets_the_body(mutator: Mutator, sent: list[Slot]) -> bool:
+    """A new text may have to be reviewed again. A state that every edit resets shows with the editor's other texts."""
+    body, texts = body_of(mutator.kind), [slot for slot in _own_fields(mutator) if not slot.is_required]
+    return bool(body and with_stem(sent, body.stem) and texts[1:])
 
 
 def _is_its_work(left_out: list[Slot], field: Slot) -> bool:

@@ -154,7 +154,7 @@ class Listing:
         if (member := self.whole.member(record, stem)) and member.is_json:
             return member.value
         text = entry.text if (entry := self.whole.entry(record)) else ""
-        named = [choice for choice in choices if re.search(rf"(?<!\w){re.escape(str(choice).lower())}(?!\w)", text)]
+        named = [choice for choice in choices if re.search(rf"(?<!\w){re.escape(str(choice).lower())}(?![\w:])", text)]
         slot = with_stem(reversed(record.values), stem)
         # A word with no label may be the value of another field, as "Income" is of a category.
         others = {str(value).lower() for own, value in record.values.items() if own is not slot}

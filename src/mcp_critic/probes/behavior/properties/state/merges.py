@@ -16,7 +16,8 @@ from mcp_critic.probes.state.records import Kind
 from mcp_critic.probes.traces import promises
 
 _HANDED_OVER = lazy(
-    r"(?i)(\w+) (?:are |get )?(?:move|transferr|reassign|carri|join)|(?:mov|transferr?)\w+ (?:\w+ ){0,3}?to"
+    r"(?i)(\w+) (?:are |get )?(?:move|transferr|reassign|carri|join)|(?:mov|transferr?)\w+ (?:\w+ ){0,3}?to|"
+    r"\b(?:gains|receives|inherits|takes over)(?: [\w']+){1,3}"
 )
 
 

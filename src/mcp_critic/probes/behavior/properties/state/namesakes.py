@@ -9,7 +9,7 @@ from mcp_critic.probes.behavior.properties.state.shared import are_one, experime
 from mcp_critic.probes.state import hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.layout import Layout
+from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, tokens_in
 from mcp_critic.probes.state.sender import Values
@@ -85,6 +85,21 @@ def _children(layout: Layout) -> Iterator[Kind]:
             yield kind
 
 
+async def _needs_the_parent(model: Model, mutator: Mutator) -> bool:
+    """Among the arguments of several actions, the parent may be for others. Then this one works without it."""
+    parents = [
+        slot for slot, wanted in mutator.keys.items() if wanted.key.startswith("parent ") and not slot.is_required
+    ]
+    if not (parents and mutator.form.operation.action) or any(slot.default for slot in parents):
+        return True
+    record = await model.create(mutator.kind, await model.new_parent(mutator.kind))
+    if not (record and (aimed := model.aim(mutator.keys, record))):
+        return False
+    record.is_intact = False
+    values = {slot: key for slot, key in aimed[0].items() if slot not in parents}
+    return not (await model.write(mutator.form, values | model.required_values(mutator, record), aimed[1])).worked
+
+
 async def _work_on_a_cousin(model: Model, kind: Kind) -> None:
     """Each is the first in a new parent, so the two have the same number. They are given the same name too."""
     parents = [await model.new_parent(kind) for _ in range(2)]
@@ -101,6 +116,7 @@ async def _work_on_a_cousin(model: Model, kind: Kind) -> None:
     mutators = [own for own in model.layout.mutators if own.kind is kind and own.has_effect and not own.after]
     # Two parents may share one record, such as a tag.
     mutators = [own for own in mutators if target and not are_one(model, own, other, target)]
+    mutators = [own for own in mutators if await _needs_the_parent(model, own)]
     for mutator in (None, *sorted(mutators, key=lambda own: own.removes)) if target else ():
         assert target
         if mutator and (aimed := model.aim(mutator.keys, target)):

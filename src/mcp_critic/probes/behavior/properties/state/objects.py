@@ -4,14 +4,20 @@ from dataclasses import replace
 
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import target_for
+from mcp_critic.probes.behavior.properties.state.upserts import create_over
 from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import accuse, around, checked
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, tokens_in
+from mcp_critic.probes.state.slots import Slot
 
 _CONTROL = "seven"
 _MEMBERS = {_CONTROL: 7, "zero": 0, "off": False}
+
+
+def _object_of(member: Slot) -> Slot:
+    return replace(member, field=replace(member.field, location=member.field.location[:-1]), companions=())
 
 
 async def create_with_falsy_members(model: Model, kind: Kind) -> None:
@@ -34,6 +40,20 @@ async def create_with_falsy_members(model: Model, kind: Kind) -> None:
             return
 
 
+async def set_other_members(model: Model, kind: Kind) -> None:
+    """A tool that sets members of a record by its name, and says that it keeps the others, does."""
+    slots = (own for own in kind.fields if own.is_made_up and own.shape == "text" and field_hints.merges(own.field))
+    slot = next(slots, None)
+    if not (slot and (record := await model.create(kind)) and record.name):
+        return
+    other = {slot: None, _object_of(slot): {"other": model.token(model.caller.new_marker())}}
+    change, made = await create_over(model, record, record.name | other)
+    for loss in [own for own in change.losses(record) if made and own.token in tokens_in(record.values[slot])][:1]:
+        message = f"It says that it keeps the other `{slot.field.location[-2]}`, but dropped one."
+        tool, results = kind.form.operation.name, around(change, loss)
+        await accuse(model, rules.collateral_change, tool, message, results, [record], name="promise")
+
+
 async def merge_into_an_object(model: Model, mutator: Mutator) -> None:
     """An object of any members that is said to be merged keeps those that a second call doesn't name."""
     form = mutator.form
@@ -44,11 +64,13 @@ async def merge_into_an_object(model: Model, mutator: Mutator) -> None:
         target.is_intact = False
         values = aimed[0] | model.required_values(mutator, target) | {slot: model.new_value(form, slot, target)}
         first = await model.change(form, values, aimed[1], ())
-        whole = replace(slot, field=replace(slot.field, location=slot.field.location[:-1]), companions=())
+        whole = _object_of(slot)
         others = {own: value for own, value in values.items() if own is not slot}
         second = await model.change(form, others | {whole: {"other": model.token(target.marker)}}, aimed[1], ())
         for loss in [own for own in second.losses(target) if own.token in tokens_in(values[slot])][:1]:
-            message = f"It says that it merges `{whole.name}`, but dropped a member that the call didn't name."
+            message = (
+                f"It says that it merges `{whole.field.location[-1]}`, but dropped a member that the call didn't name."
+            )
             results = [checked(first.result), *around(second, loss)]
             await accuse(
                 model, rules.collateral_change, form.operation.name, message, results, [target], name="promise"

@@ -239,6 +239,10 @@ async def _search_for_awkward_text(model: Model, reader: Reader) -> None:
         await _search_in(
             _Search(model, reader, field), field, query, [] if reader.form.operation.action else reader.form.optional
         )
+    for field in [slot for slot in searched if slot.is_in_a_list and slot not in fields][:1]:
+        search = _Search(model, reader, field)
+        if promises.ANY_CASE.search(search.said) and await search.finds(_PLAIN, _PLAIN, _PLAIN):
+            await search.finds("Upper", "upper", "another letter case")
     for field in [slot for slot in fields if slot.takes_lines][:1]:
         await _Search(model, reader, field).finds_a_later_line()
 
@@ -280,7 +284,11 @@ async def _finds_it_on_a_short_page(model: Model, reader: Reader, record: Record
     if not (size and size.takes(1) and hits and (whole := hits[0])):
         return
     around = [await model.create(record.kind, record.parent), *model.neighbors(record)[:1]]
-    page = await model.view(reader, record, {query: whole.result.call.arguments.get(query.name), size: 1})
+    asked = {query: whole.result.call.arguments.get(query.name)}
+    # The later record may have taken its place, as a correction does.
+    if not ((whole := await model.view(reader, record, asked)) and whole.shows(record)):
+        return
+    page = await model.view(reader, record, {**asked, size: 1})
     # A hit may have no word of ours but the one that was asked for, which a miss can echo too.
     miss = await model.view(reader, record, {query: ABSENT, size: 1}) if page and not page.tokens else None
     if page and miss and page.result.worked and page.times(record.marker) <= miss.times(ABSENT):

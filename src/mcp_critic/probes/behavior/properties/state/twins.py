@@ -102,7 +102,7 @@ async def aim_at_a_look_alike(model: Model, mutator: Mutator) -> None:
 
 def _was_sent(difference: Difference, values: dict[Slot, Any]) -> bool:
     slot = with_stem(values, difference.old.stem)
-    return bool(slot and slot.shape in ("flag", "choice") and values[slot] == difference.new)
+    return bool(slot and not field_hints.is_a_place(slot.field) and values[slot] == difference.new)
 
 
 def _was_its_own(loss: Loss) -> bool:

@@ -12,7 +12,11 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.state.objects import create_with_falsy_members, merge_into_an_object
+from mcp_critic.probes.behavior.properties.state.objects import (
+    create_with_falsy_members,
+    merge_into_an_object,
+    set_other_members,
+)
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects, target_for, writers
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, checked, has, lacks, note_held, says_done
@@ -32,6 +36,7 @@ async def _check(model: Model, subject: Kind | Mutator) -> None:
         await _create_with_every_field(model, subject)
         await _create_with_falsy_values(model, subject)
         await create_with_falsy_members(model, subject)
+        await set_other_members(model, subject)
     elif subject.has_effect and not hints.deletes(subject.form.operation):
         await _set_falsy_values(model, subject)
         await _set_empty_lists(model, subject)

@@ -61,6 +61,14 @@ def _has_its_field(guard: str, command: Command) -> bool:
     return any(re.search(rf"(?i)\b(has|holds|contains) (any )?{re.escape(own.stem)}s\b", guard) for own in texts[:1])
 
 
+def _has_its_number(guard: str, did: Effect) -> bool:
+    """As in "fails if there is still stock", of a number that the call has raised from 0. The clause ends with it."""
+    raised = (own for own in did.shifts if own.old == [0] and (own.step or 0) > 0 and own.place.about & did.done.names)
+    *before, last = guard.split()
+    is_plain = bool(before) and promises.NOT_EMPTY.fullmatch(before[-1])
+    return bool(is_plain) and promises.mentions(last, [own.place.name for own in raised])
+
+
 def _states_of(repertoire: Repertoire) -> set[str]:
     """Without their endings. A refusal that names one, in any language, is for only some of the entries."""
     seen = (word for own in repertoire.commands for pair in own.states.items() for word in pair)
@@ -76,7 +84,8 @@ async def _delete_an_end(trace: Trace, subject: End) -> Fault | None:
     states = _states_of(trace.repertoire)
     guards = [own for own in promises.refusals(second.form, promises.NOT_EMPTY) if promises.is_unconditional(own)]
     guards = [own for own in guards if not any(re.search(rf"(?i)\b{re.escape(state)}", own) for state in states)]
-    if any(_is_about(own, first) or _has_its_field(own, first) or (first.kind and "empty" in own) for own in guards):
+    is_named = any(_is_about(own, first) or _has_its_field(own, first) or _has_its_number(own, did) for own in guards)
+    if is_named or any(first.kind and "empty" in own for own in guards):
         message = f"It says that it refuses to, but deleted a thing that {first.tool} had added to."
         return await unless_refused(trace, deleted, message)
     for shift in (own.between(deleted.before, deleted.after) for own in did.additions):

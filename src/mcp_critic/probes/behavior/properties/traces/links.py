@@ -104,6 +104,8 @@ def _has_removed_an_end(link: Effect, now: Observation) -> bool:
     """As a merge of two things does, which takes all the links of one along."""
     before, after = (tokens_in([own.result.reply.text for own in seen.values()]) for seen in (link.after, now))
     names = (key.value for key in link.done.values.values() if isinstance(key, Key))
+    if any(own.result.worked and not now[question].result.worked for question, own in link.after.items()):
+        return True
     return any(tokens_in(name) & before - after and _is_listed_alone(name, link.before) for name in names)
 
 

@@ -1,5 +1,6 @@
 """Whether a flag or a choice that a call sets on a record is stored, wherever in the record that goes."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
@@ -29,9 +30,16 @@ async def _turn_on_and_off(trace: Trace, subject: tuple[Command, Slot]) -> Fault
     aim = await trace.aim(command)
     first = await trace.must(command, aim, 0, {slot: False})
     on = await effect_of(trace, command, aim, 0, first.own_values | {slot: True})
-    off = await effect_of(trace, command, aim, 0, first.own_values)
     words = [own for own in on.shifts if own.step is None and not is_a_key(own.place.name)]
     is_its_own = [own for own in words if stem_of(own.place.name) == slot.stem or (field and not own.place.names)]
+    again = await effect_of(trace, command, aim, 0, on.done.own_values)
+    for shift in (own.between(again.before, again.after) for own in is_its_own if own.new == [True] and own.old):
+        if shift.new == [False] and not re.search(
+            r"(?i)toggl|flip|invert", f"{slot.field.prose} {command.operation.said}"
+        ):
+            message = f"Given true in `{slot.name}` a second time, it turned that off."
+            return Fault(rules.lost_write, command.tool, message, shift.undone_by(again.done.result))
+    off = await effect_of(trace, command, aim, 0, first.own_values)
     is_done = off.done.says_done or off.done.result.reply.text == on.done.result.reply.text
     if is_its_own and is_done and all(own.between(off.before, off.after).new == own.new for own in words):
         shift = is_its_own[0]
@@ -76,8 +84,8 @@ async def _set_two_choices(trace: Trace, subject: tuple[Command, Slot]) -> Fault
 
 SETTINGS = of_traces(
     "settings",
-    "A flag that a call has turned on is turned off by false. In a server that saves each write, a call that sets a "
-    "choice changes a file or what a reader shows.",
+    "A flag that a call has turned on is turned off by false, and not by true. In a server that saves each write, a "
+    "call that sets a choice changes a file or what a reader shows.",
     [Check(_flags, _turn_on_and_off), Check(_idle_setters, _set_two_choices)],
     [rules.lost_write],
     ("a flag whose default is false", "a choice that is said to last only for the session"),

@@ -330,10 +330,18 @@ def _of_priced_things(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, S
 
 async def _order_several(trace: Trace, subject: tuple[Command, Slot, Slot]) -> Fault | None:
     command, quantity, slot = subject
+    # What is said to be the price of one may be counted as soon as the thing exists, with none in stock.
+    is_of_one = _OF_ONE.search(f"{slot.name} {slot.field.prose}") and not any(
+        _is_a_quantity(own) for earlier in command.needs for own in earlier.amounts
+    )
+    at_first = await trace.observe(
+        query for query in trace.queries_for(*command.needs) if is_of_one and not query.sources
+    )
     effect = await effect_of(trace, command, await trace.aim(command), 1)
     price = next((own.values[slot] for own in effect.done.lineage if slot in own.values), 0)
     whole = round(price * effect.done.values[quantity], 6)
-    moved = (shift for shift in effect.shifts if shift.step)
+    since = (own for own in at_first.shifts_to(await trace.again(at_first)) if own.old and not own.place.about)
+    moved = (shift for shift in (*effect.shifts, *since) if shift.step)
     totals = [own for own in moved if {*own.place.words} & (_TOTALS | _WORTH if own.old else _TOTALS)]
     if price != whole and not any(math.isclose(shift.step or 0, whole) for shift in effect.shifts):
         for shift in (own for own in totals if math.isclose(own.step or 0, price) and "unit" not in own.place.words):

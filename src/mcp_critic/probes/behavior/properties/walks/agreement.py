@@ -14,11 +14,11 @@ from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.walks.shared import keys_in
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, has, is_accused, is_an_exception
-from mcp_critic.probes.state.records import Key, is_a_moment, tokens_in
-from mcp_critic.probes.state.sender import Values
+from mcp_critic.probes.state.records import is_a_moment, tokens_in
 from mcp_critic.probes.state.slots import stem_of
 from mcp_critic.probes.traces.bookkeeping import OF_THE_PAST
 from mcp_critic.probes.traces.facts import is_a_key
@@ -84,7 +84,7 @@ def of_reply_and_getter(walk: Walk, step: Step) -> Fault | None:
         return None
     getters = {own.form for own in walk.model.layout.readers if own.kind in own.shows and not own.searches}
     asked = (own for own in step.after.values() if own.query.form in getters and own.result.worked)
-    for reading in (own for own in asked if _keys_in(own.values) == _keys_in(step.done.values)):
+    for reading in (own for own in asked if keys_in(own.values) == keys_in(step.done.values)):
         for told, shown in itertools.product(_records_in(step.done.result), _records_in(reading.result)):
             new = tokens_in([value for value in told.values() if isinstance(value, str)]) - tokens_in(shown)
             if new and told.keys() == shown.keys() and _has_the_same_ids(told, shown):
@@ -106,10 +106,6 @@ def _writes_at_once(move: Move) -> bool:
 
 def _records_in(result: Result) -> list[JsonObject]:
     return [own.node for own in entries(result.reply) if own.is_json and not _is_an_item(own)]
-
-
-def _keys_in(values: Values) -> list[Any]:
-    return [key.value for key in values.values() if isinstance(key, Key)]
 
 
 def _has_the_same_ids(told: JsonObject, shown: JsonObject) -> bool:

@@ -44,6 +44,7 @@ def _unrelated(walk: Walk, move: Move) -> list[Move]:
     earlier = [step.move for step in walk.steps[:-1] if step.done.worked]
     records = [own for own in earlier if own.command.kind]
     ties = [{*own.targets} for own in earlier if own.targets[1:] and not own.command.kind]
+    ties += [{own, own.repeats} for own in earlier if own.repeats and own.command.kind]
     ties += [{*_holders(own), *_holders(other)} for own in earlier for other in earlier if other.marker in own.borrowed]
     involved = set() if move.command.kind else {*move.targets}
     for _ in range(len(ties) + 1):
