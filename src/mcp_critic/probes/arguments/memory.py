@@ -83,6 +83,9 @@ class Memory:
         self._planted_in.update(dict.fromkeys(own, call))
         if operation.phase == Phase.CREATE:
             self._created_as.update(dict.fromkeys(own, operation.resource))
+        for name in () if writes or reply.data else self._bare_fields:
+            if code := re.search(pattern := rf"(?i)\b{re.escape(name)}\**[:=][* ]{{0,4}}{_VALUE}", reply.text[:2000]):
+                self.codes.setdefault(name, SeenValue(code[1], name, frozenset(), own, operation.name, call, pattern))
         found = [(leaf.field.location, leaf.choice.value, own, None, False) for leaf in candidate.leaves if own]
         found_in_reply = _in_document(reply.data[0], (), "$", own, bool(own)) if reply.data else ()
         for location, value, about, selector, is_beside in [

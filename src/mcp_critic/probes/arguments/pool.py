@@ -94,7 +94,8 @@ class ValuePool:
     def lessons_for(self, like: Candidate) -> set[str]:
         """The names of its fields for which another call has shown what works."""
         fields = (leaf.field for leaf in like.leaves)
-        return {own.name for own in fields if own.name in self.accepted or (own.is_path and self.takes_relative_paths)}
+        known = {*self.accepted, *self.memory.codes}
+        return {own.name for own in fields if own.name in known or (own.is_path and self.takes_relative_paths)}
 
     def given_for(self, operation: Operation) -> dict[Location, Any]:
         """The user's values that this operation is sent."""

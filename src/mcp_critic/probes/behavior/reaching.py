@@ -7,7 +7,7 @@ from enum import IntEnum
 from mcp_critic.analysis import signs
 from mcp_critic.analysis.obstacles import GIVE_A_VALUE
 from mcp_critic.analysis.operations import Operation
-from mcp_critic.analysis.verbs import Phase, is_named_for_waiting
+from mcp_critic.analysis.verbs import SEARCHING, Phase, is_named_for_waiting
 from mcp_critic.model.calls import WIRE_FAULTS, Call, Case
 from mcp_critic.model.vocabulary import Obstacle
 from mcp_critic.probes.arguments import addresses
@@ -227,6 +227,8 @@ class FirstCalls:
     async def retry(self, operations: Iterable[Operation]) -> None:
         """Offer a newly made thing to each that still refuses, and take that thing through its states."""
         caller, operations = self._caller, list(operations)
+        if any(map(self._is_open, operations)) and caller.session.is_isolated:
+            await self._browse()
         for tool in operations:
             obstacle = self.best[tool].result.assessment.obstacle if tool in self.best else None
             # What seems to be a missing setting may also be had from another tool.
@@ -243,6 +245,13 @@ class FirstCalls:
             for made in counterparts(operation, caller.usable())[:_MOST_COUNTERPARTS]:
                 if self._is_open(tool) and caller.session.is_isolated:
                     await self._try_after(made, operation, self._asked_for[tool])
+
+    async def _browse(self) -> None:
+        """A search for a word of ours finds nothing that the server came with. Without one, it may list all that."""
+        caller = self._caller
+        searches = (own for own in caller.usable() if own.operation.is_read_only and own.operation.verb in SEARCHING)
+        for search in [own for own in searches if own.leaves and not own.operation.schema.get("required")][:1]:
+            await caller.run(replace(search, arguments={}, leaves=[]))
 
     async def _try_with_hindsight(self, tool: Operation) -> None:
         """Once the call that it wanted first has been made, or with what other tools have taken since."""

@@ -113,14 +113,20 @@ def _is_shown_as_its_key(change: Change, target: Record, name: str) -> bool:
 
 
 async def _takes_the_current(model: Model, mutator: Mutator, values: dict[Slot, Any]) -> bool:
-    """Whether it changes the newest record without the optional slot that we took for a key, and with nonsense."""
-    (slot, *others), form = mutator.keys, mutator.form
-    if others or slot.is_required or mutator.after:
+    """Whether it changes the newest record without the optional slot that we took for a key, and with nonsense.
+
+    Beside a parent's key, it may undo the last entry or rewrite them all, whatever text it is given.
+    """
+    ((slot, _), *others), form = mutator.keys.items(), mutator.form
+    is_only_a_guess = not (slot.field.is_reference or slot.stem in mutator.kind.used or hints.deletes(form.operation))
+    is_open = (mutator.removes and is_only_a_guess) if others else not slot.is_required
+    if not is_open or mutator.after:
         return False
-    for key in ({}, {slot: slot.unknown}):
-        if not (newest := await model.create(mutator.kind)):
+    for key in ({}, {slot: slot.unknown})[slot.is_required :]:
+        newest = await model.create(mutator.kind)
+        if not (newest and (aimed := model.aim(dict(others), newest))):
             return False
-        change = await model.change(form, values | key, [], [newest])
+        change = await model.change(form, values | aimed[0] | key, [], [newest])
         _harms_another(model, change, newest)
         newest.is_intact = False
         if not (change.result.worked and change.touches(newest)):

@@ -230,9 +230,14 @@ class Slot:
 
 def stem_of(name: str) -> str:
     """The same for dueDate, due_date and due_dates. An argument may lack the accents that its label has."""
-    if not name.isascii():
-        name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
-    return "_".join(stems(name)) if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+    name = without_accents(name)
+    return "_".join(stems(name)) if name.isascii() else name.casefold()
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)))
 
 
 def least_numbers(slots: Iterable[Slot]) -> dict[Slot, int]:

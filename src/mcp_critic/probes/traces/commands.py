@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp_critic.analysis.operations import Operation
 from mcp_critic.probes.arguments.shapes import count_of
-from mcp_critic.probes.state import hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
 from mcp_critic.probes.state.records import Kind
 from mcp_critic.probes.state.slots import Slot, with_stem
@@ -95,6 +95,11 @@ class Command:
         made_with = self.subject.fields if self.subject and self.subject.kind and not self.kind else []
         own = [slot for slot in self.form.optional if with_stem(made_with, slot.stem)]
         return hints.edits(self.operation) or (len(own) > 1 and not (self.operation.action or self.removes))
+
+    @property
+    def goes_by_place(self) -> bool:
+        """Whether it takes the place of a row that another call has told, where a later one may be by now."""
+        return any(field_hints.is_a_place(slot.field) for slot in self.sources)
 
     @property
     def amounts(self) -> list[Slot]:

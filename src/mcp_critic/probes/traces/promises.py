@@ -8,7 +8,7 @@ from mcp_critic.model.names import words
 from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.forms import Form
-from mcp_critic.probes.state.slots import Slot
+from mcp_critic.probes.state.slots import Slot, without_accents
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -111,6 +111,10 @@ _TAKES_ALONG = _any_of(
 )
 _KEEPS = _any_of(r"\b(kept|keeps?|stay|remain|mov|reassign|unless|only)")
 _OF_ANOTHER = _any_of(r"\b(if|while|when) (an?|any|its|another) \w+ (is|are) (still |not )?\w+")
+_OF_THOSE_BEFORE = _any_of(
+    r"\b(earlier|previous|preceding|prior|other|all( of)?( its| the)?) (?!status)\w+s (must|are|have)\b"
+)
+_DEMANDS = "unless|only|must be|not|n't|no longer|muss|müssen|doi(?:t|vent)|s[oó]lo|deben?|devem?"
 _FINAL = _any_of(
     r"(?:^|[.;] )((?:\w+(?:, (?:and )?| and | or |/))*\w+) (?:\w+s )?(?:is|are) (?:final|terminal)(?! \w)([^.]*)"
 )
@@ -160,14 +164,19 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
 
 def _is_of_another_action(sentence: str, operation: Operation) -> bool:
     """As "a flag that is enabled can't be deleted" is for the action `edit`."""
-    forbidden = re.search(r"(?i)(?:n't|not|never|only) be (\w+ed\b.*)", sentence)
+    forbidden = re.search(r"(?i)(?:(?:n't|not|never|only) be|before (?:it is|being)) (\w+ed\b.*)", sentence)
     named = [own for own in operation.siblings if forbidden and mentions(forbidden[1], [own])]
     return bool(named and operation.action and operation.action[1] not in named)
 
 
 def beginnings(*texts: str) -> set[str]:
     """Of their words, so that member matches memberships in any language."""
-    long = (word for text in texts for word in words(text) if len(word) >= _STEM_LENGTH - 1 and word not in _FILLERS)
+    long = (
+        word
+        for text in texts
+        for word in words(without_accents(text))
+        if len(word) >= _STEM_LENGTH - 1 and word not in _FILLERS
+    )
     return {re.sub("(?<=..)(ing|ed|es|e|s)$", "", word)[:_STEM_LENGTH] for word in long}
 
 
@@ -308,13 +317,13 @@ def _pattern_for(state: str) -> str:
 
 def forbids(form: Form, old: str, new: str) -> bool:
     """Whether it says that it refuses a record in the state `new`, or takes only one in the state `old`."""
-    demands = r"\b(?:unless|only|s[oó]lo|must be|not|n't|no longer)\W+(?:\w+\W+){0,4}?"
+    demands = rf"\b(?:{_DEMANDS})\W+(?:\w+\W+){{0,4}}?"
     for sentence in (own.replace("_", " ") for own in refusals(form, slots=())):
         # "Deletes it unless it is locked" says when it fails, and "fails unless it is open" when it doesn't.
         opening, _, condition = sentence.partition(" unless ")
         if condition and not (_REFUSES.search(opening) or _FORBIDS.search(opening)):
             sentence = f"fails if {condition}"
-        sentence = _OF_ANOTHER.sub("", sentence)
+        sentence = "" if _OF_THOSE_BEFORE.search(sentence) else _OF_ANOTHER.sub("", sentence)
         if re.search(rf"(?i)\b{_pattern_for(new)}", sentence) and not re.search(
             f"(?i){demands}{_pattern_for(new)}", sentence
         ):

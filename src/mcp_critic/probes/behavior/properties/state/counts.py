@@ -8,6 +8,7 @@ from typing import Any
 from mcp_critic.analysis.entries import document_of
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
+from mcp_critic.model.patterns import lazy
 from mcp_critic.model.values import Location
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.properties.state import rules
@@ -21,6 +22,7 @@ from mcp_critic.probes.state.snapshots import View
 
 _TOTALS = frozenset({"total", "total_count", "total_item", "total_result", "total_match", "count_total"})
 _ABOUT_A_PAGE = frozenset({"page", "paging", "pagination", "meta", "metadata", "info", "summary", "count", "stat"})
+_OF_ALL_RECORDS = lazy(r"(?i)stat|summary")
 _PAGE_COUNTS = ("total_page", "page_count", "num_page")
 _TOTAL_IN_TEXT = (
     r"(?i)\b(?:total[\s:=*(]{1,3}|\d of )(\d+)\b(?! pages|[.,]\d)|(?<![\d.,])\b(\d+) (?:\w+ )?(?:in )?total"
@@ -45,7 +47,9 @@ def _total_in(view: View) -> tuple[int, Any] | None:
     last_line = text.rstrip().rpartition("\n")[2]
     text = f"{text[:200]}\n{'' if tokens_in(last_line) or '|' in last_line else last_line}"
     found = re.search(_TOTAL_IN_TEXT, text)
-    is_about_pages = found and "page" in text[max(0, found.start() - 8) : found.end()].lower()
+    # In "page 1, 5 total", the word before it is about another number.
+    is_apart = found and found[2] and text[: found.start()].endswith(", ")
+    is_about_pages = found and "page" in text[max(0, found.start() - (0 if is_apart else 8)) : found.end()].lower()
     return (int(found[1] or found[2]), None) if found and not is_about_pages else None
 
 
@@ -79,7 +83,9 @@ async def contradicts_itself(listing: Listing, whole: View, values: Values | Non
     # Beside a count of what is shown, a total may be of everything, matching or not.
     if total > length > 0 and length in numbers and (values or not room):
         return False
-    if (not length and paging.lists_in(whole)) or _is_of_groups(whole, total):
+    if values and path and _OF_ALL_RECORDS.search(path):
+        return False
+    if (not length and paging.lists_in(whole)) or _is_of_groups(whole, total) or _is_a_sum_of_zeros(whole, total):
         return False
     if total > length > 0 and not values and not await _is_a_count(listing, total):
         return True
@@ -125,6 +131,13 @@ async def _counts_what_is_left_out(listing: Listing, view: View, total: int, pat
     return await accuse(
         listing.model, rules.wrong_listing, listing.tool, message, results, pair, needs_their_changes=True
     )
+
+
+def _is_a_sum_of_zeros(view: View, total: int) -> bool:
+    """As that of new accounts is. Only a list with pages needs to tell how long it is."""
+    items = [own for own in view.entries if own.is_json and own.location and isinstance(own.location[-1], int)]
+    zeros = [{at for at, value in own.members.items() if type(value) in (int, float) and not value} for own in items]
+    return bool(not total and zeros and set.intersection(*zeros)) and not paging.counting_slots(view.reader.form)
 
 
 def _is_of_groups(whole: View, total: int) -> bool:

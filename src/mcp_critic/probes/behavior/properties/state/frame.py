@@ -32,7 +32,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, note_held
 from mcp_critic.probes.state.layout import Layout, Mutator
 from mcp_critic.probes.state.model import Model
-from mcp_critic.probes.state.records import Key, Record, marker_of, markers_of, tokens_in
+from mcp_critic.probes.state.records import Key, Record, keys_in_reply, marker_of, markers_of, tokens_in, wording_of
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Difference, Loss
 from mcp_critic.probes.traces.promises import mentions
@@ -118,6 +118,8 @@ async def _finds_a_fault(
         *_of_others(model, mutator, change, named, others),
         *_of_the_target(mutator, change, target),
     ):
+        if isinstance(what, Loss) and await _is_only_out_of_sight(model, mutator, what):
+            return True
         involved = [*named, record, *(other for other in others if change.before.showing(other))][:6]
         # Which record a delete hits may depend on those that were deleted before it.
         earliest = [*named, record, *[own for own in model.records if own.kind is target.kind][:6]]
@@ -126,6 +128,18 @@ async def _finds_a_fault(
             if await accuse(model, rules.collateral_change, tool, message, around(change, what), records):
                 return True
         return False
+    return False
+
+
+async def _is_only_out_of_sight(model: Model, mutator: Mutator, loss: Loss) -> bool:
+    """A call may choose the current session or project. The record is then back with the one that it was made in."""
+    if mutator.fields or mutator.removes or loss.record.kind is mutator.kind or loss.record.parents:
+        return False
+    earlier = model.records[: model.records.index(loss.record)]
+    for home in [own for own in earlier if own.kind is mutator.kind][-1:]:
+        if (aimed := model.aim(mutator.keys, home)) and (await model.write(mutator.form, *aimed)).worked:
+            view = await model.view(loss.before.reader, loss.before.record)
+            return bool(view and loss.token in view.tokens)
     return False
 
 
@@ -224,7 +238,7 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
     keeps = hints.keeps_the_rest(operation) or is_partial
     if hints.deletes(operation) or operation.verb == "rename":
         yield from _more_than_the_item(change, target)
-    if hints.deletes(operation):
+    if hints.deletes(operation) or _makes_a_successor(change, target):
         return
     for field, what in gone:
         slot = with_stem(left_out, field.stem) if field else None
@@ -254,6 +268,13 @@ def _of_the_target(mutator: Mutator, change: Change, target: Record) -> Iterator
             or (has_other_work and _follows_from_nothing(what, sent, edited, len(landed), gone))
         ):
             yield target, f"It changed `{name}`, which the call didn't name.", what
+
+
+def _makes_a_successor(change: Change, target: Record) -> bool:
+    """It answers in the very words of a create, with a new id. That record has only what it was given."""
+    told, names = dict(keys_in_reply(change.result)), target.kind.generated_keys[:1]
+    is_another = any(told[own].value != target.keys[own].value for own in names if own in told.keys() & target.keys)
+    return is_another and wording_of(change.result) == wording_of(target.creation)
 
 
 def _sets_the_body(mutator: Mutator, sent: list[Slot]) -> bool:

@@ -21,9 +21,8 @@ def _editors_and_finders(layout: Layout) -> Iterator[tuple[Mutator, Reader]]:
         if mutator.has_effect and not (mutator.removes or mutator.after):
             for reader in layout.readers:
                 keys = [wanted for wanted in reader.keys.values() if wanted not in mutator.keys.values()]
-                is_by_text = len(keys) == len(reader.keys) == 1 and (
-                    reader.searches or keys[0].key.startswith("given ")
-                )
+                is_by_text = len(keys) == len(reader.keys) == 1 and keys[0].key.startswith("given ")
+                is_by_text |= reader.searches
                 is_at_once = not hints.LAGS.search(reader.form.operation.said)
                 if reader.kind is mutator.kind and is_by_text and is_at_once:
                     yield mutator, reader

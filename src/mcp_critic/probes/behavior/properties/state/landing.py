@@ -187,6 +187,8 @@ def _outcome(before: View, after: View, target: Record, slot: Slot, value: Any) 
         # What another tool has set under that name may be for another part of the record.
         is_the_same = field is slot or with_stem(target.kind.form.slots, stem)
         old = tokens_in(target.values[field]) if field and is_the_same else set()
+        # A slug that was made of the old text stays.
+        old -= tokens_in([target.keys[name].value for name in target.kind.generated_keys if name in target.keys])
         if shown := tokens & {*after.tokens, *(tokens_in(after.result.call.arguments) if after.shows(target) else ())}:
             return True, has(min(shown))
         if old & after.tokens:

@@ -90,7 +90,9 @@ class _Filtering:
         """With one that the record has and one that it hasn't."""
         prose = field_hints.with_its_object(slot.field)
         needs_all = bool(_ALL.search(prose))
-        needs_one = bool(_ANY.search(prose if needs_all else f"{prose} {self._reader.form.operation.said}"))
+        needs_one = bool(
+            _ANY.search(prose if needs_all or slot.is_made_up else f"{prose} {self._reader.form.operation.said}")
+        )
         has_a_mode = any({"all", "any"} & {*map(str, own.choices), *own.field.words} for own in self._reader.form.slots)
         if needs_all == needs_one or has_a_mode:
             return False

@@ -1,11 +1,13 @@
 """An object of any members, such as metadata or a payload. The check of stored values asks this."""
 
+import re
 from dataclasses import replace
 
+from mcp_critic.model.names import stems
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import target_for
 from mcp_critic.probes.behavior.properties.state.upserts import create_over
-from mcp_critic.probes.state import field_hints
+from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked
 from mcp_critic.probes.state.layout import Mutator
 from mcp_critic.probes.state.model import Model
@@ -40,9 +42,17 @@ async def create_with_falsy_members(model: Model, kind: Kind) -> None:
             return
 
 
+def _keeps_the_others(member: Slot) -> bool:
+    """In a sentence that names the object. What an upsert merges may be another of its arguments."""
+    field = member.field
+    about_it = (own for own in re.split(r"[.;]", field.operation.said) if {*field.parent_words} & {*stems(own)})
+    said = (field_hints.with_its_object(field), *about_it)
+    return field_hints.merges(field) and any("merg" in own.lower() or hints.KEEPS_THE_REST.search(own) for own in said)
+
+
 async def set_other_members(model: Model, kind: Kind) -> None:
     """A tool that sets members of a record by its name, and says that it keeps the others, does."""
-    slots = (own for own in kind.fields if own.is_made_up and own.shape == "text" and field_hints.merges(own.field))
+    slots = (own for own in kind.fields if own.is_made_up and own.shape == "text" and _keeps_the_others(own))
     slot = next(slots, None)
     if not (slot and (record := await model.create(kind)) and record.name):
         return

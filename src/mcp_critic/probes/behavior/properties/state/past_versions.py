@@ -19,12 +19,14 @@ _MAKES_A_VERSION = lazy(
     r"(?i)\A(?![\s\S]*\b(unless|draft|within|in place|(not|no|without) (\w+ ){0,2}new))[\s\S]*"
     r"(\b(new|next) (version|revision)|\b(earlier|old\w*|previous) (version|revision)s (are kept|stay|remain))"
 )
+_CONDITIONS = frozenset({"min", "max", "since", "after", "before", "if", "known", "from", "to"})
 _NO_SUCH_VERSION = 97
 
 
 def _version_slots(layout: Layout, kind: Kind) -> Iterator[tuple[Reader, Slot]]:
     for getter in (own for own in layout.readers if own.kind is kind and kind in own.shows and not own.searches):
         slots = (own for own in paging.counting_slots(getter.form) if own not in getter.keys)
+        slots = (own for own in slots if _CONDITIONS.isdisjoint(own.field.words))
         yield from ((getter, own) for own in slots if field_hints.is_a_version(own.field) and own.takes(1))
 
 
@@ -59,7 +61,7 @@ async def _ask_for_the_first(model: Model, getter: Reader, slot: Slot) -> None:
         return
     # The last control: a getter that shows the newest for any number is no witness.
     is_said_to = _is_said_to_make_a_version(model, edit)
-    if not old & first.tokens and (is_said_to or new & second.tokens) and not new & none.tokens:
+    if not old & (first.tokens | second.tokens) and (is_said_to or new & second.tokens) and not new & none.tokens:
         await _loses_the_first(model, record, max(old), edit, (before, first))
 
 

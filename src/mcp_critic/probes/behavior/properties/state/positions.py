@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
@@ -19,6 +20,7 @@ from mcp_critic.probes.state.slots import Slot, with_stem
 from mcp_critic.probes.state.snapshots import Change, View
 
 _ITEMS = 3
+_OF_PLACING = lazy(r"(?i)\bpos|index|idx|insert|\bplace|\border|\bwhere\b|\brank|\bslot")
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,12 @@ def _movers(layout: Layout) -> Iterator[tuple[Form, Slot, Slot | None, Kind]]:
     for kind in (kind for kind in layout.kinds if kind.parent and not hints.copies(kind.form.operation)):
         for form in (kind.form, *(form for form in layout.forms if hints.moves(form.operation))):
             places = [slot for slot in form.slots if slot.shape == "number" and field_hints.is_a_place(slot.field)]
+            # The step of a measurement, or the line of a comment, is a value to store.
+            places = [
+                own
+                for own in places
+                if form is not kind.form or _OF_PLACING.search(f"{own.name} {own.field.prose} {form.operation.said}")
+            ]
             if len(places) in (1, 2) and paging.first_place(places[-1]) is not None:
                 yield form, places[-1], places[0] if places[1:] else None, kind
 

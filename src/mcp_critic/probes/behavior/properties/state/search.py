@@ -29,6 +29,7 @@ _PIECES = {
     "an accent": "größe",
 }
 _HEEDS_CASE_WHEN = {"case_sensitive": True, "match_case": True, "ignore_case": False, "case_insensitive": False}
+_ONLY_SOMETIMES = lazy(r"(?i)\b(only|when|if|mode|smart)\b")
 HAS_A_SYNTAX = lazy(
     r"regex|regular expr|glob|wildcard|fts|operator|syntax|boolean|lucene|pattern|\bsql|\bclause", re.IGNORECASE
 )
@@ -191,7 +192,11 @@ class _Search:
         control, strict, loose = [
             await self._model.view(self._reader, record, {self._query: query, flag: value}) for query, value in asked
         ]
+        # A fuzzy search finds it all the same.
+        near = await self._model.view(self._reader, record, {self._query: f"{first[:6]}0{first[7:]}", flag: when})
         if not (control and strict and loose and last in control.tokens and loose.result.worked):
+            return
+        if not near or last in near.tokens or _ONLY_SOMETIMES.search(flag.field.prose):
             return
         results = [checked(control, has(last)), checked(strict, lacks(last)), checked(loose, has(last))]
         if (last in strict.tokens, last in loose.tokens) == (False, True):

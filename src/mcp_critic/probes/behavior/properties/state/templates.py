@@ -80,14 +80,14 @@ async def _fill_in(model: Model, subject: tuple[Form, Slot]) -> None:
         await model.count_as_reached(result)
         whole, kept = has(template.filled(value, 2)), has(as_template(template.text))
         now = await model.view(stored[0].reader, stored[0].record) if stored else None
-        if not result.reply.shows(template.filled(value, 2)):
+        if result.reply.shows(f"{template.filled(value, 1)} {template.placeholder}"):
             message = f"Of two placeholders for the same name in `{template.variable.field.location[0]}`, it fills one."
             await accuse(model, rules.corrupted_text, tool, message, [checked(result, whole)], [record])
         elif now and not now.result.reply.shows(template.text) and hints.says_it_reads(form.operation):
             message = "It is there to read a template, but saved the filled-in text in its place."
             results = [checked(stored[0], kept), checked(result), checked(now, kept)]
             await accuse(model, rules.collateral_change, tool, message, results, [record])
-        else:
+        elif result.reply.shows(template.filled(value, 2)):
             await note_held(model, tool, [record.creation, checked(result, whole)])
             await _takes_a_value_literally(template)
         return

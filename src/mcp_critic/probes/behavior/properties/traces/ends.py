@@ -32,7 +32,7 @@ End = tuple[Command, Slot, Command]
 def _ends(repertoire: Repertoire) -> Iterator[End]:
     for first, second in pairs(repertoire):
         adds = first.adds and not (first.removes or hints.edits(first.operation) or hints.copies(first.operation))
-        if adds and first not in second.needs and not (first.after or second.after):
+        if adds and first not in second.needs and not (first.after or second.after or second.goes_by_place):
             named = (slot for slot, source in first.sources.items() if source.command is second.needs[0])
             if len(second.sources) <= len(second.needs):
                 yield from ((first, slot, second) for slot in named)

@@ -21,7 +21,10 @@ from mcp_critic.probes.traces.trace import Done, Trace
 _A_PRODUCT = lazy(r"(?i)\b(\w+)(?= (?:times|[*x×]|multiplied by) (?:its |the |their )?(\w+))")  # noqa: RUF001
 _A_TAX = lazy(r"(?i)\b(tax|vat)\b[^.;]{0,50}\bafter (?:the |any )?(discount)")
 _CLAUSES = lazy(r"(?i)[.;:,()]| (?:and|und|et|y|e|with|mit) ")
-_NEGATED = lazy(r"(?i)\b(non|not|no|nicht|or|whether|by|per|filter\w*|optional\w*|only if|split)\b")
+_NEGATED = lazy(
+    r"(?i)\b(non|not|no|nicht|or|whether|by|per|filter\w*|optional\w*|only if|split|"
+    r"in[ck]l\w*|regardless|also|even|both|plus|vs|versus|breakdown|separately)\b"
+)
 _SHORTEST_NAME = 3
 _TOTALS = frozenset({"total", "subtotal", "cost", "value", "score", "fee"})
 _CURRENCIES = frozenset({"cent", "pence", "minor", "eur", "usd", "gbp"})

@@ -65,7 +65,11 @@ def _another(slot: Slot, than: Effect) -> object:
 def _removals(repertoire: Repertoire) -> Iterator[tuple[Command, Command, Slot]]:
     for first, second in pairs(repertoire):
         names = _names(first, second)
-        if len(names) > 1 and (second.removes or second.after is first) and not second.amounts:
+        if (
+            len(names) > 1
+            and (second.removes or second.after is first)
+            and not (second.amounts or second.goes_by_place)
+        ):
             yield from ((first, second, slot) for slot in names if len(slot.choices) != 1)
 
 

@@ -29,7 +29,9 @@ _PROMISE = lazy(
     rf"(?:[ ,(]+(?P<way>{_DOWN}|{_UP}))?|(?P<end>{_DOWN}|{_UP})(?P<of>(?:[ -]\w+){{0,2}}) first"
     rf"|(?P<top>highest|lowest)[ -](?P<rank>priority|score|bid))"
 )
-_BY_THE_CLOCK = lazy(r"(?i)\b(by|order of) (\w+ )?(start|time)\b|\b(time|start) order|ch?ronol[oó]gi")
+_BY_THE_CLOCK = lazy(
+    r"(?i)\b((sort|order)\w* by|order of) (\w+ ){0,2}(start(?![ _]?(date|day))|time)\b|\b(time|start) order"
+)
 _OF_SEVERAL_LENGTHS = (85, 730, 9, 126)
 _OF_TIME = ("earliest", "soonest", "nearest")
 

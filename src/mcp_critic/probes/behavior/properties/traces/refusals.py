@@ -78,7 +78,7 @@ async def _name_a_new_thing(trace: Trace, subject: tuple[Command, Slot]) -> Faul
     effect = await effect_of(trace, command, aim, 0, {slot: name}, also=creator)
     lists = {reader.form for reader in trace.model.layout.readers if creator and creator.kind in reader.shows}
     for reading in (own for own in effect.after.values() if own.query.form in lists and token in own.tokens):
-        if effect.done.says_done and not hints.keeps_the_past(reading.query.operation):
+        if effect.done.worked and not hints.keeps_the_past(reading.query.operation):
             results = [tolerating(effect.done.result), checked(reading.result, lacks(token))]
             return Fault(rules.collateral_change, command.tool, created_anew(slot), results)
     return None

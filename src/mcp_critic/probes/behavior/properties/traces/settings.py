@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.traces.shared import Check, effect_of, effective, of_traces
@@ -14,12 +15,17 @@ from mcp_critic.probes.traces.facts import is_a_key
 from mcp_critic.probes.traces.session import Fault
 from mcp_critic.probes.traces.trace import Done, Trace
 
+_ONE_WAY = lazy(r"(?i)irreversib|\bun(do|done|set)\b|reopen|one.way|false (is ignored|has no effect|does nothing)")
+_OF_THE_MOMENT = lazy(r"(?i)mode|format|level|view|feedback")
+
 
 def _flags(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     """With false as its default, a call can't tell that from a flag which is left out."""
     for command in (own for own in effective(repertoire) if own.sources and not (own.kind or own.removes)):
         flags = (slot for slot in command.form.slots if slot.shape == "flag" and slot.default is not False)
-        yield from ((command, slot) for slot in flags)
+        yield from (
+            (command, slot) for slot in flags if not _ONE_WAY.search(f"{slot.field.prose} {command.operation.said}")
+        )
 
 
 async def _turn_on_and_off(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
@@ -57,7 +63,7 @@ def _idle_setters(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
         is_to_store = hints.sets(operation) or operation.verb == "record"
         is_at_once = not (hints.NOT_AT_ONCE.search(operation.said) or hints.ends_with_the_process(operation))
         choices = [slot for slot in command.fields if slot.is_required and slot.shape == "choice" and slot.choices[1:]]
-        if is_to_store and is_at_once and choices:
+        if is_to_store and is_at_once and choices and not _OF_THE_MOMENT.search(f"{command!r} {choices[-1].name}"):
             yield command, choices[-1]
 
 

@@ -308,7 +308,9 @@ class _Tally:
         await self._add(1)
         for total in unpaged:
             shift, step = total.shift.between(*self._seen[-2:]), total.step_for(self._calls[-1])
-            if shift.step is not None and round(shift.step - step, 6) and self._last_shifts():
+            # A level or a streak stops at a maximum of its own, before a page is full.
+            is_past_a_page = (number_in(shift.old) or 0) >= min(sizes)
+            if shift.step is not None and round(shift.step - step, 6) and self._last_shifts() and is_past_a_page:
                 return self._fault(total, f"Its `{shift.place.name}` covers only one page of the records.", step)
         return None
 
@@ -318,6 +320,23 @@ async def _repeat(trace: Trace, subject: tuple[Command, Slot | None]) -> Fault |
     aims = [await trace.aim(command)]
     aims += [await trace.varied(aims[0], slot, nth) for nth in (1, 2, 3) if slot]
     return await _Tally(trace, command, aims, await trace.observe(command.shown_by)).run()
+
+
+def _of_another_type(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
+    """Each with a choice of two, as of income and expense, where some report has shown none of its usual records."""
+    for command in (own for own in effective(repertoire) if own.kind and own.amounts):
+        is_unseen = any(not (own.sources or own in command.shown_by) for own in repertoire.queries)
+        yield from [(command, own) for own in command.fields if is_unseen and len({*map(str, own.choices)}) == 2][:1]
+
+
+async def _repeat_with_the_other(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
+    command, slot = subject
+    usual = trace.values_for(command, aim := await trace.aim(command), 0, trace.model.caller.new_marker())
+    reports = (own for own in trace.repertoire.queries if not (own.sources or own in command.shown_by))
+    # They share a text, such as the category by which a report adds them up.
+    labels = {own: usual[own] for own in command.fields if own.shape == "text" and not own.is_required}
+    trace = trace.anew({slot: next(own for own in slot.choices if own != usual[slot]), **labels})
+    return await _Tally(trace, command, [aim], await trace.observe(reports)).run()
 
 
 def _of_priced_things(repertoire: Repertoire) -> Iterator[tuple[Command, Slot, Slot]]:
@@ -334,9 +353,7 @@ async def _order_several(trace: Trace, subject: tuple[Command, Slot, Slot]) -> F
     is_of_one = _OF_ONE.search(f"{slot.name} {slot.field.prose}") and not any(
         _is_a_quantity(own) for earlier in command.needs for own in earlier.amounts
     )
-    at_first = await trace.observe(
-        query for query in trace.queries_for(*command.needs) if is_of_one and not query.sources
-    )
+    at_first = await trace.observe(query for query in command.shown_by if is_of_one and not query.sources)
     effect = await effect_of(trace, command, await trace.aim(command), 1)
     price = next((own.values[slot] for own in effect.done.lineage if slot in own.values), 0)
     whole = round(price * effect.done.values[quantity], 6)
@@ -360,7 +377,11 @@ TOTALS = of_traces(
     "A number that grows by one with each call, or by one of its values, does so for an equal value and beyond the "
     "first page too, and follows an edit. A total of unit prices takes the quantities into account. A mean is the "
     "mean, and a negative amount lowers a sum.",
-    [Check(_of_priced_things, _order_several), Check(_repeatable, _repeat)],
+    [
+        Check(_of_priced_things, _order_several),
+        Check(_repeatable, _repeat),
+        Check(_of_another_type, _repeat_with_the_other),
+    ],
     [rules.wrong_total],
     ("a sum that is said to be of the page, or of recent records", "a price that is already that of the line"),
 )

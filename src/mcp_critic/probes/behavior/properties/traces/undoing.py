@@ -99,6 +99,8 @@ def _still_counts_it(did: Effect, undid: Effect, kept: list[Shift]) -> Fault | N
         is_no_sum |= shift.place.name.endswith("ed") and promises.mentions(
             shift.place.name, [first.operation.verb or ""]
         )
+        # A step that took a record out of a state has left nothing in that state's count.
+        is_no_sum |= bool(first.states) and (shift.step or 0) < 0
         if is_stale and not (is_no_sum or _is_a_field(shift, first) or _COUNTS_THE_PAST.search(query.said)):
             if shift.place.about or shift.after.query.sources:
                 message = f"After it, the `{shift.place.name}` of {query.name} still includes what it removed."

@@ -169,7 +169,8 @@ async def _move_onto_another(trace: Trace, subject: tuple[Command, Slot]) -> Fau
 
 
 def _repeated(repertoire: Repertoire) -> Iterator[Command]:
-    for command in effective(repertoire):
+    """What an edit says of duplicates is about the values of other records."""
+    for command in (own for own in effective(repertoire) if own.states or not own.edits):
         if promises.refuses_a_repeat(command.form, [*command.states.values(), command.last_word]):
             yield command
 

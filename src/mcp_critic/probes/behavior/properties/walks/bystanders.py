@@ -80,9 +80,10 @@ def _loss(step: Step, record: Move) -> tuple[str, Reading, Reading] | None:
         is_a_page = not before.query.subject or before.query.subject is not record.command
         # A getter that goes by a place shows another record once one before it has come or gone.
         is_by_place = any(field_hints.is_a_place(slot.field) for slot in before.query.sources)
+        is_as_full = len(after.markers) >= len(before.markers) or len(after.tokens) >= len(before.tokens)
         # A reader fails by right once the call has removed the very thing that it was asked about.
         is_of_another = not after.result.worked and (is_a_page or keys_in(before.values) == keys_in(step.done.values))
-        if is_by_place or is_of_another or (is_a_page and len(after.markers) >= len(before.markers)):
+        if is_by_place or is_of_another or (is_a_page and is_as_full):
             continue
         for token in sorted(own for own in before.tokens - after.tokens if marker_of(own) == record.marker):
             arrivals = (own for name, own in step.after.items() if token in own.tokens - step.before[name].tokens)

@@ -30,10 +30,14 @@ def a_source_stays(walk: Walk, step: Step) -> Fault | None:
     operation, values = step.move.command.operation, step.move.values
     ends = [slot for slot, value in values.items() if slot.choices[1:] and value is not None]
     sources = [slot for slot in ends if slot.field.words[0] in ("source", "from", "src")]
-    if not (re.match(r"(?i)cop(y|ies)\b", operation.said) and len(sources) == 1 and len({*map(values.get, ends)}) == 2):
+    if not (
+        re.match(r"(?i)cop(y|ies)\b", operation.said)
+        and len(sources) == 1
+        and len({str(values[own]) for own in ends}) == 2
+    ):
         return None
     for shift in (own for own in step.shifts if values[sources[0]] in own.place.names and own.old and step.done.worked):
-        if not is_a_moment(shift.old[0]) and (shift.step or 0) != 1:
+        if shift.old != [None] and not is_a_moment(shift.old[0]) and (shift.step or 0) != 1:
             message = f"It says that it copies from `{sources[0].name}`, but changed `{shift.place.name}` there."
             return Fault(rules.collateral_change, operation.name, message, shift.undone_by(step.done.result))
     return None
