@@ -437,6 +437,67 @@ FAULTS = {
         "wrong_total",
         "auswertung",
     ),
+    "an editor named describe": ("seventieth.prompts", "temperature_not_saved", "lost_write", "describe_prompt"),
+    "a rollback that cuts the history": (
+        "seventieth.prompts",
+        "rollback_truncates",
+        "collateral_change",
+        "rollback_prompt",
+    ),
+    "a line for drafts only, in Spanish": (
+        "seventieth.facturas",
+        "linea_tras_emitir",
+        "unenforced_rule",
+        "anadir_linea",
+    ),
+    "a copy in the wrong direction": ("seventieth.flags", "promote_reversed", "collateral_change", "promote"),
+    "a flag that is on in production": ("seventyfirst.flags", "remove_while_live", "unenforced_rule", "remove_flag"),
+    "cards that are said to be left out": (
+        "seventyfirst.flashcards",
+        "suspended_still_due",
+        "wrong_listing",
+        "due_cards",
+    ),
+    "a count after a rename": ("seventyfirst.flashcards", "rename_orphans_cards", "collateral_change", "deck"),
+    "a flag that prose shows": ("seventyfirst.zeiterfassung", "false_ignored", "lost_write", "buchung_korrigieren"),
+    "a mark for the entries of every project": (
+        "seventyfirst.zeiterfassung",
+        "billing_hits_all_projects",
+        "collateral_change",
+        "projekt_abrechnen",
+    ),
+    "a price that counts with nothing in stock": (
+        "seventysecond.estoque",
+        "value_ignores_quantity",
+        "wrong_total",
+        "resumo_do_estoque",
+    ),
+    "a delete with stock left": ("seventysecond.estoque", "deletes_with_stock", "unenforced_rule", "excluir_produto"),
+    "a price for a whole category": (
+        "seventysecond.estoque",
+        "update_hits_category",
+        "collateral_change",
+        "alterar_produto",
+    ),
+    "a true that toggles": ("seventysecond.flags", "enabled_toggles", "lost_write", "set_rollout"),
+    "letter case in a list of facts": ("seventysecond.graphmem", "recall_case_sensitive", "wrong_listing", "recall"),
+    "belongings that a record gains": (
+        "seventysecond.crm",
+        "merge_loses_activity",
+        "collateral_change",
+        "merge_contacts",
+    ),
+    "the other fields of a hash": ("seventysecond.keyspace", "hset_replaces_hash", "collateral_change", "hset"),
+    "a sum of expenses alone": ("seventythird.financas", "summary_distinct", "wrong_total", "resumo_por_categoria"),
+    "a refusal with an accent": ("seventythird.financas", "close_with_entries", "unenforced_rule", "encerrar_conta"),
+    "a total beside a page's number": ("seventythird.tracker", "total_unfiltered", "wrong_listing", "list_issues"),
+    "a stale index of one collection": ("seventythird.ragstore", "stale_index", "wrong_listing", "retrieve"),
+    "an edit of an unknown SKU": (
+        "seventythird.storefront",
+        "revise_unknown_creates",
+        "collateral_change",
+        "revise_product",
+    ),
 }
 EXCERPTS = {
     "the tail of a program": ("fiftyfirst.offcutbin", "tail_one_short", "tail_snippet"),
@@ -448,7 +509,7 @@ EXCERPTS = {
 
 
 @pytest.mark.parametrize(("server", "fault", "rule", "tool"), FAULTS.values(), ids=FAULTS)
-@pytest.mark.sampled(every=61)
+@pytest.mark.sampled(every=97)
 def test_the_fault_is_an_error_on_its_tool(server, fault, rule, tool):
     assert severity_of(evaluate(server, fault), rule, tool) == "error"
 

@@ -45,6 +45,35 @@ DESIGNS = {
     "a state that is refused only in production": ("sixtyfifth.flags", ""),
     "a refusal that is for another action": ("sixtysixth.flags", ""),
     "a direction that may be both": ("sixtyseventh.graph", ""),
+    "a new text that must be indexed again": ("sound.acervo", ""),
+    "an argument of another read-only action": ("sound.memory_bank", ""),
+    "a correction that takes a memory's place": ("sound.recall", ""),
+    "an action that ignores the parent": ("sound.laterbox", ""),
+    "a sort whose choice is a label too": ("sound.merkzettel", ""),
+    "a new version in a list of prompts": ("sound.promptbook", ""),
+    "a comparison with a deleted record": ("sound.strata", ""),
+    "mail from an agent who has left": ("sound.agent_mail", ""),
+    "links and facts after a merge": ("sound.graph_memory", ""),
+    "a switch to another session": ("sound.context_keeper", ""),
+    "an action that rewrites a whole block": ("sound.core_memory", ""),
+    "an undo of the latest entry": ("sound.playbook", ""),
+    "rows that move up": ("sound.gridbook", ""),
+    "a total that is a sum of zeros": ("sound.finanzas", ""),
+    "a step that is no place": ("sound.experiments", ""),
+    "a demand in German": ("sound.zeiterfassung", ""),
+    "the most used tags": ("sound.diario", ""),
+    "a slug that equals the old name": ("sound.gewohnheiten", ""),
+    "a level with a maximum": ("sound.leitner", ""),
+    "a demand on earlier steps": ("sound.plan_gate", ""),
+    "a sweep of withdrawn jobs": ("sound.swarm_queue", ""),
+    "figures for the whole project": ("sound.taskpilot", ""),
+    "a decision that is superseded": ("sound.project_memory", ""),
+    "an edit that refuses another's text": ("sound.user_memories", ""),
+    "a refusal for some entries, in Spanish": ("seventieth.facturas", ""),
+    "a removal in one environment": ("seventieth.flags", ""),
+    "an excerpt of a replaced passage": ("seventieth.vault", ""),
+    "a move with a verb in German": ("seventyfirst.zeiterfassung", ""),
+    "a hash that keeps its other fields": ("seventysecond.keyspace", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),
@@ -67,8 +96,14 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize(("server", "design"), DESIGNS.values(), ids=DESIGNS)
-@pytest.mark.sampled(every=23)
+@pytest.mark.sampled(every=43)
 def test_a_sound_design_gets_no_finding(server, design):
     report = evaluate(server, design)
     assert rules_of(report) == {}
     assert any(tool.status == "verified" for tool in report.tools)
+
+
+@pytest.mark.slow
+def test_a_product_that_only_a_search_without_a_query_shows_is_put_in_the_cart():
+    report = evaluate("sound.storefront")
+    assert {tool.name: tool.status for tool in report.tools}["add_to_cart"] == "answered"

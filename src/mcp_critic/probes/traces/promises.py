@@ -329,7 +329,9 @@ def forbids(form: Form, old: str, new: str) -> bool:
         ):
             return True
         is_demanded = old and re.search(rf"(?i){demands}{_pattern_for(old)}(?! or|,)", sentence)
-        if is_demanded and not re.search(rf"(?i)\b{_pattern_for(new)}| or {_pattern_for(old)}", sentence):
+        # "An adopted lesson must be retired first" asks nothing of the others.
+        is_of_all = not re.match(r"(?i)\W*an? \w+ed \w+ must\b", sentence)
+        if is_demanded and is_of_all and not re.search(rf"(?i)\b{_pattern_for(new)}| or {_pattern_for(old)}", sentence):
             return True
     opening = re.split(r"[.;:]", form.operation.said)[0]
     state = _pattern_for(old)

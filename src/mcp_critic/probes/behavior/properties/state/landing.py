@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from mcp_critic.analysis.entries import Entry
+from mcp_critic.analysis.entries import Entry, entries
 from mcp_critic.analysis.fields import NAMES
 from mcp_critic.model.cases import Expectation
 from mcp_critic.model.names import stems
@@ -32,6 +32,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         seen = [(after, _outcome(before, after, target, slot, value)) for before, after in change.pairs(target)]
         showing = [(view, outcome[1]) for view, outcome in seen if outcome and outcome[0]]
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
+        stale = [own for own in stale if own[0].member(target, slot.stem) or not _keeps_its_key(mutator, change, slot)]
         is_meant = field_hints.is_meant_for_it(slot.field) or not mutator.has_effect
         is_meant &= not any(field_hints.goes_with(slot.field, own.name) for own in mutator.fields if own not in given)
         not_chosen = (each for own in given if own is not slot for each in own.choices if each != change.values[own])
@@ -56,6 +57,15 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
     if hints.sets(mutator.form.operation):
         await _look_for_a_copy(model, change, target)
         await _look_for_the_old_name(model, mutator, change, target)
+
+
+def _keeps_its_key(mutator: Mutator, change: Change, slot: Slot) -> bool:
+    """Whether its reply has the new name beside the old key, which we took for that name since a slug equalled it."""
+    key_slot, wanted = next(iter(mutator.keys.items()))
+    told = (own.node for own in entries(change.result.reply) if own.is_json)
+    asked = change.result.call.arguments
+    is_kept = any(all(own.get(each.name) == asked.get(each.name) for each in (key_slot, slot)) for own in told)
+    return is_kept and wanted.key == f"given {slot.stem}"
 
 
 def _has_a_successor(change: Change, target: Record) -> bool:
