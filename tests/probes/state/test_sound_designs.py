@@ -74,6 +74,15 @@ DESIGNS = {
     "an excerpt of a replaced passage": ("seventieth.vault", ""),
     "a move with a verb in German": ("seventyfirst.zeiterfassung", ""),
     "a hash that keeps its other fields": ("seventysecond.keyspace", ""),
+    "a reply that goes to another inbox": ("sound.threads", ""),
+    "documents under a collection's former name": ("sound.doc_index", ""),
+    "a rule for two of several actions": ("sound.feature_flags", ""),
+    "an interval that grows faster": ("sound.flashcards", ""),
+    "a length in a reply that is no key": ("sound.notes_vault", ""),
+    "a text beside the key of a text": ("sound.traducciones", ""),
+    "an answer beside its question": ("sound.context_portal", ""),
+    "an action that empties the whole trash": ("sound.cuadernos", ""),
+    "an editor whose texts a history keeps": ("sound.memory_history", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),
@@ -96,7 +105,7 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize(("server", "design"), DESIGNS.values(), ids=DESIGNS)
-@pytest.mark.sampled(every=43)
+@pytest.mark.sampled(every=47)
 def test_a_sound_design_gets_no_finding(server, design):
     report = evaluate(server, design)
     assert rules_of(report) == {}

@@ -152,6 +152,8 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
     evident = evident_references(form, samples)
     if form.operation.verb == "upsert":
         evident = {slot: wanted for slot, wanted in evident.items() if wanted.kind.nouns != form.operation.resource}
+    if any(_only_edits(form, slot, wanted.kind) for slot, wanted in evident.items()):
+        return True
     others = {noun for other in waiting if hints.adds(other.operation) for noun in other.operation.resource}
     awaited = others - form.operation.resource - {noun for sample in samples for noun in sample.kind.nouns}
     if any(slot.field.is_reference and awaited.intersection(slot.field.words) for slot in form.required):
@@ -179,6 +181,14 @@ async def _try_as_creator(model: Model, search: ReaderSearch, form: Form, waitin
                 await _try_in_a_parent(model, search, kind, guesses)
             return True
     return False
+
+
+def _only_edits(form: Form, key: Slot, kind: Kind) -> bool:
+    """It needs only a record's key, and has that record's own fields. A history may show each text that it set."""
+    has_its_fields = bool(form.optional[1:]) and all(with_stem(kind.fields, slot.stem) for slot in form.optional)
+    return (
+        form.required == [key] and has_its_fields and not (hints.adds(form.operation) or hints.copies(form.operation))
+    )
 
 
 async def _try_in_a_parent(

@@ -119,13 +119,15 @@ async def _takes_the_current(model: Model, mutator: Mutator, values: dict[Slot, 
     """
     ((slot, _), *others), form = mutator.keys.items(), mutator.form
     is_only_a_guess = not (slot.field.is_reference or slot.stem in mutator.kind.used or hints.deletes(form.operation))
-    is_open = (mutator.removes and is_only_a_guess) if others else not (slot.is_required or mutator.after)
+    is_open = (mutator.removes and is_only_a_guess) if others else not slot.is_required
     if not is_open:
         return False
     for key in ({}, {slot: slot.unknown})[slot.is_required :]:
         newest = await model.create(mutator.kind)
         if not (newest and (aimed := model.aim(dict(others), newest))):
             return False
+        if mutator.after and not others:
+            await model.prepare(mutator.after, newest)
         change = await model.change(form, values | aimed[0] | key, aimed[1], [newest])
         _harms_another(model, change, newest)
         newest.is_intact = False

@@ -181,7 +181,8 @@ class Record:
 
     def has_another_id_in(self, told: Mapping[str, Key]) -> bool:
         """Whether a reply's keys have another value in the member that told this record's id."""
-        names = (name for name in self.kind.generated_keys[:1] if name.startswith("$"))
+        made_up = self.kind.generated_keys
+        names = (name for name in made_up if name.startswith("$") and (name == made_up[0] or name == '$["id"]'))
         return any(told[name].value != self.keys[name].value for name in names if name in told.keys() & self.keys)
 
     def field_with(self, token: str) -> Slot | None:

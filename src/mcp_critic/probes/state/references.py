@@ -205,7 +205,10 @@ def points_at(slot: Slot, kind: Kind, form: Form) -> bool:
     """Whether its name or its description says that it holds the key of such a record."""
     words, prose = slot.field.words, stems(slot.field.prose[:80])
     nouns = kind.nouns - (form.operation.resource if hints.adds(form.operation) else frozenset())
-    is_a_key = words[-1] in IDS | NAMES | nouns or slot.stem in kind.used
+    # Beside the `key` of a text, `text` is the one to store, though it is what such a record is called.
+    names = {own.stem for own in form.required if own is not slot and f"given {own.stem}" in kind.keys[:1]}
+    is_beside_its_key = bool(names) and names.isdisjoint(prose) and (IDS | NAMES).isdisjoint(prose)
+    is_a_key = words[-1] in IDS | NAMES or (words[-1] in nouns and not is_beside_its_key) or slot.stem in kind.used
     # As in "the slug from create_page".
     is_from_its_creator = not kind.form.operation.action and f"from {kind.form.operation.name}" in slot.field.prose
     if (nouns.intersection(words) and is_a_key) or is_from_its_creator or _key_described_alike(slot, kind):
@@ -263,8 +266,10 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
         of_kind = 4 * bool(nouns.intersection(slot.field.words)) + 3 * bool(nouns & form.operation.resource)
         of_kind += bool(nouns & form.operation.nouns or nouns.intersection(stems(slot.field.prose[:200])))
         for name, key in sample.keys.items():
+            # A number in a sentence, such as a length, is nothing to send as the text that such a record stores.
+            is_a_guess = name.startswith("word ") and name not in kind.used.values() and _is_a_text_of(slot, kind)
             is_no_caller = is_a_callers_name and (key.call or (kind.parent and not key.is_inherited))
-            if (name in kind.keys or key.is_inherited) and _fits(slot, key) and not is_no_caller:
+            if (name in kind.keys or key.is_inherited) and _fits(slot, key) and not (is_no_caller or is_a_guess):
                 is_used = name in kind.used.values()
                 is_alike = key.stem.rpartition("_")[2] == slot.field.head or (
                     slot.field.is_reference and bool(key.call)
@@ -278,6 +283,10 @@ def key_options(form: Form, slot: Slot, samples: Sequence[Record]) -> Iterator[t
                 is_no_id = slot.field.is_reference and kind.generated_keys and not (key.call or is_used or is_same)
                 score = of_kind + is_used + is_alike + is_same * (1 if bare else 4)
                 yield 0 if is_no_id else score, Reference(kind, name)
+
+
+def _is_a_text_of(slot: Slot, kind: Kind) -> bool:
+    return slot.takes_words and not slot.field.is_reference and bool(with_stem(kind.fields, slot.stem))
 
 
 def _is_an_amount_of(slot: Slot, kind: Kind) -> bool:

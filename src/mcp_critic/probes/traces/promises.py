@@ -164,7 +164,7 @@ def refusals(form: Form, topic: re.Pattern[str] | None = None, slots: Iterable[S
 
 def _is_of_another_action(sentence: str, operation: Operation) -> bool:
     """As "a flag that is enabled can't be deleted" is for the action `edit`."""
-    forbidden = re.search(r"(?i)(?:(?:n't|not|never|only) be|before (?:it is|being)) (\w+ed\b.*)", sentence)
+    forbidden = re.search(r"(?i)\b(?:be|before (?:it is|being)) (\w+ed\b.*)", sentence)
     named = [own for own in operation.siblings if forbidden and mentions(forbidden[1], [own])]
     return bool(named and operation.action and operation.action[1] not in named)
 

@@ -167,7 +167,9 @@ def _of_others(
         whose = "what belongs to its record" if belongs else "a record that the call didn't name"
         # A reader of other records only mentions it, as a user's entry does a group.
         losses = [loss for loss in change.losses(record) if record.kind in loss.before.reader.shows]
-        losses = [own for own in losses if not (_was_said_of_both(own, target) or _was_asked_about(own, target))]
+        losses = [
+            own for own in losses if not (_was_said_of_both(own, target) or _was_asked_about(own, change, target))
+        ]
         for loss in [loss for loss in losses if record not in named or not _is_sent(change, loss)][:1]:
             yield record, f"It {'changed' if change.after.showing(record) else 'removed'} {whose}.", loss
         if record.kind is target.kind and (difference := _spread(change, target, record)):
@@ -192,10 +194,11 @@ def _was_said_of_both(loss: Loss, target: Record) -> bool:
     return False
 
 
-def _was_asked_about(loss: Loss, target: Record) -> bool:
-    """A reader that fails once the target is gone, as a comparison with that does, says nothing of other records."""
+def _was_asked_about(loss: Loss, change: Change, target: Record) -> bool:
+    """A reader that fails once the target is gone, or is given its former name, says nothing of other records."""
     is_about_it = loss.after.record is target or target.marker in markers_of(loss.after.result.call.arguments)
-    return is_about_it and not loss.after.result.worked and target not in loss.record.lineage
+    is_renamed = loss.after.record is not target and any(slot.stem.startswith("new_") for slot in change.values)
+    return is_about_it and not loss.after.result.worked and (is_renamed or target not in loss.record.lineage)
 
 
 def _is_sent(change: Change, loss: Loss) -> bool:

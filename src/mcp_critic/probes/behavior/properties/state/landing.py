@@ -21,7 +21,7 @@ from mcp_critic.probes.state.snapshots import Change, Member, Reader, View
 async def check_landing(model: Model, mutator: Mutator, change: Change, target: Record) -> None:
     """Each value that the call gave to a field of the record is shown in the old one's place."""
     tool = mutator.form.operation.name
-    if _has_a_successor(change, target) or _makes_a_namesake(mutator):
+    if _has_a_successor(mutator, change, target) or _makes_a_namesake(mutator):
         target.is_intact = False
         return
     if _waits_for_another_step(mutator, change, target):
@@ -34,6 +34,7 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         stale = [(view, outcome[1]) for view, outcome in seen if outcome and not outcome[0]]
         stale = [own for own in stale if own[0].member(target, slot.stem) or not _keeps_its_key(mutator, change, slot)]
         is_meant = field_hints.is_meant_for_it(slot.field) or not mutator.has_effect
+        is_meant &= not _stands_beside_the_old([view for view, _ in showing], target, slot)
         is_meant &= not any(field_hints.goes_with(slot.field, own.name) for own in mutator.fields if own not in given)
         not_chosen = (each for own in given if own is not slot for each in own.choices if each != change.values[own])
         is_for_another = field_hints.is_for_some_choices(slot.field, not_chosen)
@@ -59,6 +60,13 @@ async def check_landing(model: Model, mutator: Mutator, change: Change, target: 
         await _look_for_the_old_name(model, mutator, change, target)
 
 
+def _stands_beside_the_old(showing: list[View], target: Record, slot: Slot) -> bool:
+    """As an answer does beside its question. A reader of the old text needn't show the new one then."""
+    old = tokens_in([value for own, value in target.values.items() if with_stem([slot], own.stem)])
+    is_a_single_text = bool(showing) and not slot.is_in_a_list and not hints.sets(slot.field.operation)
+    return is_a_single_text and all(old & view.tokens and not view.may_have_a_past for view in showing)
+
+
 def _keeps_its_key(mutator: Mutator, change: Change, slot: Slot) -> bool:
     """Whether its reply has the new name beside the old key, which we took for that name since a slug equalled it."""
     key_slot, wanted = next(iter(mutator.keys.items()))
@@ -68,10 +76,13 @@ def _keeps_its_key(mutator: Mutator, change: Change, slot: Slot) -> bool:
     return is_kept and wanted.key == f"given {slot.stem}"
 
 
-def _has_a_successor(change: Change, target: Record) -> bool:
+def _has_a_successor(mutator: Mutator, change: Change, target: Record) -> bool:
     """Whether the reply is the record under a new id, as in a store that never overwrites, or after a split."""
-    if not target.has_another_id_in(dict(keys_in_reply(change.result))):
+    if not target.has_another_id_in(told := dict(keys_in_reply(change.result))):
         return False
+    # A reply to a message is a whole new record, which may be in another inbox than those that are watched.
+    if told.keys() >= dict(keys_in_reply(target.creation)).keys() and not hints.sets(mutator.form.operation):
+        return True
     is_twice = any(after.times(target.marker) > before.times(target.marker) for before, after in change.pairs(target))
     return is_twice or bool(change.gains())
 

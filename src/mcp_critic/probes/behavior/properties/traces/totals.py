@@ -309,7 +309,7 @@ class _Tally:
         for total in unpaged:
             shift, step = total.shift.between(*self._seen[-2:]), total.step_for(self._calls[-1])
             # A level or a streak stops at a maximum of its own, before a page is full.
-            is_past_a_page = (number_in(shift.old) or 0) >= min(sizes)
+            is_past_a_page = (number_in(shift.old) or 0) >= min(sizes) and (total.term or not shift.step)
             if shift.step is not None and round(shift.step - step, 6) and self._last_shifts() and is_past_a_page:
                 return self._fault(total, f"Its `{shift.place.name}` covers only one page of the records.", step)
         return None
