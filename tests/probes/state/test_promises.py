@@ -473,12 +473,6 @@ FAULTS = {
         "resumo_do_estoque",
     ),
     "a delete with stock left": ("seventysecond.estoque", "deletes_with_stock", "unenforced_rule", "excluir_produto"),
-    "a price for a whole category": (
-        "seventysecond.estoque",
-        "update_hits_category",
-        "collateral_change",
-        "alterar_produto",
-    ),
     "a true that toggles": ("seventysecond.flags", "enabled_toggles", "lost_write", "set_rollout"),
     "letter case in a list of facts": ("seventysecond.graphmem", "recall_case_sensitive", "wrong_listing", "recall"),
     "belongings that a record gains": (

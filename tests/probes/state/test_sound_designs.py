@@ -83,6 +83,8 @@ DESIGNS = {
     "an answer beside its question": ("sound.context_portal", ""),
     "an action that empties the whole trash": ("sound.cuadernos", ""),
     "an editor whose texts a history keeps": ("sound.memory_history", ""),
+    "a section that is rewritten": ("sound.decisions", ""),
+    "a display name beside a unique id": ("sound.scheduler", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),

@@ -19,7 +19,7 @@ from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import accuse, around, checked, has, lacks, note_held, says_done
 from mcp_critic.probes.state.model import Model
 from mcp_critic.probes.state.records import Kind, Record, markers_of, tokens_in
-from mcp_critic.probes.state.slots import Slot, with_stem
+from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.state.snapshots import Change, Loss
 from mcp_critic.probes.traces import promises
 
@@ -31,7 +31,7 @@ _ON_A_NEW_LINE = lazy(r"(?i)\b(on|as|starting) an? (new|separate) (line|paragrap
 
 async def _create_more(model: Model, kind: Kind) -> None:
     parent = await model.new_parent(kind)
-    if parent:
+    if parent and not _sets_a_chosen_field(kind, parent):
         change, _ = await create_beside(model, kind, parent, [parent])
         if await _replaces(model, kind, change, [parent], "It changed the record that it adds to."):
             return
@@ -61,6 +61,13 @@ async def _create_more(model: Model, kind: Kind) -> None:
         if kind is not model.layout.kinds[0]:
             await create_after_a_delete(model, kind)
             await delete_two_of_a_parent(model, kind)
+
+
+def _sets_a_chosen_field(kind: Kind, parent: Record) -> bool:
+    """As with a `section` whose choices are the parent's own fields, unless it is said to add to that."""
+    chosen = (str(choice) for slot in kind.form.required for choice in slot.choices)
+    adds = hints.adds(kind.form.operation) or hints.appends(kind.form.operation)
+    return any(with_stem(parent.values, stem_of(own)) for own in chosen) and not adds
 
 
 async def _append_to_a_flagged_one(model: Model, kind: Kind) -> None:

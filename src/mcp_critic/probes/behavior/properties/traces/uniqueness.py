@@ -54,6 +54,8 @@ async def _edit_to(trace: Trace, thing: Done, values: Values, what: str, beside:
         given = _in_slots_of(editor, values)
         is_a_rename = editor.operation.verb == "rename" and len(editor.fields) == len(values) == 1
         is_a_rename &= all(slot.shape == "text" for slot in values)
+        # Beside an id, the name that it changes is a field of its own.
+        is_a_rename &= not any(with_stem(thing.values, slot.stem.removeprefix("new_")) for slot in editor.fields)
         given = given or (dict(zip(editor.fields, values.values(), strict=True)) if is_a_rename else {})
         if len(given) == len(values) and not re.search(r"(?i)merg|overwrit|swap", editor.operation.said):
             kept = {slot: thing.values.get(with_stem(thing.values, slot.stem) or slot) for slot in editor.fields}
