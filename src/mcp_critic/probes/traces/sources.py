@@ -72,7 +72,8 @@ class Guesser:
         options: list[Source | None] = [*dict.fromkeys(found)][:_MOST_A_SLOT]
         if options and slot.field.is_reference:
             return options
-        if known and not after and options:
+        # What the server came with may be used up, so a value of its own must be known as that.
+        if known and not after and options and slot.plain not in self._seeded.get(slot.stem, ()):
             return [None, *options]
         return [*options, None, *([] if options or known else self._of_any_record(form, slot))]
 
