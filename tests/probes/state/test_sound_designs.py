@@ -85,6 +85,8 @@ DESIGNS = {
     "an editor whose texts a history keeps": ("sound.memory_history", ""),
     "a section that is rewritten": ("sound.decisions", ""),
     "a display name beside a unique id": ("sound.scheduler", ""),
+    "the note of the newest version": ("sixtyeighth.promptshelf", ""),
+    "a removal of two in one environment": ("sixtyninth.flags", ""),
     "a limit for one of several sections": (NOTES, "briefing"),
     "a list of records with their latest status": (STATES, "latest"),
     "a step that finishes those before it": (STATES, "steps"),
@@ -107,7 +109,7 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize(("server", "design"), DESIGNS.values(), ids=DESIGNS)
-@pytest.mark.sampled(every=47)
+@pytest.mark.sampled(every=53)
 def test_a_sound_design_gets_no_finding(server, design):
     report = evaluate(server, design)
     assert rules_of(report) == {}

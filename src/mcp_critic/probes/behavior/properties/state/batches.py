@@ -155,7 +155,9 @@ async def _change_two(model: Model, mutator: Mutator) -> None:
     slot, operation = next(iter(mutator.keys)), mutator.form.operation
     for is_spoiled in (False, True):
         first = await model.create(mutator.kind)
-        records = list(filter(None, [first, first and await model.create(mutator.kind, first.parent)]))
+        # One call is for one environment or language.
+        same = {own: value for own, value in first.values.items() if own.shape == "choice"} if first else {}
+        records = list(filter(None, [first, first and await model.create(mutator.kind, first.parent, same)]))
         calls = [(model.aim(mutator.keys, record) or ({}, []))[0] for record in records]
         if len(calls) < 2 or not all(calls):
             return

@@ -135,11 +135,12 @@ def _should_accumulate(kind: Kind, loss: Loss) -> bool:
 
 
 def _is_the_parents_own(kind: Kind, loss: Loss) -> bool:
-    """A new version sets a field of its parent, and a list of the parents shows that field's value of the moment."""
-    field = loss.record.field_with(loss.token)
-    is_shared = field and kind.parent and with_stem(kind.parent.fields, field.stem)
-    is_a_list_of_parents = loss.before.reader.kind is None and kind.parent in loss.before.reader.shows
-    return bool(is_shared and is_a_list_of_parents) and not hints.appends(kind.form.operation)
+    """A new version sets a field of its parent, whose first text is then no longer shown. A comment leaves that."""
+    parent = loss.record.parent
+    shared = (own for slot in kind.form.required if parent and (own := with_stem(parent.values, slot.stem)))
+    first = tokens_in([parent.values[own] for own in shared if parent and own not in parent.name])
+    is_replaced = parent and first and loss.before.shows(parent) and first.isdisjoint(loss.before.tokens)
+    return bool(is_replaced) and not hints.appends(kind.form.operation)
 
 
 def _refuses_a_duplicate(kind: Kind) -> bool:
