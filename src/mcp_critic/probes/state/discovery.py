@@ -240,29 +240,25 @@ async def _settle_anew(model: Model, search: ReaderSearch, kind: Kind) -> None:
 
 
 def _is_a_scope(slot: Slot, forms: list[Form]) -> bool:
-    """A choice that a getter needs too, or a text that a reader has the same default for or a delete takes."""
+    """A choice that a getter needs too, or a text that a delete takes, or whose default a reader or a stock shares."""
     if slot.is_required and slot.choices[1:] and not slot.field.operation.action:
         getters = (form.required for form in forms if hints.says_it_reads(form.operation) and form.required[1:])
         return any((own.name, own.plain) == (slot.name, slot.plain) for needed in getters for own in needed)
     if slot.shape != "text" or slot.is_required or slot.is_in_a_list or slot.takes_lines:
         return False
     if slot.field.operation.action:
-        moves_an_amount = slot.default and any(own.shape == "number" for own in _siblings_of(slot, forms))
+        needed = (own for form in forms if form.operation == slot.field.operation for own in form.required)
+        moves_an_amount = slot.default and any(own.shape == "number" for own in needed)
         return bool(moves_an_amount) or field_hints.is_a_scope_of_all_actions(slot.field)
     for form in forms:
         same = next((own for own in form.optional if own.name == slot.name), None)
-        is_read_so = same and same.default and same.default == slot.default and hints.may_read(form.operation)
+        has_its_default = same and same.default and same.default == slot.default
         # As the place from which a stock is shipped.
         has_an_amount = any(own.shape == "number" for own in form.required) and form.operation != slot.field.operation
-        is_read_so = is_read_so or (same and same.default and same.default == slot.default and has_an_amount)
-        if is_read_so or (same and form.required and hints.deletes(form.operation) and not form.operation.action):
+        is_shared = has_its_default and (hints.may_read(form.operation) or has_an_amount)
+        if is_shared or (same and form.required and hints.deletes(form.operation) and not form.operation.action):
             return True
     return False
-
-
-def _siblings_of(slot: Slot, forms: list[Form]) -> list[Slot]:
-    """What its operation requires."""
-    return [own for form in forms if form.operation == slot.field.operation for own in form.required]
 
 
 async def _settle(model: Model, search: ReaderSearch, kind: Kind, first: Record) -> None:

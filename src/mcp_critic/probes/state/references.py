@@ -50,8 +50,8 @@ def plans(form: Form, samples: Sequence[Record]) -> list[Plan]:
                 is_known = first.key in (*first.kind.generated_keys, *first.kind.used.values())
                 # Of two ids that fit alike, a small number may be only a place in a list.
                 rank = score + sample.keys[first.key].is_unguessable / 200 - slot.position / 100
-                scored.append((rank + 9 * inherited * (score > (1 if is_known else 3)), plan))
-                rank = scored[-1][0]
+                rank += 9 * inherited * (score > (1 if is_known else 3))
+                scored.append((rank, plan))
                 scored += [(rank - 0.002, own) for own in (*_by_its_other_parent(plan), *_as_a_move(form, plan))]
                 if first is _best_of_its_kind(options[slot], first.kind) and (
                     other_end := _other_end(form, slot, plan)
