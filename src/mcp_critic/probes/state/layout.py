@@ -86,6 +86,9 @@ class Layout:
         is_of_records = any(map(hints.adds, others)) and any(map(hints.deletes, others))
         return hints.keeps_the_past(form.operation) and not is_of_records
 
+    def reads_the_past(self, form: Form) -> bool:
+        return self.keeps_the_past(form) and hints.says_it_reads(form.operation)
+
     def may_be_a_choice(self, slot: Slot) -> bool:
         """A text with a word for its default and no description may be one of a few, with that word for any other."""
         namesakes = [own for form in self.forms for own in form.slots if own.name == slot.name and not own.field.prose]

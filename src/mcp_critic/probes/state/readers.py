@@ -62,7 +62,7 @@ class ReaderSearch:
         )
         # Where nothing else shows a record, a changelog or an archive is the very thing that the server keeps.
         if not (self.has_readers(kind) or layout.kinds):
-            histories = (form for form in ranked if layout.keeps_the_past(form) and hints.says_it_reads(form.operation))
+            histories = filter(layout.reads_the_past, ranked)
             await self._try_each(list(histories)[:_MOST_TRIED], record, other)
 
     async def _try_in_turn(self, forms: list[Form], record: Record, other: Record) -> None:

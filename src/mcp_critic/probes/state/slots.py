@@ -107,6 +107,11 @@ class Slot:
             self, field=replace(self.field, location=(*location[:at], 1, *location[at + 1 :])), companions=()
         )
 
+    @property
+    def object_name(self) -> str:
+        """For a member that we made up, the name of the object that it is in."""
+        return str(self.field.location[-2])
+
     def as_member(self, name: str) -> "Slot":
         """Another member of the same object, where that takes any."""
         return replace(self, field=replace(self.field, location=(*self.field.location[:-1], name)), companions=())

@@ -108,7 +108,7 @@ class _Filtering:
 
 
 def _argument(slot: Slot) -> str:
-    return str(slot.field.location[-2]) if slot.is_made_up else slot.name
+    return slot.object_name if slot.is_made_up else slot.name
 
 
 def _field_for(slot: Slot, record: Record) -> Slot | None:

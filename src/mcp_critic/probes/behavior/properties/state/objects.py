@@ -35,7 +35,7 @@ async def create_with_falsy_members(model: Model, kind: Kind) -> None:
         for name in (name for name in _MEMBERS if shown and not any(own.view.member(record, name) for own in shown)):
             lost = replace(shown[0], location=(*shown[0].location[:-1], name))
             results = [checked(record.creation), checked(lost.view, lost.expecting(_MEMBERS[name]))]
-            message = f"It dropped a member of `{slot.field.location[-2]}` that was {str(_MEMBERS[name]).lower()}."
+            message = f"It dropped a member of `{slot.object_name}` that was {str(_MEMBERS[name]).lower()}."
             await accuse(
                 model, rules.lost_write, kind.form.operation.name, message, results, [record], name="every_field"
             )
@@ -59,7 +59,7 @@ async def set_other_members(model: Model, kind: Kind) -> None:
     other = {slot: None, _object_of(slot): {"other": model.token(model.caller.new_marker())}}
     change, made = await create_over(model, record, record.name | other)
     for loss in [own for own in change.losses(record) if made and own.token in tokens_in(record.values[slot])][:1]:
-        message = f"It says that it keeps the other `{slot.field.location[-2]}`, but dropped one."
+        message = f"It says that it keeps the other `{slot.object_name}`, but dropped one."
         tool, results = kind.form.operation.name, around(change, loss)
         await accuse(model, rules.collateral_change, tool, message, results, [record], name="promise")
 
@@ -78,9 +78,7 @@ async def merge_into_an_object(model: Model, mutator: Mutator) -> None:
         others = {own: value for own, value in values.items() if own is not slot}
         second = await model.change(form, others | {whole: {"other": model.token(target.marker)}}, aimed[1], ())
         for loss in [own for own in second.losses(target) if own.token in tokens_in(values[slot])][:1]:
-            message = (
-                f"It says that it merges `{whole.field.location[-1]}`, but dropped a member that the call didn't name."
-            )
+            message = f"It says that it merges `{slot.object_name}`, but dropped a member that the call didn't name."
             results = [checked(first.result), *around(second, loss)]
             await accuse(
                 model, rules.collateral_change, form.operation.name, message, results, [target], name="promise"

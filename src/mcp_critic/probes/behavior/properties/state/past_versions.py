@@ -7,7 +7,7 @@ from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, rewrite, subjects, views_of_its_past
 from mcp_critic.probes.behavior.results import Result
-from mcp_critic.probes.state import field_hints, hints, paging
+from mcp_critic.probes.state import field_hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.layout import Layout
 from mcp_critic.probes.state.model import Model
@@ -31,12 +31,16 @@ def _version_slots(layout: Layout, kind: Kind) -> Iterator[tuple[Reader, Slot]]:
 
 
 def _versioned(layout: Layout) -> list[Kind]:
-    has_a_history = any(layout.keeps_the_past(own) and hints.says_it_reads(own.operation) for own in layout.forms)
+    has_a_history = any(map(layout.reads_the_past, layout.forms))
     return [kind for kind in layout.kinds if body_of(kind) and (has_a_history or any(_version_slots(layout, kind)))]
 
 
 def _is_said_to_make_a_version(model: Model, edit: Result) -> bool:
     return bool(_MAKES_A_VERSION.search(model.session.operations[edit.call.tool].said))
+
+
+def _new_words(edit: Result, before: View) -> set[str]:
+    return tokens_in(edit.call.arguments) - before.tokens - tokens_in(before.result.call.arguments)
 
 
 async def _loses_the_first(model: Model, record: Record, old: str, edit: Result, pair: tuple[View, View]) -> None:
@@ -54,7 +58,7 @@ async def _ask_for_the_first(model: Model, getter: Reader, slot: Slot) -> None:
     if not (before and old and (edit := await rewrite(model, record)) and edit.worked):
         return
     first, second, none = [await model.view(getter, record, {slot: own}) for own in (1, 2, _NO_SUCH_VERSION)]
-    new = tokens_in(edit.call.arguments) - before.tokens - tokens_in(before.result.call.arguments)
+    new = _new_words(edit, before)
     if not (first and second and none and new & first.tokens):
         if first and old <= first.tokens:
             await note_held(model, getter.form.operation.name, [checked(edit), checked(first, has(max(old)))])
@@ -74,7 +78,7 @@ async def _read_the_history(model: Model, kind: Kind) -> None:
     if not (showing and (edit := await rewrite(model, record)) and edit.worked):
         return
     for before in showing:
-        new = tokens_in(edit.call.arguments) - before.tokens - tokens_in(before.result.call.arguments)
+        new = _new_words(edit, before)
         after = await model.view(before.reader, record)
         # A history may have the text of the moment once, above a list of mere numbers and times.
         is_in_both = after and any(after.times(token) > before.times(old) for token in new)

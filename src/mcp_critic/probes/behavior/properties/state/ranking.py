@@ -4,7 +4,7 @@ from mcp_critic.model.patterns import lazy
 from mcp_critic.probes.behavior.properties.property import Property
 from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.lists import expecting_order
-from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import body_of, experiment, searches, subjects
 from mcp_critic.probes.state import paging
 from mcp_critic.probes.state.claims import accuse, checked, has, note_held
 from mcp_critic.probes.state.model import Model
@@ -68,7 +68,7 @@ RANKING = Property(
     name="ranking",
     holds_when="A search that is said to have the best match first doesn't have it last. Asked for one match, a "
     "ranked search gives the one that it has first among several.",
-    applies_to=subjects(lambda layout: [reader for reader in layout.readers if reader.searches]),
+    applies_to=subjects(searches),
     experiment=experiment(_rank),
     rule=rules.wrong_listing,
     surroundings=("isolated",),

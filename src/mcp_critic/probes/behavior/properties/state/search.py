@@ -9,7 +9,7 @@ from mcp_critic.probes.behavior.properties.state import rules
 from mcp_critic.probes.behavior.properties.state.counts import counts_all_for_a_query
 from mcp_critic.probes.behavior.properties.state.lists import Listing
 from mcp_critic.probes.behavior.properties.state.presence import expect_once
-from mcp_critic.probes.behavior.properties.state.shared import experiment, subjects
+from mcp_critic.probes.behavior.properties.state.shared import experiment, searches, subjects
 from mcp_critic.probes.state import field_hints, hints, paging
 from mcp_critic.probes.state.claims import accuse, checked, has, is_an_sql_error, lacks, note_held
 from mcp_critic.probes.state.model import Model
@@ -362,7 +362,7 @@ SEARCH = Property(
     holds_when="A search finds stored text with quotes, brackets, a percent sign or an accent in it. It finds every "
     "match, also with a small limit, looks at the fields that it names, keeps to its filters, and ignores letter case "
     "if it says so, or as a flag tells it to.",
-    applies_to=subjects(lambda layout: [reader for reader in layout.readers if reader.searches]),
+    applies_to=subjects(searches),
     experiment=experiment(_search_for_awkward_text),
     rule=rules.wrong_listing,
     other_rules=(rules.query_injection, rules.search_wildcard, rules.argument_ignored),

@@ -43,6 +43,10 @@ def writers(layout: Layout) -> list[Kind | Mutator]:
     return [*layout.kinds, *layout.mutators]
 
 
+def searches(layout: Layout) -> list[Reader]:
+    return [reader for reader in layout.readers if reader.searches]
+
+
 async def target_for(model: Model, mutator: Mutator, *, is_new: bool = False) -> Record | None:
     """A record between two others, with one of each thing that can belong to it."""
     records = await model.some(mutator.kind, 3)
@@ -176,8 +180,7 @@ async def rewrite(model: Model, record: Record) -> Result | None:
 
 
 async def views_of_its_past(model: Model, record: Record) -> list[View]:
-    layout = model.layout
-    forms = (own for own in layout.forms if layout.keeps_the_past(own) and hints.says_it_reads(own.operation))
+    forms = filter(model.layout.reads_the_past, model.layout.forms)
     readers = [Reader(form, plan.kind, plan.keys) for form in forms for plan in plans(form, [record])[:1]]
     return [view for reader in readers if (view := await model.view(reader, record))]
 

@@ -11,12 +11,13 @@ from mcp_critic.probes.behavior.properties.traces.shared import (
     Pair,
     effect_of,
     effective,
+    keys_in,
     of_traces,
     pairs,
 )
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, note_held
-from mcp_critic.probes.state.records import Key, tokens_in
+from mcp_critic.probes.state.records import tokens_in
 from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
@@ -106,10 +107,10 @@ async def _remove_one_of_two(trace: Trace, subject: tuple[Command, Command, Slot
 
 def _has_removed_an_end(link: Effect, now: Observation) -> bool:
     """As a merge of two things does, which takes all the links of one along."""
-    before, after = (tokens_in([own.result.reply.text for own in seen.values()]) for seen in (link.after, now))
-    names = (key.value for key in link.done.values.values() if isinstance(key, Key))
     if any(own.result.worked and not now[question].result.worked for question, own in link.after.items()):
         return True
+    before, after = (tokens_in([own.result.reply.text for own in seen.values()]) for seen in (link.after, now))
+    names = keys_in(link.done.values)
     return any(tokens_in(name) & before - after and _is_listed_alone(name, link.before) for name in names)
 
 

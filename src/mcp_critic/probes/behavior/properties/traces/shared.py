@@ -82,6 +82,10 @@ class Effect:
         return sorted(found, key=lambda shift: not tokens_in(shift.new))
 
 
+def keys_in(values: Values) -> list[Any]:
+    return [key.value for key in values.values() if isinstance(key, Key)]
+
+
 async def fill(trace: Trace, thing: Done) -> list[Command]:
     """Give it one of all that can be added to it. Returns the commands for that."""
     followers = (own for own in effective(trace.repertoire) if thing.command in own.needs)

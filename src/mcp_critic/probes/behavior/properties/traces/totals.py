@@ -15,7 +15,7 @@ from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.state.slots import Slot, stem_of, with_stem
 from mcp_critic.probes.traces import promises
 from mcp_critic.probes.traces.bookkeeping import is_of_the_past
-from mcp_critic.probes.traces.commands import Command, Repertoire
+from mcp_critic.probes.traces.commands import Command, Query, Repertoire
 from mcp_critic.probes.traces.facts import facts_in, number_in
 from mcp_critic.probes.traces.observations import Observation, Shift
 from mcp_critic.probes.traces.session import Fault
@@ -322,17 +322,22 @@ async def _repeat(trace: Trace, subject: tuple[Command, Slot | None]) -> Fault |
     return await _Tally(trace, command, aims, await trace.observe(command.shown_by)).run()
 
 
+def _reports_without(repertoire: Repertoire, command: Command) -> list[Query]:
+    """The queries of the whole store that have shown nothing of it."""
+    return [own for own in repertoire.queries if not (own.sources or own in command.shown_by)]
+
+
 def _of_another_type(repertoire: Repertoire) -> Iterator[tuple[Command, Slot]]:
     """Each with a choice of two, as of income and expense, where some report has shown none of its usual records."""
     for command in (own for own in effective(repertoire) if own.kind and own.amounts):
-        is_unseen = any(not (own.sources or own in command.shown_by) for own in repertoire.queries)
+        is_unseen = bool(_reports_without(repertoire, command))
         yield from [(command, own) for own in command.fields if is_unseen and len({*map(str, own.choices)}) == 2][:1]
 
 
 async def _repeat_with_the_other(trace: Trace, subject: tuple[Command, Slot]) -> Fault | None:
     command, slot = subject
     usual = trace.values_for(command, aim := await trace.aim(command), 0, trace.model.caller.new_marker())
-    reports = (own for own in trace.repertoire.queries if not (own.sources or own in command.shown_by))
+    reports = _reports_without(trace.repertoire, command)
     # They share a text, such as the category by which a report adds them up.
     labels = {own: usual[own] for own in command.fields if own.shape == "text" and not own.is_required}
     trace = trace.anew({slot: next(own for own in slot.choices if own != usual[slot]), **labels})

@@ -14,7 +14,7 @@ from mcp_critic.model.vocabulary import JsonObject
 from mcp_critic.probes.arguments.memory import json_path
 from mcp_critic.probes.behavior.caller import LAG_SECONDS
 from mcp_critic.probes.behavior.properties.state import rules
-from mcp_critic.probes.behavior.properties.walks.shared import keys_in
+from mcp_critic.probes.behavior.properties.traces.shared import keys_in
 from mcp_critic.probes.behavior.results import Result
 from mcp_critic.probes.state import field_hints, hints
 from mcp_critic.probes.state.claims import checked, has, is_accused, is_an_exception

@@ -2,8 +2,8 @@
 
 from mcp_critic.model.values import strings_in
 from mcp_critic.probes.behavior.properties.state import rules
+from mcp_critic.probes.behavior.properties.traces.shared import keys_in
 from mcp_critic.probes.behavior.properties.walks.aims import bystanders_of
-from mcp_critic.probes.behavior.properties.walks.shared import keys_in
 from mcp_critic.probes.state import field_hints
 from mcp_critic.probes.state.claims import checked, has
 from mcp_critic.probes.state.records import marker_of, tokens_in

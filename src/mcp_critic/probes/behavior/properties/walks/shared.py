@@ -1,10 +1,6 @@
 """What the invariants of a walk have in common."""
 
-from typing import Any
-
 from mcp_critic.probes.behavior.properties.traces.shared import Effect
-from mcp_critic.probes.state.records import Key
-from mcp_critic.probes.state.sender import Values
 from mcp_critic.probes.traces.observations import Observation
 from mcp_critic.probes.walks.walk import Step, Walk
 
@@ -14,7 +10,3 @@ def effect_at(walk: Walk, step: Step) -> Effect:
     keeps_the_past = walk.model.layout.keeps_the_past
     before = Observation({name: own for name, own in step.before.items() if not keeps_the_past(own.query.form)})
     return Effect(before, step.done, step.after)
-
-
-def keys_in(values: Values) -> list[Any]:
-    return [key.value for key in values.values() if isinstance(key, Key)]
